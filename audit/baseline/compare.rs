@@ -1,0 +1,80 @@
+//! Where two records part.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fmt;
+
+use forge_asset::readable;
+
+use super::{Entry, Record, Value};
+
+/// The first divergence, and how many more there are.
+pub struct Difference {
+    old: Option<Entry>,
+    new: Option<Entry>,
+    more: usize,
+}
+
+impl Record {
+    /// Against a newer record. Lengths within `envelope` metres agree; without one, bits must.
+    pub fn difference(&self, newer: &Self, envelope: Option<f64>) -> Option<Difference> {
+        let key =
+            |entry: &Entry| (entry.section.clone(), entry.subject.clone(), entry.quantity.clone());
+        let mut unmatched = BTreeMap::<_, VecDeque<&Entry>>::new();
+        for entry in &self.entries {
+            unmatched.entry(key(entry)).or_default().push_back(entry);
+        }
+        let mut pairs = Vec::new();
+        for new in &newer.entries {
+            let old = unmatched.get_mut(&key(new)).and_then(VecDeque::pop_front);
+            if !old.is_some_and(|old| agree(&old.value, &new.value, envelope)) {
+                pairs.push((old, Some(new)));
+            }
+        }
+        pairs.extend(unmatched.into_values().flatten().map(|old| (Some(old), None)));
+        let &(old, new) = pairs.first()?;
+        Some(Difference { old: old.cloned(), new: new.cloned(), more: pairs.len() - 1 })
+    }
+}
+
+fn agree(old: &Value, new: &Value, envelope: Option<f64>) -> bool {
+    match (old, new, envelope) {
+        (Value::Digest(_), Value::Digest(_), Some(_)) => true,
+        (Value::Lengths(a), Value::Lengths(b), Some(envelope))
+            if a.len() == b.len() && gap(a, b) <= envelope =>
+        {
+            true
+        }
+        (Value::Lengths(a), Value::Lengths(b), _) | (Value::Numbers(a), Value::Numbers(b), _) => {
+            a.iter().map(|x| x.to_bits()).eq(b.iter().map(|x| x.to_bits()))
+        }
+        _ => old == new,
+    }
+}
+
+fn gap(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum::<f64>().sqrt()
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Some(entry) = self.new.as_ref().or(self.old.as_ref()) else { return Ok(()) };
+        let [old, new] =
+            [&self.old, &self.new].map(|entry| entry.as_ref().map(|entry| &entry.value));
+        let text = |value: Option<&Value>| value.map_or("absent".into(), Value::to_string);
+        let Entry { section, subject, quantity, .. } = entry;
+        write!(f, "{section} {subject}: {quantity} was {}, now {}", text(old), text(new))?;
+        match (old, new) {
+            (Some(Value::Lengths(a)), Some(Value::Lengths(b))) if gap(a, b) >= 1e-8 => {
+                write!(f, " ({} apart)", readable(gap(a, b)))?;
+            }
+            (Some(Value::Lengths(a)), Some(Value::Lengths(b))) => {
+                write!(f, " ({:.1e} m apart)", gap(a, b))?
+            }
+            (Some(Value::Numbers(a)), Some(Value::Numbers(b))) => {
+                write!(f, " ({} apart)", gap(a, b))?
+            }
+            _ => {}
+        }
+        write!(f, "; {} more", self.more)
+    }
+}

@@ -1,0 +1,113 @@
+//! A record as text: a header, then one tab-separated entry a line.
+
+use std::fmt;
+use std::str::FromStr;
+
+use anyhow::{Context, Error, Result, bail, ensure};
+
+use super::{Record, Value};
+
+const MAGIC: &str = "forge-baseline";
+const VERSION: u32 = 1;
+
+impl fmt::Display for Record {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        // As JSON strings, names cannot hold a tab or a line end.
+        let quoted = |name: &str| serde_json::Value::from(name);
+        writeln!(f, "{MAGIC} {VERSION}\nsource\t{}", quoted(&self.source))?;
+        self.entries.iter().try_for_each(|entry| {
+            let (subject, kind) = (quoted(&entry.subject), entry.value.kind());
+            writeln!(f, "{}\t{subject}\t{}\t{kind}\t{}", entry.section, entry.quantity, entry.value)
+        })
+    }
+}
+
+impl Value {
+    fn kind(&self) -> &'static str {
+        match self {
+            Self::Lengths(_) => "m",
+            Self::Numbers(_) => "number",
+            Self::Word(_) => "word",
+            Self::Digest(_) => "digest",
+        }
+    }
+}
+
+/// Each float is the shortest text that reads back to its bits.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Lengths(numbers) | Self::Numbers(numbers) => {
+                let texts: Vec<String> =
+                    numbers.iter().map(|number| format!("{number:?}")).collect();
+                let short: Vec<&str> =
+                    texts.iter().map(|t| t.strip_suffix(".0").unwrap_or(t)).collect();
+                f.write_str(&short.join(" "))
+            }
+            Self::Word(text) | Self::Digest(text) => f.write_str(text),
+        }
+    }
+}
+
+impl FromStr for Record {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let lines = (1..).zip(text.lines().map(str::trim));
+        let mut lines = lines.filter(|(_, line)| !line.is_empty());
+        let header = lines.next().and_then(|(_, line)| line.strip_prefix(MAGIC));
+        let version = header.and_then(|version| version.trim().parse::<u32>().ok());
+        let version = version.context("line 1: this is not a forge baseline record")?;
+        ensure!(
+            version <= VERSION,
+            "its format version {version} is newer than this forge reads ({VERSION}); upgrade forge"
+        );
+        let source = lines.next().and_then(|(_, line)| line.strip_prefix("source\t"));
+        let source = source.and_then(|quoted| serde_json::from_str(quoted).ok());
+        let mut record = Self::new(source.context("line 2: the record names no source")?);
+        for (number, line) in lines {
+            read_entry(line, &mut record).with_context(|| format!("line {number} is damaged"))?;
+        }
+        Ok(record)
+    }
+}
+
+impl Record {
+    /// Whether `text` is a record that a later forge wrote, which this one must not replace.
+    pub fn is_newer(text: &str) -> bool {
+        let version =
+            text.lines().next().and_then(|line| line.strip_prefix(MAGIC)?.trim().parse().ok());
+        version.is_some_and(|version: u32| version > VERSION)
+    }
+}
+
+fn read_entry(line: &str, record: &mut Record) -> Result<()> {
+    let [section, subject, quantity, kind, value] = line.split('\t').collect::<Vec<_>>()[..] else {
+        bail!("it is not five fields between tabs");
+    };
+    let numbers = || value.split(' ').map(str::parse).collect::<Result<Vec<f64>, _>>();
+    let value = match kind {
+        "m" => Value::Lengths(numbers()?),
+        "number" => Value::Numbers(numbers()?),
+        "word" => Value::Word(value.into()),
+        "digest" => Value::Digest(value.into()),
+        _ => bail!("`{kind}` is not a kind of value"),
+    };
+    record.push(section, &serde_json::from_str::<String>(subject)?, quantity, value);
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_record_reads_back_to_the_bit_after_crlf() {
+        let mut record = Record::new("../a b.glb".into());
+        let numbers = vec![0.1 + 0.2, -0.0, 5e-324, 1e300, 12.0];
+        record.push("measure", "tab\there\n椅子", "size", Value::Lengths(numbers));
+        let read: Record = record.to_string().replace('\n', "\r\n").parse().unwrap();
+        assert_eq!(read.source, record.source);
+        assert!(read.difference(&record, None).is_none());
+    }
+}

@@ -1,0 +1,201 @@
+//! `phantom` and `missing`: how far colliders and art stray from each other.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use forge_asset::measure::{Art, Collision, Farthest};
+use forge_asset::{Asset, Collider, Coverage, Piece, Shape};
+use rayon::prelude::*;
+
+use crate::{Brief, Check, Finding, Severity, Verdict};
+
+/// An error past this share of the art's diagonal leaves a major part wrong.
+const CRITICAL_SHARE: f64 = 0.1;
+
+pub fn check(asset: &Asset, brief: &Brief) -> Vec<Finding> {
+    let coverage = Coverage::new(asset, &asset.colliders);
+    let fit = Fit { asset, brief, coverage };
+    let pieces: Vec<&Piece> = asset.pieces.iter().filter(|piece| piece.has_surface()).collect();
+    let (mut alone, mut sharing) = (Vec::new(), BTreeMap::<_, Vec<&Piece>>::new());
+    let mut members = BTreeMap::<usize, Vec<&Piece>>::new();
+    for &piece in &pieces {
+        let has_own = !fit.coverage.own(piece).is_empty();
+        let above: Vec<usize> = fit.coverage.compound_owners(piece).collect();
+        let is_compound = !fit.coverage.of_node(piece.node).is_empty();
+        for &owner in above.iter().chain(is_compound.then_some(&piece.node)) {
+            members.entry(owner).or_default().push(piece);
+        }
+        if has_own {
+            alone.push(piece);
+        } else if !(brief.budgets)(&asset.label(piece.node)).is_exempt {
+            sharing.entry((asset.scene_of(piece), above)).or_default().push(piece);
+        }
+    }
+    members.retain(|&owner, pieces| pieces.len() > 1 || pieces[0].node != owner);
+    let scenes: BTreeSet<usize> = asset.colliders.iter().map(|collider| collider.scene).collect();
+
+    let own =
+        alone.par_iter().flat_map_iter(|piece| fit.own(piece, !members.contains_key(&piece.node)));
+    let compounds = members.par_iter().map(|(&owner, pieces)| (owner, fit.compound(owner, pieces)));
+    let shared = sharing.par_iter().flat_map_iter(|(_, pieces)| fit.shared(pieces));
+    let mut by_node: Vec<(usize, Finding)> = own.chain(compounds).chain(shared).collect();
+    // A node with many instances gets one row for each check: its worst.
+    by_node.sort_by(|(m, a), (n, b)| (m, a.check).cmp(&(n, b.check)).then(a.worst_first(b)));
+    by_node.dedup_by_key(|(node, finding)| (*node, finding.check));
+    let strays = scenes.into_iter().flat_map(|scene| fit.strays(scene, &pieces));
+    by_node.into_iter().map(|(_, finding)| finding).chain(strays).collect()
+}
+
+struct Fit<'a> {
+    asset: &'a Asset,
+    brief: &'a Brief<'a>,
+    coverage: Coverage<'a>,
+}
+
+/// One comparison's terms.
+struct Terms<'a> {
+    subject: String,
+    check: Check,
+    budget: f64,
+    diagonal: f64,
+    colliders: &'a [&'a Collider],
+}
+
+impl Fit<'_> {
+    fn terms<'a>(
+        &self,
+        subject: String,
+        check: Check,
+        colliders: &'a [&'a Collider],
+        diagonal: f64,
+    ) -> Terms<'a> {
+        let budget = (self.brief.budgets)(&subject).fit(check, colliders, diagonal);
+        Terms { subject, check, budget, diagonal, colliders }
+    }
+
+    /// A piece against its own colliders.
+    fn own(&self, piece: &Piece, with_phantom: bool) -> Vec<(usize, Finding)> {
+        let colliders = self.coverage.own(piece);
+        let [phantom, missing] = [Check::Phantom, Check::Missing].map(|check| {
+            self.terms(self.asset.label(piece.node), check, &colliders, piece.diagonal)
+        });
+        let (art, collision) =
+            (Art::of([piece]), place(&colliders, phantom.budget.min(missing.budget)));
+        let (phantom, missing) = rayon::join(
+            || with_phantom.then(|| phantom.judge(collision.phantom(&art, phantom.budget))),
+            || missing.judge(collision.missing(&art, &art, missing.budget)),
+        );
+        phantom.into_iter().chain([missing]).map(|finding| of_piece(piece, finding)).collect()
+    }
+
+    /// The colliders of a body against all the art in it.
+    fn compound(&self, owner: usize, pieces: &[&Piece]) -> Finding {
+        let (art, colliders) = (Art::of(pieces.iter().copied()), self.coverage.of_node(owner));
+        let terms = self.terms(
+            self.asset.label(owner),
+            Check::Phantom,
+            colliders,
+            art.0.bounds().diagonal(),
+        );
+        terms.judge(place(colliders, terms.budget).phantom(&art, terms.budget))
+    }
+
+    /// Pieces without colliders of their own, against those that they all may rest on.
+    fn shared(&self, pieces: &[&Piece]) -> Vec<(usize, Finding)> {
+        let colliders = self.coverage.shared(pieces[0]);
+        let terms = |piece: &Piece| {
+            self.terms(self.asset.label(piece.node), Check::Missing, &colliders, piece.diagonal)
+        };
+        if colliders.is_empty() {
+            return pieces.iter().map(|piece| of_piece(piece, terms(piece).bare(piece))).collect();
+        }
+        let finest = pieces.iter().map(|piece| terms(piece).budget).fold(f64::MAX, f64::min);
+        let (whole, collision) = (Art::of(pieces.iter().copied()), place(&colliders, finest));
+        let judge = |piece: &&Piece| {
+            let terms = terms(piece);
+            let mut finding =
+                terms.judge(collision.missing(&Art::of([*piece]), &whole, terms.budget));
+            if finding.severity == Severity::Critical {
+                finding.fix = NO_COLLIDER.into();
+            }
+            of_piece(piece, finding)
+        };
+        pieces.par_iter().map(judge).collect()
+    }
+
+    /// Colliders that belong to no visible node, each against the whole scene.
+    fn strays(&self, scene: usize, pieces: &[&Piece]) -> Vec<Finding> {
+        let strays = self.coverage.strays(scene);
+        if strays.is_empty() {
+            return Vec::new();
+        }
+        let art =
+            Art::of(pieces.iter().copied().filter(|piece| self.asset.scene_of(piece) == scene));
+        let diagonal = art.0.bounds().diagonal();
+        let all =
+            place(strays, self.terms("scene".into(), Check::Phantom, strays, diagonal).budget);
+        let judge = |stray: &[&Collider]| {
+            let terms = self.terms(stray[0].label.clone(), Check::Phantom, stray, diagonal);
+            let mut finding =
+                terms.judge(place(stray, terms.budget).phantom_among(&all, &art, terms.budget));
+            finding.context = "belongs to no visible node, so it is held to the whole scene".into();
+            if finding.severity >= Severity::Critical {
+                finding.fix =
+                    "delete this collider if it is left over, or put it under its art".into();
+            }
+            finding
+        };
+        strays.par_chunks(1).map(judge).collect()
+    }
+}
+
+const NO_COLLIDER: &str = "run `forge cook`, or give the node `collider = false` in forge.toml";
+
+impl Terms<'_> {
+    fn judge(&self, found: Option<Farthest>) -> Finding {
+        let Some(found) = found else {
+            let fix = "the collider or the art has no triangle with area; export it again";
+            return Finding::not_evaluable(&self.subject, self.check, self.budget, fix);
+        };
+        let finding =
+            Finding::measured(&self.subject, self.check, found.bound, self.budget, self.fix());
+        let finding = finding.critical_if(found.bound > CRITICAL_SHARE * self.diagonal);
+        Finding { point: Some(found.point), samples: found.patches, ..finding }
+    }
+
+    fn fix(&self) -> &'static str {
+        let is_convex = |collider: &&Collider| !matches!(collider.shape, Shape::Mesh(_));
+        match self.check {
+            _ if self.colliders.iter().all(|collider| collider.provenance.is_some()) => {
+                "cook again: the art has changed, or the budget is under the cook's tolerance"
+            }
+            Check::Phantom if self.colliders.iter().any(is_convex) => {
+                "a convex shape overhangs the art or fills a hollow here: shrink or split it, or delete it and run `forge cook`"
+            }
+            Check::Phantom => {
+                "move the collider back to the art here, or delete it and run `forge cook`"
+            }
+            _ => "extend the collider to the art here, or delete it and run `forge cook`",
+        }
+    }
+
+    fn bare(&self, piece: &Piece) -> Finding {
+        Finding {
+            verdict: Verdict::Fail,
+            severity: Severity::Critical,
+            point: piece.mesh.placed(piece.world).next().map(|triangle| triangle.centre()),
+            context: "no collider".into(),
+            ..Finding::not_evaluable(&self.subject, self.check, self.budget, NO_COLLIDER)
+        }
+    }
+}
+
+fn place(colliders: &[&Collider], budget: f64) -> Collision {
+    Collision::of(colliders.iter().map(|collider| (&collider.shape, collider.world)), budget)
+}
+
+fn of_piece(piece: &Piece, mut finding: Finding) -> (usize, Finding) {
+    if let Some((number, _)) = piece.instance.filter(|_| finding.context.is_empty()) {
+        finding.context = format!("instance {number}");
+    }
+    (piece.node, finding)
+}

@@ -1,0 +1,174 @@
+//! The result of one check on one subject. Every report is a view of these.
+
+use forge_asset::readable;
+use glam::DVec3;
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Check {
+    Phantom,
+    Missing,
+}
+
+impl Check {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Phantom => "phantom",
+            Self::Missing => "missing",
+        }
+    }
+
+    pub fn unit(self) -> &'static str {
+        "m"
+    }
+
+    /// A value of this check, for people.
+    pub fn readable(self, value: f64) -> String {
+        readable(value)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Pass,
+    Fail,
+    Waived,
+    NotEvaluable,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Fail => "fail",
+            Self::Waived => "waived",
+            Self::NotEvaluable => "not-evaluable",
+        }
+    }
+
+    pub fn fails_the_run(self) -> bool {
+        matches!(self, Self::Fail | Self::NotEvaluable)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    None,
+    /// Usable, but visibly off.
+    Medium,
+    /// Changes contacts or reachable motion.
+    High,
+    /// Changes topology, or leaves a major part unsupported.
+    Critical,
+    /// Cannot be compared.
+    Blocker,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Medium => "medium",
+            Self::High => "high",
+            Self::Critical => "critical",
+            Self::Blocker => "blocker",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub subject: String,
+    pub check: Check,
+    pub value: Option<f64>,
+    pub budget: f64,
+    pub verdict: Verdict,
+    pub severity: Severity,
+    /// The worst point, in world space.
+    pub point: Option<DVec3>,
+    pub samples: u64,
+    pub context: String,
+    pub fix: String,
+}
+
+/// An error of up to this many budgets is `medium`.
+const MEDIUM_BUDGETS: f64 = 3.0;
+
+impl Finding {
+    /// Fails, with `fix`, if the size of `value` is over the budget.
+    pub(crate) fn measured(
+        subject: &str,
+        check: Check,
+        value: f64,
+        budget: f64,
+        fix: &str,
+    ) -> Self {
+        let (verdict, severity, fix) = match value.abs() {
+            size if size <= budget => (Verdict::Pass, Severity::None, ""),
+            size if size <= MEDIUM_BUDGETS * budget => (Verdict::Fail, Severity::Medium, fix),
+            size if size.is_finite() => (Verdict::Fail, Severity::High, fix),
+            _ => {
+                return Self::not_evaluable(subject, check, budget, "the measurement is not finite");
+            }
+        };
+        Self {
+            value: Some(value),
+            verdict,
+            severity,
+            ..Self::not_evaluable(subject, check, budget, fix)
+        }
+    }
+
+    pub(crate) fn not_evaluable(subject: &str, check: Check, budget: f64, fix: &str) -> Self {
+        Self {
+            subject: subject.into(),
+            check,
+            value: None,
+            budget,
+            verdict: Verdict::NotEvaluable,
+            severity: Severity::Blocker,
+            point: None,
+            samples: 0,
+            context: String::new(),
+            fix: fix.into(),
+        }
+    }
+
+    /// Makes a failure critical if `condition` holds.
+    pub(crate) fn critical_if(mut self, condition: bool) -> Self {
+        if condition && self.verdict == Verdict::Fail {
+            self.severity = Severity::Critical;
+        }
+        self
+    }
+
+    /// The value's size in budgets; endless where there is no value.
+    pub fn excess(&self) -> f64 {
+        self.value.map_or(f64::INFINITY, |value| value.abs() / self.budget.max(f64::MIN_POSITIVE))
+    }
+
+    /// Sorts the worst first.
+    pub fn worst_first(&self, other: &Self) -> std::cmp::Ordering {
+        let rank = |finding: &Self| (finding.verdict.fails_the_run(), finding.severity);
+        rank(other).cmp(&rank(self)).then(other.excess().total_cmp(&self.excess()))
+    }
+
+    /// One line for people, without the file and the fix.
+    pub fn describe(&self) -> String {
+        let (check, budget) = (self.check.name(), self.check.readable(self.budget));
+        let mut line = match self.value {
+            Some(value) => {
+                format!("{}: {check} {}, budget {budget}", self.subject, self.check.readable(value))
+            }
+            None => format!("{}: {check}, {}", self.subject, self.verdict.name()),
+        };
+        if let Some(point) = self.point {
+            line += &format!(", at ({:.3}, {:.3}, {:.3})", point.x, point.y, point.z);
+        }
+        if !self.context.is_empty() {
+            line += &format!(" ({})", self.context);
+        }
+        line
+    }
+}

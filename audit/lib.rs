@@ -1,0 +1,21 @@
+//! Judges files: checks, findings, waivers, reports and baseline records.
+//!
+//! Internal to `asset-forge`. The public interface is the command line and the files.
+
+pub mod baseline;
+mod budgets;
+mod checks;
+mod finding;
+pub mod report;
+mod waiver;
+
+use forge_asset::Asset;
+
+pub use budgets::{Brief, Budgets};
+pub use finding::{Check, Finding, Severity, Verdict};
+pub use waiver::Waiver;
+
+/// Every finding for the asset, passes included, in a stable order.
+pub fn audit(asset: &Asset, brief: &Brief) -> Vec<Finding> {
+    checks::ALL.iter().flat_map(|check| check(asset, brief)).collect()
+}

@@ -1,0 +1,111 @@
+//! JUnit XML, with a suite for each asset.
+
+use std::io;
+
+use quick_xml::Writer;
+use quick_xml::events::{BytesDecl, BytesText, Event};
+
+use crate::{Finding, Verdict};
+
+pub struct Suite {
+    pub file: String,
+    pub cases: Vec<Case>,
+}
+
+pub struct Case {
+    pub name: String,
+    pub outcome: Outcome,
+}
+
+pub enum Outcome {
+    Passed,
+    Failed(String),
+    Skipped(String),
+    /// The file could not be judged at all.
+    Error(String),
+}
+
+impl Suite {
+    pub fn of_findings(file: &str, findings: &[Finding]) -> Self {
+        let case = |finding: &Finding| Case {
+            name: format!("{}: {}", finding.subject, finding.check.name()),
+            outcome: match finding.verdict {
+                Verdict::Pass => Outcome::Passed,
+                Verdict::Waived => Outcome::Skipped(finding.describe()),
+                _ => Outcome::Failed(format!("{}; try: {}", finding.describe(), finding.fix)),
+            },
+        };
+        Self { file: file.into(), cases: findings.iter().map(case).collect() }
+    }
+
+    pub fn single(file: &str, name: &str, outcome: Outcome) -> Self {
+        Self { file: file.into(), cases: vec![Case { name: name.into(), outcome }] }
+    }
+}
+
+impl Outcome {
+    fn element(&self) -> Option<(&'static str, &str)> {
+        match self {
+            Self::Passed => None,
+            Self::Failed(message) => Some(("failure", message)),
+            Self::Skipped(message) => Some(("skipped", message)),
+            Self::Error(message) => Some(("error", message)),
+        }
+    }
+}
+
+pub fn junit(title: &str, suites: &[Suite]) -> io::Result<Vec<u8>> {
+    let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
+    xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+    let totals = counts(title, suites.iter().flat_map(|suite| &suite.cases));
+    let root = xml.create_element("testsuites").with_attributes(borrowed(&totals));
+    root.write_inner_content(|xml| suites.iter().try_for_each(|suite| write_suite(xml, suite)))?;
+    Ok([xml.into_inner(), vec![b'\n']].concat())
+}
+
+fn write_suite(xml: &mut Writer<Vec<u8>>, suite: &Suite) -> io::Result<()> {
+    let write_case = |xml: &mut Writer<Vec<u8>>, case: &Case| {
+        let names = [("classname", legal(&suite.file)), ("name", legal(&case.name))];
+        let element = xml.create_element("testcase").with_attributes(borrowed(&names));
+        let Some((kind, message)) = case.outcome.element() else {
+            return element.write_empty().map(drop);
+        };
+        let message = legal(message);
+        let write_outcome = |xml: &mut Writer<Vec<u8>>| {
+            let element = xml.create_element(kind).with_attribute(("message", message.as_str()));
+            element.write_text_content(BytesText::new(&message)).map(drop)
+        };
+        element.write_inner_content(write_outcome).map(drop)
+    };
+    let totals = counts(&suite.file, suite.cases.iter());
+    let element = xml.create_element("testsuite").with_attributes(borrowed(&totals));
+    element
+        .write_inner_content(|xml| suite.cases.iter().try_for_each(|case| write_case(xml, case)))?;
+    Ok(())
+}
+
+fn counts<'a>(
+    name: &str,
+    cases: impl Iterator<Item = &'a Case> + Clone,
+) -> [(&'static str, String); 5] {
+    let of = |kind| {
+        let is_kind = |case: &&Case| case.outcome.element().is_some_and(|(found, _)| found == kind);
+        cases.clone().filter(is_kind).count().to_string()
+    };
+    [
+        ("name", legal(name)),
+        ("tests", cases.clone().count().to_string()),
+        ("failures", of("failure")),
+        ("errors", of("error")),
+        ("skipped", of("skipped")),
+    ]
+}
+
+fn borrowed<'a>(pairs: &'a [(&'static str, String)]) -> impl Iterator<Item = (&'a str, &'a str)> {
+    pairs.iter().map(|(key, value)| (*key, value.as_str()))
+}
+
+/// XML 1.0 has no way to write control characters, even escaped.
+fn legal(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
+}

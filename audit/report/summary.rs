@@ -1,0 +1,68 @@
+//! The short report for a terminal.
+
+use std::fmt;
+
+use crate::{Finding, Verdict};
+
+const MOST_SHOWN: usize = 10;
+
+/// Counts, and the worst few findings. Its size does not grow with the number of files.
+#[derive(Default)]
+pub struct Summary {
+    files: usize,
+    failed_files: usize,
+    files_without_checks: usize,
+    passed: usize,
+    failed: usize,
+    waived: usize,
+    not_evaluable: usize,
+    worst: Vec<(String, Finding)>,
+}
+
+impl Summary {
+    pub fn add(&mut self, file: &str, findings: &[Finding]) {
+        self.files += 1;
+        self.failed_files += usize::from(findings.iter().any(|f| f.verdict.fails_the_run()));
+        self.files_without_checks += usize::from(findings.is_empty());
+        for finding in findings {
+            *match finding.verdict {
+                Verdict::Pass => &mut self.passed,
+                Verdict::Fail => &mut self.failed,
+                Verdict::Waived => &mut self.waived,
+                Verdict::NotEvaluable => &mut self.not_evaluable,
+            } += 1;
+        }
+        self.worst.extend(findings.iter().map(|finding| (file.into(), finding.clone())));
+        self.worst.sort_by(|a, b| a.1.worst_first(&b.1));
+        self.worst.truncate(MOST_SHOWN);
+    }
+
+    pub fn has_failures(&self) -> bool {
+        self.failed_files > 0
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { files, failed_files, passed, failed, waived, not_evaluable, .. } = self;
+        for (file, finding) in self.worst.iter().filter(|(_, f)| f.verdict.fails_the_run()) {
+            writeln!(f, "{:<8} {file}: {}", finding.severity.name(), finding.describe())?;
+            writeln!(f, "{:<8} try: {}", "", finding.fix)?;
+        }
+        if let more @ 1.. = (failed + not_evaluable).saturating_sub(MOST_SHOWN) {
+            writeln!(f, "and {more} more; --csv lists them all")?;
+        }
+        if let Some((file, finding)) = self.worst.first().filter(|_| !self.has_failures()) {
+            writeln!(f, "worst: {file}: {}", finding.describe())?;
+        }
+        if self.files_without_checks > 0 {
+            writeln!(f, "nothing to test in {} of the files", self.files_without_checks)?;
+        }
+        write!(
+            f,
+            "{} of {files} files pass. Checks: {passed} pass, {failed} fail, {waived} waived, \
+             {not_evaluable} not-evaluable",
+            files - failed_files
+        )
+    }
+}

@@ -1,0 +1,172 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Parser, Subcommand, value_parser};
+use forge_asset::Length;
+use forge_cook::ShapeChoice;
+use serde::de::{DeserializeOwned, IntoDeserializer, value};
+
+/// Cooks colliders for glTF and VRM assets, and proves them against the visible mesh.
+#[derive(Parser)]
+#[command(
+    name = "forge",
+    version,
+    after_help = "Exit status: 0 all well; 1 a check, a baseline or a \
+    tolerance failed; 2 something could not be done."
+)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Threads to use [default: one for each core]
+    #[arg(long, short, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+    /// The settings [default: the nearest forge.toml, if there is one]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Print errors and failures only
+    #[arg(long, short, global = true)]
+    pub quiet: bool,
+    /// Let models refer to files in this folder, outside the project
+    #[arg(long, global = true, value_name = "DIR")]
+    pub allow_path: Vec<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write a copy of each model with colliders that are within a tolerance of its art
+    #[command(after_help = "Example:\n  forge cook props -o cooked --tolerance 5mm")]
+    Cook(Cook),
+    /// Measure colliders against the art, whoever made them
+    #[command(after_help = "Example:\n  forge audit cooked --csv audit.csv")]
+    Audit(Audit),
+    /// Compare what forge makes of each model with a stored record
+    #[command(after_help = "Example:\n  forge baseline props --update\n  forge baseline props")]
+    Baseline(Baseline),
+    /// Report the dimensions of models
+    #[command(after_help = "Example:\n  forge measure props --csv sizes.csv")]
+    Measure(Measure),
+    /// Write a short, commented forge.toml
+    #[command(after_help = "Example:\n  forge init")]
+    Init,
+}
+
+#[derive(clap::Args)]
+pub struct Cook {
+    /// Models, or folders to search [default: the inputs of forge.toml]
+    #[arg(value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// The folder to write to [default: the output of forge.toml]
+    #[arg(long, short, value_name = "DIR")]
+    pub output: Option<PathBuf>,
+    /// The kind of collider [default: auto]
+    #[arg(long, value_parser = one_of::<ShapeChoice>(&["auto", "mesh"]))]
+    pub shape: Option<ShapeChoice>,
+    /// The most that collider and art may differ: 5mm, 2cm, 0.2m, 0.5% [default: 0.25%, at most 1cm]
+    #[arg(long, value_name = "LEN")]
+    pub tolerance: Option<Length>,
+    /// Cook every input, changed or not
+    #[arg(long)]
+    pub force: bool,
+    /// Remove outputs that forge wrote and whose source is gone
+    #[arg(long)]
+    pub prune: bool,
+    /// Write the files that each output depends on, for make or ninja
+    #[arg(long, value_name = "FILE")]
+    pub depfile: Option<PathBuf>,
+    /// Name this one target in the depfile, such as a stamp, in place of the outputs
+    #[arg(long, value_name = "FILE", requires = "depfile")]
+    pub depfile_target: Option<PathBuf>,
+    /// Cook only part I of N, counted from 1
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+}
+
+#[derive(clap::Args)]
+pub struct Audit {
+    /// Models, or folders to search [default: the inputs of forge.toml, as cooked]
+    #[arg(value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// Write every finding as CSV; - is standard output
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+    /// Write JUnit XML for a CI server
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// Take the colliders from this file, in place of the input's own
+    #[arg(long, value_name = "FILE")]
+    pub collider: Option<PathBuf>,
+    /// The budget [default: what the cook was asked for, else 0.25%, at most 1cm]
+    #[arg(long, value_name = "LEN")]
+    pub tolerance: Option<Length>,
+    /// Audit only part I of N, counted from 1
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+}
+
+#[derive(clap::Args)]
+pub struct Baseline {
+    /// Models, source or cooked, or folders to search [default: the inputs of forge.toml]
+    #[arg(value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// The folder of records [default: baselines]
+    #[arg(long, value_name = "DIR")]
+    pub dir: Option<PathBuf>,
+    /// Write the records, and remove orphans
+    #[arg(long)]
+    pub update: bool,
+    /// Update although CI is set
+    #[arg(long, requires = "update")]
+    pub force: bool,
+    /// Let lengths differ by this much, such as 1mm [default: bit-exact]
+    #[arg(long, value_name = "LEN", value_parser = metres)]
+    pub envelope: Option<f64>,
+    /// Write JUnit XML for a CI server
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Measure {
+    /// Models, or folders to search [default: the inputs of forge.toml]
+    #[arg(value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// Write the table as CSV; - is standard output
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Shard {
+    pub index: u64,
+    pub count: u64,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.split_once('/').map(|(index, count)| (index.parse(), count.parse())) {
+            Some((Ok(index), Ok(count))) if (1..=count).contains(&index) => {
+                Ok(Self { index, count })
+            }
+            _ => Err("write I/N with I from 1 to N, such as 2/4"),
+        }
+    }
+}
+
+/// A choice that is spelled as it is in forge.toml.
+fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: DeserializeOwned + Clone + Send + Sync + 'static,
+{
+    let parse =
+        |name: String| -> Result<T, value::Error> { T::deserialize(name.into_deserializer()) };
+    PossibleValuesParser::new(names).try_map(parse)
+}
+
+fn metres(text: &str) -> Result<f64, String> {
+    text.parse::<Length>()?.absolute()
+}

@@ -1,0 +1,139 @@
+//! What forge wrote into an output folder, and from what.
+//!
+//! Each output has a receipt in a hidden folder. A receipt holds the hash of its output, so whatever
+//! order two cooks or a kill leave the files in, a receipt that does not belong is not believed.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use forge_asset::Files;
+use serde::{Deserialize, Serialize};
+
+use crate::files;
+use crate::paths::{name_key, relative, resolved};
+use crate::source::{Hashes, hash};
+
+/// Engines' importers pass over folders whose names start with a dot.
+const FOLDER: &str = ".forge";
+/// An unfinished file this old has no cook behind it.
+const ABANDONED: Duration = Duration::from_secs(3600);
+
+#[derive(Serialize, Deserialize)]
+pub struct Receipt {
+    /// From the output folder.
+    pub source: String,
+    /// A hash of forge's version, the model and its settings.
+    pub recipe: String,
+    /// By their paths from the model's folder.
+    pub references: Hashes,
+    /// By their paths under the output folder.
+    pub outputs: Hashes,
+    pub report: Report,
+}
+
+/// What a cook has to say, kept so that a second cook can say it too.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Report {
+    /// The distinct names of the visible nodes.
+    pub nodes: Vec<String>,
+    pub warnings: Vec<String>,
+    pub shortfalls: Vec<String>,
+}
+
+pub struct Cache {
+    output: PathBuf,
+    folder: PathBuf,
+}
+
+impl Cache {
+    pub fn new(output: &Path) -> Self {
+        let output = resolved(output);
+        Self { folder: output.join(FOLDER), output }
+    }
+
+    pub fn source_key(&self, source: &Path) -> String {
+        relative(source, &self.output)
+    }
+
+    pub fn receipt(&self, name: &str) -> Option<Receipt> {
+        read_receipt(&self.receipt_path(name))
+    }
+
+    /// Whether the outputs, and the files that the model refers to, are as the receipt has them.
+    pub fn is_intact(&self, receipt: &Receipt, source: &dyn Files) -> bool {
+        receipt
+            .references
+            .iter()
+            .all(|(path, known)| source.read(path).ok().map(|b| hash(&b)) == *known)
+            && receipt.outputs.iter().all(|(name, known)| self.hash_of(name) == *known)
+    }
+
+    pub fn write_output(&self, name: &Path, bytes: &[u8]) -> Result<()> {
+        files::write_through(&self.folder, &self.output.join(name), bytes)
+    }
+
+    pub fn write_receipt(&self, name: &str, receipt: &Receipt) -> Result<()> {
+        files::write(&self.receipt_path(name), &serde_json::to_vec(receipt)?)
+    }
+
+    /// The receipts whose source is gone, apart from those of the outputs `current`. On the way, it
+    /// clears away what killed cooks left.
+    pub fn orphans(&self, current: impl Iterator<Item = String>) -> Vec<(PathBuf, Receipt)> {
+        let mut known: Vec<u64> = current.map(|name| name_key(&name)).collect();
+        known.sort_unstable();
+        let mut orphans = Vec::new();
+        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            let path = entry.path();
+            let Ok(key) = u64::from_str_radix(&entry.file_name().to_string_lossy(), 16) else {
+                let age =
+                    entry.metadata().and_then(|m| m.modified()).ok().and_then(|t| t.elapsed().ok());
+                if path.extension().is_some_and(|e| e == "tmp")
+                    && age.is_some_and(|age| age > ABANDONED)
+                {
+                    let _ = fs::remove_file(&path);
+                }
+                continue;
+            };
+            if known.binary_search(&key).is_err()
+                && let Some(receipt) = read_receipt(&path)
+                && !self.output.join(&receipt.source).exists()
+            {
+                orphans.push((path, receipt));
+            }
+        }
+        orphans.sort_by(|a, b| a.1.source.cmp(&b.1.source));
+        orphans
+    }
+
+    pub fn has_output(&self, name: &str) -> bool {
+        self.output.join(name).exists()
+    }
+
+    /// Removes an output if it is still what forge wrote, and says whether it did.
+    pub fn remove_output(&self, name: &str, known: &Option<String>) -> Result<bool> {
+        let is_inside =
+            Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+        if !is_inside || known.is_none() || self.hash_of(name) != *known {
+            return Ok(false);
+        }
+        fs::remove_file(self.output.join(name))?;
+        let mut folders = Path::new(name).ancestors().skip(1).filter(|f| !f.as_os_str().is_empty());
+        // Stops at the first folder that still holds something.
+        let _ = folders.try_for_each(|folder| fs::remove_dir(self.output.join(folder)));
+        Ok(true)
+    }
+
+    fn hash_of(&self, name: &str) -> Option<String> {
+        files::read(&self.output.join(name)).ok().map(|bytes| hash(&bytes))
+    }
+
+    fn receipt_path(&self, name: &str) -> PathBuf {
+        self.folder.join(format!("{:016x}", name_key(name)))
+    }
+}
+
+fn read_receipt(path: &Path) -> Option<Receipt> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}

@@ -1,0 +1,100 @@
+//! `forge audit`.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result};
+use forge_asset::Asset;
+use forge_audit::report::{AUDIT_COLUMNS, Outcome, Suite, Summary, audit_row, junit};
+use forge_audit::{Brief, Finding};
+
+use crate::config::{Flags, ModelSettings, Project, RuleUse};
+use crate::console::Console;
+use crate::files::{self, Table};
+use crate::inputs::{Input, Inputs};
+use crate::source::Source;
+use crate::status::Status;
+use crate::{args, batch};
+
+pub fn run(args: &args::Audit, project: &Project, console: &Console) -> Result<Status> {
+    let inputs = find_inputs(args, project, console)?;
+    let flags = Flags { tolerance: args.tolerance, ..Flags::default() };
+    let import = |path| Source::new(&Input::of_file(path), project).import();
+    let colliders = args
+        .collider
+        .as_deref()
+        .map(|path| import(path).with_context(|| path.display().to_string()));
+    let colliders = colliders.transpose()?;
+    let audit = |model: &Input| {
+        let mut asset = Source::new(model, project).import()?;
+        colliders.iter().for_each(|colliders| asset.adopt_colliders(colliders));
+        Ok((
+            findings(&asset, &project.settings_for(model, flags)),
+            node_names(&asset),
+            asset.warnings,
+        ))
+    };
+
+    let mut table =
+        args.csv.as_deref().map(|path| Table::create(path, &AUDIT_COLUMNS)).transpose()?;
+    let (mut summary, mut suites) = (Summary::default(), Vec::new());
+    let mut rule_use = RuleUse::new(project, &inputs.models);
+    let status = batch::run("auditing", &inputs.models, console, audit, |model, result| {
+        let label = inputs.label(model);
+        let (findings, nodes, warnings) = match result {
+            Ok(audited) => audited,
+            Err(error) => {
+                suites.push(Suite::single(&label, "import", Outcome::Error(format!("{error:#}"))));
+                return Ok(());
+            }
+        };
+        warnings.iter().for_each(|warning| console.warn(format_args!("{label}: {warning}")));
+        rule_use.saw(model, &nodes);
+        summary.add(&label, &findings);
+        suites.extend(args.junit.is_some().then(|| Suite::of_findings(&label, &findings)));
+        let Some(table) = &mut table else { return Ok(()) };
+        findings.iter().try_for_each(|finding| table.row(audit_row(&label, finding)))
+    })?;
+    table.map(Table::finish).transpose()?;
+    if let Some(path) = &args.junit {
+        files::write(path, &junit("forge audit", &suites)?)?;
+    }
+    rule_use.report_rules(console);
+    let waivers = rule_use.report_waivers(console);
+    if summary.has_failures() {
+        console.fail(&summary)
+    } else {
+        console.say(&summary)
+    }
+    Ok(Status::failure_if(summary.has_failures()).max(status).max(waivers).max(inputs.status))
+}
+
+/// The project's own inputs are audited as cooked, where they have been.
+fn find_inputs(args: &args::Audit, project: &Project, console: &Console) -> Result<Inputs> {
+    let mut inputs = Inputs::find(&args.inputs, project.output.as_deref(), project, console)?;
+    inputs.keep_shard(args.shard);
+    if let Some(output) = project.output.as_deref().filter(|_| args.inputs.is_empty()) {
+        let root = Input::in_folder(output, Default::default()).root;
+        for model in &mut inputs.models {
+            let cooked = Input { root: root.clone(), name: model.cooked_name() };
+            if cooked.path().exists() {
+                *model = cooked;
+            }
+        }
+    }
+    [&args.csv, &args.junit].into_iter().try_for_each(|report| inputs.protect(report))?;
+    Ok(inputs)
+}
+
+pub fn findings(asset: &Asset, settings: &ModelSettings) -> Vec<Finding> {
+    let mut findings =
+        forge_audit::audit(asset, &Brief { budgets: &|node| settings.budgets(node) });
+    settings.apply_waivers(&mut findings);
+    findings
+}
+
+/// The names that a rule's `nodes` can match.
+pub fn node_names(asset: &Asset) -> Vec<String> {
+    let names: BTreeSet<String> =
+        asset.pieces.iter().map(|piece| asset.label(piece.node)).collect();
+    names.into_iter().collect()
+}

@@ -1,0 +1,7 @@
+//! One file for each command.
+
+pub mod audit;
+pub mod baseline;
+pub mod cook;
+pub mod init;
+pub mod measure;

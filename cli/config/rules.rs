@@ -1,0 +1,151 @@
+//! Resolves defaults, rules and flags into the settings of one node. Later rules beat earlier ones,
+//! and flags beat them all.
+
+use anyhow::{Context, Result, bail, ensure};
+use forge_asset::{Length, Tolerance};
+use forge_audit::{Budgets, Check, Finding, Waiver};
+use forge_cook::{Recipe, ShapeChoice};
+use globset::{GlobBuilder, GlobMatcher};
+use toml::Spanned;
+
+use super::Project;
+use super::schema::{self, Names, Text};
+use crate::inputs::Input;
+
+pub struct Rule {
+    /// Empty for every file.
+    pub files: Vec<Pattern>,
+    /// Empty for every node.
+    pub nodes: Vec<Pattern>,
+    settings: schema::Rule,
+}
+
+pub struct Pattern {
+    pub text: String,
+    pub place: String,
+    glob: GlobMatcher,
+}
+
+impl Rule {
+    pub fn defaults(settings: schema::Rule, text: &Text) -> Result<Self> {
+        if let Some(key) = settings.files.as_ref().or(settings.nodes.as_ref()) {
+            bail!("{}: `files` and `nodes` belong in a [[rule]]", text.place(key.span().start));
+        }
+        Ok(Self { files: Vec::new(), nodes: Vec::new(), settings })
+    }
+
+    pub fn new(written: Spanned<schema::Rule>, text: &Text) -> Result<Self> {
+        let place = text.place(written.span().start);
+        let settings = written.into_inner();
+        let files = patterns(&settings.files, text, |glob| {
+            let glob = glob.replace('\\', "/");
+            glob.trim_start_matches("./").trim_end_matches('/').into()
+        })?;
+        let nodes = patterns(&settings.nodes, text, str::to_owned)?;
+        ensure!(
+            !files.is_empty() || !nodes.is_empty(),
+            "{place}: a [[rule]] needs `files` or `nodes`"
+        );
+        Ok(Self { files, nodes, settings })
+    }
+
+    pub fn covers_file(&self, paths: &[String]) -> bool {
+        self.files.is_empty()
+            || self.files.iter().any(|pattern| paths.iter().any(|p| pattern.matches_path(p)))
+    }
+
+    fn covers_node(&self, name: &str) -> bool {
+        self.nodes.is_empty() || self.nodes.iter().any(|pattern| pattern.matches(name))
+    }
+}
+
+fn patterns(
+    names: &Option<Spanned<Names>>,
+    text: &Text,
+    tidy: fn(&str) -> String,
+) -> Result<Vec<Pattern>> {
+    let Some(names) = names else { return Ok(Vec::new()) };
+    let place = text.place(names.span().start);
+    let pattern = |written: &String| {
+        let text = tidy(written);
+        let glob =
+            GlobBuilder::new(&text).literal_separator(true).allow_unclosed_class(true).build();
+        let glob = glob.with_context(|| place.clone())?.compile_matcher();
+        Ok(Pattern { text, place: place.clone(), glob })
+    };
+    names.get_ref().0.iter().map(pattern).collect()
+}
+
+impl Pattern {
+    /// A name that holds `[` or `{` matches itself as well.
+    pub fn matches(&self, name: &str) -> bool {
+        self.text == name || self.glob.is_match(name)
+    }
+
+    /// A pattern matches a file or any folder above it. One without `/` may match the file's name.
+    pub fn matches_path(&self, path: &str) -> bool {
+        let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        let name = path.rsplit('/').next().filter(|_| !self.text.contains('/'));
+        folders.chain([path]).chain(name).any(|candidate| self.matches(candidate))
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Flags {
+    pub shape: Option<ShapeChoice>,
+    pub tolerance: Option<Length>,
+}
+
+/// The part of a project that bears on one model.
+pub struct ModelSettings<'a> {
+    rules: Vec<&'a Rule>,
+    waivers: Vec<&'a Waiver>,
+    flags: Flags,
+}
+
+impl Project {
+    pub fn settings_for(&self, model: &Input, flags: Flags) -> ModelSettings<'_> {
+        let paths = self.paths_of(model);
+        let rules = self.rules.iter().filter(|rule| rule.covers_file(&paths)).collect();
+        let waivers = self.waivers.iter().filter(|(file, _)| paths.contains(file));
+        ModelSettings { rules, waivers: waivers.map(|(_, waiver)| waiver).collect(), flags }
+    }
+}
+
+impl ModelSettings<'_> {
+    /// `None` for a node that gets no collider.
+    pub fn recipe(&self, node: &str) -> Option<Recipe> {
+        self.last(node, |rule| rule.collider).unwrap_or(true).then(|| Recipe {
+            shape: self.flags.shape.or(self.last(node, |rule| rule.shape)).unwrap_or_default(),
+            tolerance: Tolerance(self.tolerance(node)),
+        })
+    }
+
+    pub fn budgets(&self, node: &str) -> Budgets {
+        let mut budgets = Budgets {
+            tolerance: self.tolerance(node),
+            by_check: self.covering(node).flat_map(|rule| rule.budgets.clone()).collect(),
+            is_exempt: self.recipe(node).is_none(),
+        };
+        if self.flags.tolerance.is_some() {
+            budgets.by_check.retain(|check, _| !matches!(check, Check::Phantom | Check::Missing));
+        }
+        budgets
+    }
+
+    pub fn apply_waivers(&self, findings: &mut Vec<Finding>) {
+        self.waivers.iter().for_each(|waiver| waiver.apply(findings));
+    }
+
+    fn tolerance(&self, node: &str) -> Option<Length> {
+        self.flags.tolerance.or(self.last(node, |rule| rule.tolerance))
+    }
+
+    fn last<T>(&self, node: &str, key: impl Fn(&schema::Rule) -> Option<T>) -> Option<T> {
+        self.covering(node).filter_map(key).last()
+    }
+
+    fn covering(&self, node: &str) -> impl Iterator<Item = &schema::Rule> {
+        self.rules.iter().filter(move |rule| rule.covers_node(node)).map(|rule| &rule.settings)
+    }
+}

@@ -1,0 +1,46 @@
+//! The `forge` command.
+
+mod args;
+mod batch;
+mod cache;
+mod commands;
+mod config;
+mod console;
+mod depfile;
+mod files;
+mod inputs;
+mod paths;
+mod source;
+mod status;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use args::{Args, Command};
+use config::Project;
+use console::Console;
+use status::Status;
+
+fn main() -> ExitCode {
+    let args = Args::parse();
+    let console = Console::new(args.quiet);
+    let status = run(&args, &console).unwrap_or_else(|error| {
+        console.error(&error);
+        Status::Error
+    });
+    ExitCode::from(status as u8)
+}
+
+fn run(args: &Args, console: &Console) -> Result<Status> {
+    rayon::ThreadPoolBuilder::new().num_threads(args.jobs.map_or(0, usize::from)).build_global()?;
+    let project = || Project::load(args.config.as_deref(), &args.allow_path);
+    match &args.command {
+        Command::Cook(cook) => commands::cook::run(cook, &project()?, console),
+        Command::Audit(audit) => commands::audit::run(audit, &project()?, console),
+        Command::Baseline(baseline) => commands::baseline::run(baseline, &project()?, console),
+        Command::Measure(measure) => commands::measure::run(measure, &project()?, console),
+        Command::Init => commands::init::run(args.config.as_deref(), console),
+    }
+}

@@ -1,0 +1,60 @@
+//! A model on disk, and the files that it is allowed to refer to.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use anyhow::{Result, ensure};
+use forge_asset::{Asset, Files};
+
+use crate::config::Project;
+use crate::files;
+use crate::inputs::Input;
+use crate::paths::{folder_of, resolved};
+
+/// For each path that was asked for: the hash of its content, or `None` if it could not be read.
+pub type Hashes = BTreeMap<String, Option<String>>;
+
+pub struct Source<'a> {
+    input: &'a Input,
+    project: &'a Project,
+    asked_for: Mutex<Hashes>,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(input: &'a Input, project: &'a Project) -> Self {
+        Self { input, project, asked_for: Mutex::default() }
+    }
+
+    pub fn import(&self) -> Result<Asset> {
+        Asset::import(&files::read(&self.input.path())?, self)
+    }
+
+    /// The files that the model has referred to so far.
+    pub fn references(&self) -> Hashes {
+        self.asked_for.lock().expect("no reader panics").clone()
+    }
+
+    fn read_within_project(&self, reference: &str) -> Result<Vec<u8>> {
+        let path = resolved(&folder_of(&self.input.absolute()).join(reference));
+        let mut allowed = self.project.readable_folders.iter().chain([&self.input.root.resolved]);
+        ensure!(
+            allowed.any(|folder| path.starts_with(folder)),
+            "it is outside the project; if it belongs to the model, pass --allow-path {}",
+            folder_of(&path).display()
+        );
+        files::read(&path)
+    }
+}
+
+impl Files for Source<'_> {
+    fn read(&self, reference: &str) -> Result<Vec<u8>> {
+        let bytes = self.read_within_project(reference);
+        let hash = bytes.as_ref().ok().map(|bytes| hash(bytes));
+        self.asked_for.lock().expect("no reader panics").insert(reference.into(), hash);
+        bytes
+    }
+}
+
+pub fn hash(bytes: &[u8]) -> String {
+    blake3::hash(bytes).to_hex()[..32].into()
+}

@@ -1,0 +1,119 @@
+//! Points of the art, each kept by a face that is near it. A collapse must leave them all near.
+
+use forge_asset::geometry::Triangle;
+use glam::DVec3;
+use smallvec::SmallVec;
+
+const NONE: u32 = u32::MAX;
+
+pub struct Witnesses {
+    /// Each point, and the next that the same face keeps.
+    points: Vec<(DVec3, u32)>,
+    first: Vec<u32>,
+    /// The result of the last [`Witnesses::try_rehouse`]: each witness and its place in the fan.
+    moves: Vec<(u32, u32)>,
+}
+
+/// A face as it would be, prepared for many queries.
+pub struct Host {
+    pub face: u32,
+    pub triangle: Triangle,
+    normal: DVec3,
+    /// The gradients of the second and third corners' barycentric weights.
+    gradients: [DVec3; 2],
+}
+
+impl Host {
+    pub fn new(face: u32, triangle: Triangle) -> Self {
+        let ([a, b, c], scaled) = (triangle.0, triangle.scaled_normal());
+        let inverse = scaled.length_squared().recip();
+        let gradients = [(c - a).cross(scaled) * inverse, scaled.cross(b - a) * inverse];
+        Self { face, triangle, normal: scaled * inverse.sqrt(), gradients }
+    }
+
+    #[inline]
+    fn is_under(&self, point: DVec3, limit: f64) -> bool {
+        let offset = point - self.triangle.0[0];
+        let [u, v] = self.gradients.map(|gradient| gradient.dot(offset));
+        (u >= 0.0) & (v >= 0.0) & (u + v <= 1.0) & (self.normal.dot(offset).abs() <= limit)
+    }
+}
+
+pub type Fan = SmallVec<[Host; 16]>;
+
+impl Witnesses {
+    pub fn new(faces: usize) -> Self {
+        Self { points: Vec::new(), first: vec![NONE; faces], moves: Vec::new() }
+    }
+
+    pub fn add(&mut self, point: DVec3, face: u32) {
+        let next = std::mem::replace(&mut self.first[face as usize], self.points.len() as u32);
+        self.points.push((point, next));
+    }
+
+    /// Finds a place in `fan` for every witness of `faces`. False if one is not within `limit`.
+    pub fn try_rehouse(
+        &mut self,
+        faces: impl Iterator<Item = u32>,
+        fan: &[Host],
+        limit: f64,
+    ) -> bool {
+        self.moves.clear();
+        let mut likely = 0;
+        for face in faces {
+            likely = fan.iter().position(|host| host.face == face).unwrap_or(likely);
+            let mut witness = self.first[face as usize];
+            while witness != NONE {
+                let (point, next) = self.points[witness as usize];
+                if !fan[likely].is_under(point, limit) {
+                    let over = fan.iter().position(|host| host.is_under(point, limit));
+                    let Some(place) = over.or_else(|| beside(fan, point, likely, limit)) else {
+                        return false;
+                    };
+                    likely = place;
+                }
+                self.moves.push((witness, likely as u32));
+                witness = next;
+            }
+        }
+        true
+    }
+
+    /// Carries out the last [`Witnesses::try_rehouse`].
+    pub fn rehouse(&mut self, faces: impl Iterator<Item = u32>, fan: &[Host]) {
+        faces.for_each(|face| self.first[face as usize] = NONE);
+        for &(witness, place) in &self.moves {
+            let first = &mut self.first[fan[place as usize].face as usize];
+            self.points[witness as usize].1 = std::mem::replace(first, witness);
+        }
+    }
+
+    /// Gives each witness of the fan's faces to the nearest of them.
+    pub fn redistribute(&mut self, fan: &[Host]) {
+        self.moves.clear();
+        for host in fan {
+            let mut witness = self.first[host.face as usize];
+            while witness != NONE {
+                let (point, next) = self.points[witness as usize];
+                self.moves.push((witness, nearest(fan, point).0 as u32));
+                witness = next;
+            }
+        }
+        self.rehouse(fan.iter().map(|host| host.face), fan);
+    }
+}
+
+/// A host within `limit` of a point that is over none of them.
+fn beside(fan: &[Host], point: DVec3, likely: usize, limit: f64) -> Option<usize> {
+    if fan[likely].triangle.distance_squared(point) <= 0.1 * limit * limit {
+        return Some(likely);
+    }
+    let (place, gap) = nearest(fan, point);
+    (gap <= limit * limit).then_some(place)
+}
+
+/// The nearest host's place, and its squared distance.
+fn nearest(fan: &[Host], point: DVec3) -> (usize, f64) {
+    let gaps = fan.iter().map(|host| host.triangle.distance_squared(point)).enumerate();
+    gaps.fold((0, f64::INFINITY), |best, next| if next.1 < best.1 { next } else { best })
+}

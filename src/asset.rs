@@ -1,0 +1,117 @@
+//! The immutable model that every command starts from: in metres, with every index in range.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DQuat, DVec3};
+use smallvec::SmallVec;
+
+use crate::Collider;
+use crate::document::Document;
+use crate::geometry::{Aabb, Mesh};
+
+pub struct Asset {
+    pub nodes: Vec<Node>,
+    /// The visible meshes of all scenes, in node order.
+    pub pieces: Vec<Piece>,
+    pub colliders: Vec<Collider>,
+    /// What was skipped or repaired on the way in.
+    pub warnings: Vec<String>,
+    pub(crate) default_scene: usize,
+    pub(crate) document: Document,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    /// Empty where the node has none.
+    pub name: String,
+    pub parent: Option<usize>,
+    pub children: Vec<usize>,
+    pub local: Transform,
+    pub world: DAffine3,
+    /// The default scene if that holds the node, else the first that does.
+    pub scene: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Transform {
+    pub translation: DVec3,
+    pub rotation: DQuat,
+    pub scale: DVec3,
+}
+
+impl Transform {
+    pub const IDENTITY: Self =
+        Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE };
+
+    pub fn affine(&self) -> DAffine3 {
+        DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
+    }
+}
+
+/// One placed copy of a visible mesh.
+#[derive(Clone)]
+pub struct Piece {
+    pub node: usize,
+    /// Its number among the node's GPU instances, and its place under the node.
+    pub instance: Option<(usize, Transform)>,
+    /// At rest, in the piece's own axes. Copies of one mesh share the allocation.
+    pub mesh: Arc<Mesh>,
+    pub world: DAffine3,
+    /// Of the box round the used vertices, in the piece's own axes, at its world scale.
+    pub diagonal: f64,
+    pub skin: Option<Arc<Skin>>,
+    pub is_morphed: bool,
+}
+
+impl Piece {
+    pub(crate) fn diagonal_of(bounds: &Aabb, world: &DAffine3) -> f64 {
+        let scale = DVec3::from([0, 1, 2].map(|axis| world.matrix3.col(axis).length()));
+        (bounds.size() * scale).length()
+    }
+
+    /// False for a mesh of points or lines, or one that is scaled to nothing.
+    pub fn has_surface(&self) -> bool {
+        self.mesh.placed(self.world).next().is_some()
+    }
+}
+
+pub struct Skin {
+    /// Each joint's node and inverse bind matrix.
+    pub joints: Vec<(usize, DAffine3)>,
+    /// For each vertex of the piece's mesh, before skinning.
+    pub bind_positions: Vec<DVec3>,
+    /// For each vertex: indices into `joints`, with weights that sum to one.
+    pub influences: Vec<SmallVec<[(u32, f32); 4]>>,
+}
+
+impl Asset {
+    /// The node's name, or its index where it has none.
+    pub fn label(&self, node: usize) -> String {
+        let name = &self.nodes[node].name;
+        if name.is_empty() { node.to_string() } else { name.clone() }
+    }
+
+    /// Whether the default scene holds the node.
+    pub fn is_shown(&self, node: usize) -> bool {
+        self.nodes[node].scene == Some(self.default_scene)
+    }
+
+    pub fn scene_of(&self, piece: &Piece) -> usize {
+        self.nodes[piece.node].scene.unwrap_or(self.default_scene)
+    }
+
+    /// The node, then its ancestors.
+    pub fn lineage(&self, node: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(node), |&below| self.nodes[below].parent)
+    }
+
+    /// Whether forge has cooked the file.
+    pub fn is_cooked(&self) -> bool {
+        self.colliders.iter().any(|collider| collider.provenance.is_some())
+    }
+
+    /// Whether the file is a VRM avatar.
+    pub fn is_vrm(&self) -> bool {
+        ["VRM", "VRMC_vrm"].iter().any(|name| self.document.json["extensions"][name].is_object())
+    }
+}

@@ -1,0 +1,77 @@
+//! Colliders, whoever made them.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DVec3};
+use serde::{Deserialize, Serialize};
+
+use crate::Length;
+use crate::geometry::{Mesh, Primitive, convex_hull};
+
+/// Stands for the side of an endless plane, in metres.
+pub const ENDLESS: f64 = 1e5;
+
+#[derive(Clone)]
+pub struct Collider {
+    /// The name or index of the node that carries it.
+    pub label: String,
+    pub shape: Shape,
+    pub world: DAffine3,
+    pub scene: usize,
+    /// The visible node that it stands for, or the body that holds the visible nodes.
+    pub owner: Option<usize>,
+    /// Present if forge cooked it.
+    pub provenance: Option<Provenance>,
+}
+
+#[derive(Clone)]
+pub enum Shape {
+    Mesh(Arc<Mesh>),
+    Hull(Arc<Hull>),
+    Primitive(Primitive),
+    /// Endless, through the origin, facing +Y.
+    Plane {
+        double_sided: bool,
+    },
+}
+
+impl Shape {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Mesh(_) => "mesh",
+            Self::Hull(_) => "hull",
+            Self::Primitive(primitive) => primitive.name(),
+            Self::Plane { .. } => "plane",
+        }
+    }
+}
+
+pub struct Hull {
+    /// The mesh as it was written, which an engine replaces with `boundary`.
+    pub written: Arc<Mesh>,
+    /// Closed and facing outward; the written triangles where they lie in one plane.
+    pub boundary: Mesh,
+}
+
+impl Hull {
+    pub fn of(written: Arc<Mesh>) -> Self {
+        let points: Vec<DVec3> = match written.faces.is_empty() {
+            true => written.vertices.clone(),
+            false => Mesh::clone(&written).compacted().vertices,
+        };
+        let boundary = convex_hull(&points).unwrap_or_else(|| Mesh::clone(&written));
+        Self { written, boundary }
+    }
+}
+
+/// What a cook was asked for, kept in the collider node's `extras.forge`. It holds no error that the
+/// cook reached, because an audit must not believe one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Provenance {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tolerance: Option<Length>,
+    /// The GPU instance of the parent node that the collider stands for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instance: Option<usize>,
+}

@@ -1,0 +1,62 @@
+//! Which colliders answer for which art.
+
+use std::collections::BTreeMap;
+
+use crate::{Asset, Collider, Piece};
+
+pub struct Coverage<'a> {
+    asset: &'a Asset,
+    /// By owner, and by GPU instance where forge cooked one collider for each.
+    owned: BTreeMap<(usize, Option<usize>), Vec<&'a Collider>>,
+    /// By scene.
+    strays: BTreeMap<usize, Vec<&'a Collider>>,
+}
+
+impl<'a> Coverage<'a> {
+    pub fn new(asset: &'a Asset, colliders: impl IntoIterator<Item = &'a Collider>) -> Self {
+        let mut coverage = Self { asset, owned: BTreeMap::new(), strays: BTreeMap::new() };
+        for collider in colliders {
+            let instance = collider.provenance.as_ref().and_then(|cooked| cooked.instance);
+            match collider.owner {
+                Some(owner) => coverage.owned.entry((owner, instance)).or_default().push(collider),
+                None => coverage.strays.entry(collider.scene).or_default().push(collider),
+            }
+        }
+        coverage
+    }
+
+    /// The colliders that belong to the piece itself.
+    pub fn own(&self, piece: &Piece) -> Vec<&'a Collider> {
+        let instance = piece.instance.map(|(number, _)| (piece.node, Some(number)));
+        let keys = instance.into_iter().chain([(piece.node, None)]);
+        keys.filter_map(|key| self.owned.get(&key)).flatten().copied().collect()
+    }
+
+    /// The nodes above the piece whose authored colliders may stand for it as well, nearest first.
+    pub fn compound_owners(&self, piece: &Piece) -> impl Iterator<Item = usize> {
+        let is_authored = |collider: &&Collider| collider.provenance.is_none();
+        let has_authored = move |node: &usize| self.of_node(*node).iter().any(is_authored);
+        self.asset.lineage(piece.node).skip(1).filter(has_authored)
+    }
+
+    /// Whether the piece is part of a body that has colliders and no mesh of its own.
+    pub fn is_in_compound_body(&self, piece: &Piece) -> bool {
+        let is_visible = |node| self.asset.pieces.binary_search_by_key(&node, |p| p.node).is_ok();
+        self.compound_owners(piece).any(|node| !is_visible(node))
+    }
+
+    pub fn of_node(&self, node: usize) -> &[&'a Collider] {
+        self.owned.get(&(node, None)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The colliders of `scene` that belong to no visible node.
+    pub fn strays(&self, scene: usize) -> &[&'a Collider] {
+        self.strays.get(&scene).map_or(&[], Vec::as_slice)
+    }
+
+    /// What may hold a piece that has no collider of its own.
+    pub fn shared(&self, piece: &Piece) -> Vec<&'a Collider> {
+        let above = self.compound_owners(piece).flat_map(|node| self.of_node(node));
+        above.chain(self.strays(self.asset.scene_of(piece))).copied().collect()
+    }
+}

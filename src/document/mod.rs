@@ -1,0 +1,109 @@
+//! A glTF file as it was written: its JSON and its buffers.
+
+mod accessor;
+mod compression;
+mod container;
+mod uri;
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub use accessor::Table;
+pub use compression::{Draco, MESHOPT};
+pub use container::write_glb;
+pub use uri::{Files, read_uri};
+
+use crate::limits;
+
+pub struct Document {
+    pub json: Value,
+    /// `None` for a buffer with no data, such as a meshopt fallback.
+    pub buffers: Vec<Option<Vec<u8>>>,
+    decoded_bytes: AtomicU64,
+}
+
+impl Document {
+    pub fn read(bytes: &[u8], files: &dyn Files) -> Result<Self> {
+        let (json, mut embedded) = container::read(bytes)?;
+        let mut buffers = Vec::new();
+        for (index, buffer) in entries(&json["buffers"]).iter().enumerate() {
+            ensure!(buffer.is_object(), "/buffers/{index} is not an object");
+            let data = match buffer["uri"].as_str().filter(|uri| !uri.is_empty()) {
+                _ if compression::is_fallback(buffer) => None,
+                Some(uri) => {
+                    Some(read_uri(uri, files).with_context(|| format!("/buffers/{index}"))?)
+                }
+                None => embedded.take().map(<[u8]>::to_vec),
+            };
+            buffers.push(data);
+            limits::FILE_BYTES.check(buffers.iter().flatten().map(|b| b.len() as u64).sum())?;
+        }
+        Ok(Self { json, buffers, decoded_bytes: AtomicU64::new(0) })
+    }
+
+    pub fn count(&self, table: &str) -> usize {
+        entries(&self.json[table]).len()
+    }
+
+    /// The typed value at a JSON pointer.
+    pub fn parse<T: DeserializeOwned>(&self, pointer: &str) -> Result<T> {
+        let found = self.parse_optional(pointer)?;
+        found.with_context(|| format!("{pointer} is referred to but does not exist; export again"))
+    }
+
+    pub fn parse_optional<T: DeserializeOwned>(&self, pointer: &str) -> Result<Option<T>> {
+        match self.json.pointer(pointer) {
+            None | Some(Value::Null) => Ok(None),
+            Some(value) => match serde_json::from_value(sanitised(value)) {
+                Ok(typed) => Ok(Some(typed)),
+                Err(error) => bail!("{pointer} is not valid glTF: {error}"),
+            },
+        }
+    }
+
+    /// Counts memory that the file makes forge take, before it is taken.
+    pub fn reserve(&self, bytes: u64) -> Result<()> {
+        let before = self.decoded_bytes.fetch_add(bytes.min(u64::MAX >> 8), Ordering::Relaxed);
+        limits::DECODED_BYTES.check(before.saturating_add(bytes))
+    }
+}
+
+/// The items of an array, or none.
+pub fn entries(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A copy in which exporters' ways to say "none" are gone, and `3.0` can be read as a count.
+fn sanitised(value: &Value) -> Value {
+    const INDEX_KEYS: [&str; 8] = [
+        "bufferView",
+        "collisionFilter",
+        "indices",
+        "inverseBindMatrices",
+        "mesh",
+        "physicsMaterial",
+        "shape",
+        "skin",
+    ];
+    let is_none = |key: &str, value: &Value| {
+        let is_attribute = key.starts_with(|first: char| first.is_ascii_uppercase());
+        value.is_null()
+            || (value == -1 && (is_attribute || INDEX_KEYS.contains(&key)))
+            || (value == 0 && key == "byteStride")
+    };
+    match value {
+        Value::Object(members) => members
+            .iter()
+            .filter(|(key, member)| *key != "extras" && !is_none(key, member))
+            .map(|(key, member)| (key.clone(), sanitised(member)))
+            .collect(),
+        Value::Array(items) => items.iter().map(sanitised).collect(),
+        _ => match value.as_f64() {
+            Some(number) if number.fract() == 0.0 && number.abs() < 1e15 => (number as i64).into(),
+            _ => value.clone(),
+        },
+    }
+}

@@ -1,0 +1,102 @@
+//! [`Asset`] to bytes. Export only appends, so the source's indices, extensions and extras survive.
+
+mod colliders;
+mod embed;
+mod strip;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+pub use colliders::NewCollider;
+
+use crate::document::{entries, write_glb};
+use crate::{Asset, Files};
+
+/// The key in `extras` that marks what forge added.
+const MARK: &str = "forge";
+
+/// A self-contained GLB in the making.
+pub struct Output {
+    json: Value,
+    binary: Vec<u8>,
+    pub warnings: Vec<String>,
+}
+
+impl Output {
+    /// The asset as it is, with its buffers and textures moved inside.
+    pub fn of(asset: &Asset, files: &dyn Files) -> Result<Self> {
+        let json = asset.document.json.clone();
+        let mut output = Self { json, binary: Vec::new(), warnings: Vec::new() };
+        output.embed_buffers(&asset.document.buffers);
+        output.embed_images(files);
+        Ok(output)
+    }
+
+    pub fn finish(mut self) -> Result<Vec<u8>> {
+        self.remove_empty_lists();
+        if !self.binary.is_empty() {
+            self.list(&["buffers"])[0]["byteLength"] = self.binary.len().into();
+        }
+        write_glb(&self.json, &self.binary)
+    }
+
+    fn list(&mut self, path: &[&str]) -> &mut Vec<Value> {
+        list_in(&mut self.json, path)
+    }
+
+    fn push(&mut self, path: &[&str], entry: Value) -> usize {
+        let list = self.list(path);
+        list.push(entry);
+        list.len() - 1
+    }
+
+    /// Appends bytes, and returns the buffer view that is not yet listed.
+    fn store(&mut self, bytes: &[u8]) -> Value {
+        if self.binary.is_empty() && entries(&self.json["buffers"]).is_empty() {
+            self.push(&["buffers"], json!({}));
+        }
+        let offset = self.append_aligned(bytes);
+        json!({"buffer": 0, "byteOffset": offset, "byteLength": bytes.len()})
+    }
+
+    fn append_aligned(&mut self, bytes: &[u8]) -> usize {
+        let offset = self.binary.len().next_multiple_of(4);
+        self.binary.resize(offset, 0);
+        self.binary.extend(bytes);
+        offset
+    }
+
+    fn declare(&mut self, extension: &str) {
+        let used = self.list(&["extensionsUsed"]);
+        if !used.iter().any(|name| name == extension) {
+            used.push(extension.into());
+        }
+    }
+}
+
+/// The member at `path`. Objects are made on the way, over anything else that stands there.
+fn member<'a>(root: &'a mut Value, path: &[&str]) -> &'a mut Value {
+    path.iter().fold(root, |value, key| {
+        if !value.is_object() {
+            *value = json!({});
+        }
+        &mut value[key]
+    })
+}
+
+fn list_in<'a>(root: &'a mut Value, path: &[&str]) -> &'a mut Vec<Value> {
+    let value = member(root, path);
+    if !value.is_array() {
+        *value = json!([]);
+    }
+    value.as_array_mut().expect("it was just made an array")
+}
+
+/// The objects in the array at `pointer`.
+fn objects_at<'a>(
+    root: &'a mut Value,
+    pointer: &str,
+) -> impl Iterator<Item = &'a mut Value> + use<'a> {
+    let list = root.pointer_mut(pointer).and_then(Value::as_array_mut);
+    list.into_iter().flatten().filter(|entry| entry.is_object())
+}

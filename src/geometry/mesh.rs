@@ -1,0 +1,76 @@
+//! Indexed triangle meshes.
+
+use glam::{DAffine3, DVec3};
+
+use super::{Aabb, Triangle};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Mesh {
+    pub vertices: Vec<DVec3>,
+    pub faces: Vec<[u32; 3]>,
+}
+
+impl Mesh {
+    #[inline]
+    pub fn triangle(&self, face: [u32; 3]) -> Triangle {
+        Triangle(face.map(|vertex| self.vertices[vertex as usize]))
+    }
+
+    /// The triangles that have area. The others are invisible, and no part of the surface.
+    pub fn triangles(&self) -> impl Iterator<Item = Triangle> {
+        self.faces.iter().map(|&face| self.triangle(face)).filter(Triangle::has_area)
+    }
+
+    /// As [`Mesh::triangles`], moved by `transform` and still facing the same way under a mirror.
+    pub fn placed(&self, transform: DAffine3) -> impl Iterator<Item = Triangle> {
+        let mirrored = transform.matrix3.determinant() < 0.0;
+        let moved = self.triangles().map(move |Triangle([a, b, c])| {
+            let corners = if mirrored { [a, c, b] } else { [a, b, c] };
+            Triangle(corners.map(|corner| transform.transform_point3(corner)))
+        });
+        moved.filter(Triangle::has_area)
+    }
+
+    pub fn used_vertices(&self) -> impl Iterator<Item = DVec3> {
+        self.faces.iter().flatten().map(|&vertex| self.vertices[vertex as usize])
+    }
+
+    pub fn bounds(&self) -> Aabb {
+        Aabb::around(self.used_vertices())
+    }
+
+    pub fn transformed(mut self, transform: DAffine3) -> Self {
+        self.vertices.iter_mut().for_each(|vertex| *vertex = transform.transform_point3(*vertex));
+        if transform.matrix3.determinant() < 0.0 {
+            self.faces.iter_mut().for_each(|face| face.swap(1, 2));
+        }
+        self
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        let start = self.vertices.len() as u32;
+        self.vertices.extend(&other.vertices);
+        self.faces.extend(other.faces.iter().map(|face| face.map(|vertex| vertex + start)));
+    }
+
+    /// Without unused vertices, the others numbered in order of first use.
+    pub fn compacted(mut self) -> Self {
+        let mut renumbered = vec![u32::MAX; self.vertices.len()];
+        let mut vertices = Vec::new();
+        for vertex in self.faces.iter_mut().flatten() {
+            let number = &mut renumbered[*vertex as usize];
+            if *number == u32::MAX {
+                *number = vertices.len() as u32;
+                vertices.push(self.vertices[*vertex as usize]);
+            }
+            *vertex = *number;
+        }
+        Self { vertices, faces: self.faces }
+    }
+
+    /// Of a closed mesh; negative if it faces inward.
+    pub fn volume(&self) -> f64 {
+        let origin = self.vertices.first().copied().unwrap_or_default();
+        self.triangles().map(|t| t.scaled_normal().dot(t.0[0] - origin)).sum::<f64>() / 6.0
+    }
+}

@@ -1,0 +1,23 @@
+//! Plain geometry in f64, with no knowledge of files.
+
+mod aabb;
+mod bvh;
+mod hull;
+mod islands;
+mod mesh;
+mod polygon;
+mod primitive;
+mod stretch;
+mod surface;
+mod triangle;
+
+pub use aabb::Aabb;
+pub use bvh::Bvh;
+pub use hull::convex_hull;
+pub use islands::Sets;
+pub use mesh::Mesh;
+pub use polygon::{Plane, Polygon};
+pub use primitive::Primitive;
+pub use stretch::{greatest_stretch, principal_axes};
+pub use surface::{Nearest, Surface};
+pub use triangle::{Triangle, nearest_on_segment};

@@ -1,0 +1,97 @@
+//! Planes, and flat convex polygons that planes cut.
+
+use glam::DVec3;
+use smallvec::SmallVec;
+
+use super::{Aabb, Triangle};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Plane {
+    pub normal: DVec3,
+    pub offset: f64,
+}
+
+impl Plane {
+    #[inline]
+    pub fn through(point: DVec3, normal: DVec3) -> Self {
+        Self { normal, offset: normal.dot(point) }
+    }
+
+    /// Signed, in lengths of the normal.
+    #[inline]
+    pub fn height(&self, point: DVec3) -> f64 {
+        self.normal.dot(point) - self.offset
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Polygon {
+    pub corners: SmallVec<[DVec3; 6]>,
+}
+
+impl From<Triangle> for Polygon {
+    #[inline]
+    fn from(triangle: Triangle) -> Self {
+        Self { corners: SmallVec::from_slice(&triangle.0) }
+    }
+}
+
+impl Polygon {
+    #[inline]
+    pub fn centre(&self) -> DVec3 {
+        self.corners.iter().sum::<DVec3>() * (1.0 / self.corners.len() as f64)
+    }
+
+    pub fn bounds(&self) -> Aabb {
+        Aabb::around(self.corners.iter().copied())
+    }
+
+    pub fn edges(&self) -> impl Iterator<Item = [DVec3; 2]> {
+        let next = self.corners.iter().cycle().skip(1);
+        self.corners.iter().zip(next).map(|(&from, &to)| [from, to])
+    }
+
+    /// The lowest and highest corner over `plane`.
+    #[inline]
+    pub fn heights(&self, plane: &Plane) -> (f64, f64) {
+        let heights = self.corners.iter().map(|&corner| plane.height(corner));
+        heights.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), h| (low.min(h), high.max(h)))
+    }
+
+    /// The parts below and above `plane`. A part that is not there has fewer than three corners.
+    #[inline]
+    pub fn split(&self, plane: &Plane) -> [Self; 2] {
+        let (mut below, mut above) = (Self::default(), Self::default());
+        let Some(mut from) = self.corners.last().copied() else { return [below, above] };
+        let mut from_height = plane.height(from);
+        for &to in &self.corners {
+            let to_height = plane.height(to);
+            if (from_height < 0.0 && to_height > 0.0) || (from_height > 0.0 && to_height < 0.0) {
+                let crossing = from + (to - from) * (from_height / (from_height - to_height));
+                below.corners.push(crossing);
+                above.corners.push(crossing);
+            }
+            if to_height <= 0.0 {
+                below.corners.push(to);
+            }
+            if to_height >= 0.0 {
+                above.corners.push(to);
+            }
+            (from, from_height) = (to, to_height);
+        }
+        [below, above]
+    }
+
+    /// The plane that halves the polygon's longest extent.
+    pub fn bisector(&self) -> Plane {
+        let farthest_from = |point: DVec3| {
+            let by_distance = |a: &DVec3, b: &DVec3| {
+                a.distance_squared(point).total_cmp(&b.distance_squared(point))
+            };
+            self.corners.iter().copied().max_by(by_distance).unwrap_or(point)
+        };
+        let one_end = farthest_from(self.corners[0]);
+        let other_end = farthest_from(one_end);
+        Plane::through(one_end.midpoint(other_end), other_end - one_end)
+    }
+}

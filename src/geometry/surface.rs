@@ -1,0 +1,143 @@
+//! Triangles indexed for nearest-point and inside queries.
+//!
+//! Inside is by generalised winding number, with far clusters replaced by dipoles (Barill et al.
+//! 2018, "Fast winding numbers for soups and clouds").
+
+use std::f64::consts::PI;
+use std::sync::OnceLock;
+
+use glam::DVec3;
+use smallvec::{SmallVec, smallvec};
+
+use super::bvh::Content;
+use super::{Aabb, Bvh, Triangle};
+
+/// A cluster this many of its radii away counts as a dipole.
+const FAR_FIELD: f64 = 2.5;
+
+#[derive(Clone)]
+pub struct Surface {
+    triangles: Vec<Triangle>,
+    bvh: Bvh,
+    dipoles: OnceLock<Vec<Dipole>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Nearest {
+    /// An index into [`Surface::triangles`].
+    pub slot: usize,
+    pub point: DVec3,
+    pub distance: f64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Dipole {
+    centre: DVec3,
+    moment: DVec3,
+    area: f64,
+    far_squared: f64,
+}
+
+impl Surface {
+    pub fn new(triangles: impl IntoIterator<Item = Triangle>) -> Self {
+        let given: Vec<Triangle> = triangles.into_iter().collect();
+        let bvh = Bvh::new(given.len(), |item| given[item].bounds());
+        let triangles = bvh.items().iter().map(|&item| given[item as usize]).collect();
+        Self { triangles, bvh, dipoles: OnceLock::new() }
+    }
+
+    /// In slot order, in which neighbours are close in space.
+    pub fn triangles(&self) -> &[Triangle] {
+        &self.triangles
+    }
+
+    /// Where the triangle in `slot` stood among those given to [`Surface::new`].
+    pub fn source_index(&self, slot: usize) -> usize {
+        self.bvh.items()[slot] as usize
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.triangles.is_empty()
+    }
+
+    pub fn bounds(&self) -> Aabb {
+        self.bvh.bounds()
+    }
+
+    /// `hint` is any slot; one that is near the answer makes the search short. The surface must not
+    /// be empty.
+    pub fn nearest(&self, point: DVec3, hint: usize) -> Nearest {
+        let (mut slot, mut found) = (hint, self.triangles[hint].nearest(point));
+        let mut reach = found.distance_squared(point);
+        self.bvh.search(point, reach, |candidate| {
+            let on_candidate = self.triangles[candidate].nearest(point);
+            let gap = on_candidate.distance_squared(point);
+            if gap < reach {
+                (slot, found, reach) = (candidate, on_candidate, gap);
+            }
+            reach
+        });
+        Nearest { slot, point: found, distance: reach.sqrt() }
+    }
+
+    /// The slots of the triangles whose boxes touch `region`.
+    pub fn slots_in(&self, region: Aabb) -> impl Iterator<Item = usize> {
+        let near = self.bvh.slots_where(move |bounds| bounds.overlaps(&region));
+        near.filter(move |&slot| self.triangles[slot].bounds().overlaps(&region))
+    }
+
+    /// 1 inside a closed surface that faces outward, −1 if it faces inward, 0 outside.
+    pub fn winding_number(&self, point: DVec3) -> f64 {
+        let dipoles = self.dipoles.get_or_init(|| self.fit_dipoles());
+        let mut pending: SmallVec<[usize; 64]> = smallvec![0; dipoles.len().min(1)];
+        let mut total = 0.0;
+        while let Some(node) = pending.pop() {
+            let toward = dipoles[node].centre - point;
+            let gap = toward.length_squared();
+            if gap > dipoles[node].far_squared {
+                total += dipoles[node].moment.dot(toward) / (4.0 * PI * gap * gap.sqrt());
+                continue;
+            }
+            match self.bvh.nodes()[node].content() {
+                Content::Children(children) => pending.extend(children),
+                Content::Slots(slots) => {
+                    total += slots.map(|s| self.triangles[s].winding_number(point)).sum::<f64>();
+                }
+            }
+        }
+        total
+    }
+
+    pub fn contains(&self, point: DVec3) -> bool {
+        self.bounds().distance_squared(point) == 0.0 && self.winding_number(point).abs() > 0.5
+    }
+
+    fn fit_dipoles(&self) -> Vec<Dipole> {
+        let nodes = self.bvh.nodes();
+        let mut dipoles = vec![Dipole::default(); nodes.len()];
+        for (index, node) in nodes.iter().enumerate().rev() {
+            let (mut weighted_centre, mut moment, mut area) = (DVec3::ZERO, DVec3::ZERO, 0.0);
+            let mut add = |part_centre: DVec3, part_moment: DVec3, part_area: f64| {
+                weighted_centre += part_centre * part_area;
+                moment += part_moment;
+                area += part_area;
+            };
+            match node.content() {
+                Content::Children(children) => {
+                    children
+                        .map(|c| dipoles[c])
+                        .iter()
+                        .for_each(|d| add(d.centre, d.moment, d.area));
+                }
+                Content::Slots(slots) => self.triangles[slots]
+                    .iter()
+                    .for_each(|t| add(t.centre(), t.scaled_normal() / 2.0, t.area())),
+            }
+            let centre = if area > 0.0 { weighted_centre / area } else { node.bounds.centre() };
+            let radius = (centre - node.bounds.min).max(node.bounds.max - centre);
+            let far_squared = FAR_FIELD * FAR_FIELD * radius.length_squared();
+            dipoles[index] = Dipole { centre, moment, area, far_squared };
+        }
+        dipoles
+    }
+}

@@ -1,0 +1,139 @@
+//! One triangle, and the point of it that is nearest to another.
+
+use glam::DVec3;
+
+use super::Aabb;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Triangle(pub [DVec3; 3]);
+
+impl Triangle {
+    /// Points out of the front face, and is twice as long as the area.
+    #[inline]
+    pub fn scaled_normal(&self) -> DVec3 {
+        let [a, b, c] = self.0;
+        (b - a).cross(c - a)
+    }
+
+    #[inline]
+    pub fn normal(&self) -> DVec3 {
+        self.scaled_normal().normalize_or_zero()
+    }
+
+    pub fn area(&self) -> f64 {
+        self.scaled_normal().length() / 2.0
+    }
+
+    /// False where the corners are collinear to rounding.
+    pub fn has_area(&self) -> bool {
+        let [a, b, c] = self.0;
+        let sides = a.distance_squared(b) * a.distance_squared(c);
+        self.scaled_normal().length_squared() > 1e-24 * sides
+    }
+
+    #[inline]
+    pub fn centre(&self) -> DVec3 {
+        (self.0[0] + self.0[1] + self.0[2]) * (1.0 / 3.0)
+    }
+
+    #[inline]
+    pub fn bounds(&self) -> Aabb {
+        let [a, b, c] = self.0;
+        Aabb { min: a.min(b).min(c), max: a.max(b).max(c) }
+    }
+
+    #[inline]
+    pub fn edges(&self) -> [[DVec3; 2]; 3] {
+        let [a, b, c] = self.0;
+        [[a, b], [b, c], [c, a]]
+    }
+
+    /// By Voronoi regions. The result always lies on the triangle, so on a sliver rounding can only
+    /// overstate a distance.
+    #[inline]
+    pub fn nearest(&self, point: DVec3) -> DVec3 {
+        let [a, b, c] = self.0;
+        let (ab, ac, ap) = (b - a, c - a, point - a);
+        let (ab_ab, ab_ac, ac_ac) = (ab.dot(ab), ab.dot(ac), ac.dot(ac));
+        let (along_ab, along_ac) = (ab.dot(ap), ac.dot(ap));
+        let whole = ab_ab * ac_ac - ab_ac * ab_ac;
+        let of_b = ac_ac * along_ab - ab_ac * along_ac;
+        let of_c = ab_ab * along_ac - ab_ac * along_ab;
+        if whole <= 1e-9 * ab_ab * ac_ac {
+            return self.nearest_on_sliver(point);
+        }
+        let on_ab = || a + ab * (along_ab / ab_ab).clamp(0.0, 1.0);
+        let on_ac = || a + ac * (along_ac / ac_ac).clamp(0.0, 1.0);
+        let on_bc = || nearest_on_segment(b, c, point);
+        match (of_b + of_c > whole, of_b < 0.0, of_c < 0.0) {
+            (false, false, false) => a + (ab * of_b + ac * of_c) * (1.0 / whole),
+            (true, false, false) => on_bc(),
+            (false, true, false) => on_ac(),
+            (false, false, true) => on_ab(),
+            (_, true, true) if along_ab > 0.0 => on_ab(),
+            (_, true, true) => on_ac(),
+            (true, true, false) if along_ac < ac_ac => on_ac(),
+            (true, false, true) if along_ab < ab_ab => on_ab(),
+            (true, ..) => on_bc(),
+        }
+    }
+
+    #[inline]
+    pub fn distance_squared(&self, point: DVec3) -> f64 {
+        self.nearest(point).distance_squared(point)
+    }
+
+    /// Barycentric weights cancel on a sliver; cross products keep their digits.
+    #[cold]
+    fn nearest_on_sliver(&self, point: DVec3) -> DVec3 {
+        let normal = self.normal();
+        let over = |[from, to]: &[DVec3; 2]| (to - from).cross(point - from).dot(normal) > 0.0;
+        if self.has_area() && self.edges().iter().all(over) {
+            return point - normal * normal.dot(point - self.0[0]);
+        }
+        let nearer = |p: DVec3, q: DVec3| {
+            if q.distance_squared(point) < p.distance_squared(point) { q } else { p }
+        };
+        let on_edges = self.edges().map(|[from, to]| nearest_on_segment(from, to, point));
+        on_edges.into_iter().fold(self.0[0], nearer)
+    }
+
+    /// The share of all directions from `point` that the triangle covers, positive from behind
+    /// (Van Oosterom and Strackee 1983).
+    #[inline]
+    pub fn winding_number(&self, point: DVec3) -> f64 {
+        let [a, b, c] = self.0.map(|corner| corner - point);
+        let (la, lb, lc) = (a.length(), b.length(), c.length());
+        let across = la * lb * lc + a.dot(b) * lc + b.dot(c) * la + c.dot(a) * lb;
+        libm::atan2(a.dot(b.cross(c)), across) / std::f64::consts::TAU
+    }
+}
+
+#[inline]
+pub fn nearest_on_segment(from: DVec3, to: DVec3, point: DVec3) -> DVec3 {
+    let span = to - from;
+    let length_squared = span.length_squared();
+    if length_squared == 0.0 {
+        return from;
+    }
+    from + span * (span.dot(point - from) / length_squared).clamp(0.0, 1.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::dvec3;
+
+    use super::*;
+
+    #[test]
+    fn every_voronoi_region_agrees_with_testing_all_edges() {
+        for apex in [dvec3(0.3, 1.0, 0.0), dvec3(-2.0, 0.4, 0.0), dvec3(3.0, 0.4, 0.0)] {
+            let triangle = Triangle([DVec3::ZERO, DVec3::X, apex]);
+            for cell in 0..1600 {
+                let point = dvec3(f64::from(cell % 40), f64::from(cell / 40), 21.0) * 0.23 - 4.5;
+                let gap = triangle.nearest(point).distance(triangle.nearest_on_sliver(point));
+                assert!(gap < 1e-12, "{point} is {gap} off");
+            }
+        }
+    }
+}

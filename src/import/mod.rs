@@ -1,0 +1,28 @@
+//! Bytes to [`Asset`]. Everything is validated here, once.
+
+mod art;
+mod colliders;
+mod meshes;
+mod naming;
+mod nodes;
+mod shapes;
+mod skin;
+
+use anyhow::Result;
+
+use crate::document::Document;
+use crate::{Asset, Files};
+
+impl Asset {
+    /// Reads a `.glb`, `.gltf` or `.vrm`.
+    pub fn import(bytes: &[u8], files: &dyn Files) -> Result<Self> {
+        let document = Document::read(bytes, files)?;
+        let mut warnings = Vec::new();
+        let tree = nodes::read(&document)?;
+        let mut meshes = meshes::Meshes::new(&document);
+        let pieces = art::read(&document, &tree, &mut meshes)?;
+        let colliders = colliders::read(&document, &tree, &pieces, &mut meshes, &mut warnings)?;
+        let nodes::Tree { nodes, default_scene, .. } = tree;
+        Ok(Self { nodes, pieces, colliders, warnings, default_scene, document })
+    }
+}

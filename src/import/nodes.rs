@@ -1,0 +1,140 @@
+//! The node hierarchy, its transforms and its scenes.
+
+use anyhow::{Context, Result, bail, ensure};
+use glam::{DAffine3, DMat4, DQuat, DVec3};
+use serde::Deserialize;
+
+use crate::document::Document;
+use crate::{Node, Transform, limits};
+
+pub struct Tree {
+    pub nodes: Vec<Node>,
+    pub written: Vec<WrittenNode>,
+    /// Parents before their children.
+    pub order: Vec<usize>,
+    pub default_scene: usize,
+}
+
+#[derive(Deserialize)]
+pub struct WrittenNode {
+    #[serde(default)]
+    name: String,
+    #[serde(default)]
+    children: Vec<i64>,
+    matrix: Option<[f64; 16]>,
+    translation: Option<[f64; 3]>,
+    rotation: Option<[f64; 4]>,
+    scale: Option<[f64; 3]>,
+    pub mesh: Option<usize>,
+    pub skin: Option<usize>,
+    pub weights: Option<Vec<f64>>,
+}
+
+impl WrittenNode {
+    /// The matrix is exact; the parts lose any shear that it has.
+    pub fn placement(&self) -> (DAffine3, Transform) {
+        let matrix = self.matrix.map(|m| DAffine3::from_mat4(DMat4::from_cols_array(&m)));
+        if let Some(matrix) = matrix.filter(|matrix| *matrix != DAffine3::IDENTITY) {
+            let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
+            return (matrix, Transform { translation, rotation: unit(rotation), scale });
+        }
+        let parts = Transform {
+            translation: self.translation.map_or(DVec3::ZERO, DVec3::from),
+            rotation: self.rotation.map_or(DQuat::IDENTITY, |q| unit(DQuat::from_array(q))),
+            scale: self.scale.map_or(DVec3::ONE, DVec3::from),
+        };
+        (parts.affine(), parts)
+    }
+}
+
+/// Exporters round their quaternions, and some write zeros for none.
+pub fn unit(rotation: DQuat) -> DQuat {
+    if rotation.length().is_normal() { rotation.normalize() } else { DQuat::IDENTITY }
+}
+
+pub fn check_range(transform: &DAffine3) -> Result<()> {
+    let in_range = transform.to_cols_array().iter().all(|v| v.abs() <= limits::COORDINATE);
+    ensure!(in_range, "its world transform overflows the limit of {:e}", limits::COORDINATE);
+    Ok(())
+}
+
+pub fn read(document: &Document) -> Result<Tree> {
+    let count = document.count("nodes");
+    limits::NODES.check(count as u64)?;
+    let written = (0..count).map(|node| document.parse(&format!("/nodes/{node}")));
+    let written: Vec<WrittenNode> = written.collect::<Result<_>>()?;
+    let unlinked = |node: &WrittenNode| {
+        let (world, local) = node.placement();
+        Node { name: node.name.clone(), parent: None, children: vec![], local, world, scene: None }
+    };
+    let mut nodes: Vec<Node> = written.iter().map(unlinked).collect();
+    link(&mut nodes, &written)?;
+    let order = place(&mut nodes)?;
+    let default_scene = assign_scenes(document, &mut nodes)?;
+    Ok(Tree { nodes, written, order, default_scene })
+}
+
+fn link(nodes: &mut [Node], written: &[WrittenNode]) -> Result<()> {
+    for (parent, node) in written.iter().enumerate() {
+        for child in node.children.iter().filter_map(|&child| usize::try_from(child).ok()) {
+            let missing = || format!("/nodes/{parent} has child {child}, which does not exist");
+            match nodes.get_mut(child).with_context(missing)?.parent.replace(parent) {
+                None => nodes[parent].children.push(child),
+                Some(other) if other == parent => {}
+                Some(other) => bail!(
+                    "/nodes/{child} is a child of both node {other} and node {parent}; \
+                     nodes must form a tree, with no cycle or shared child"
+                ),
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Turns each node's own matrix into its world matrix, and returns the order in which it did.
+fn place(nodes: &mut [Node]) -> Result<Vec<usize>> {
+    let roots = (0..nodes.len()).rev().filter(|&node| nodes[node].parent.is_none());
+    let mut pending: Vec<(usize, u64)> = roots.map(|root| (root, 1)).collect();
+    let mut order = Vec::with_capacity(nodes.len());
+    let mut reached = vec![false; nodes.len()];
+    while let Some((node, depth)) = pending.pop() {
+        limits::DEPTH.check(depth)?;
+        if let Some(parent) = nodes[node].parent {
+            nodes[node].world = nodes[parent].world * nodes[node].world;
+        }
+        check_range(&nodes[node].world).with_context(|| format!("/nodes/{node}"))?;
+        order.push(node);
+        reached[node] = true;
+        pending.extend(nodes[node].children.iter().rev().map(|&child| (child, depth + 1)));
+    }
+    if let Some(lost) = reached.iter().position(|reached| !reached) {
+        let in_cycle = (0..nodes.len()).fold(lost, |node, _| nodes[node].parent.unwrap_or(node));
+        bail!("/nodes/{in_cycle} is its own ancestor; remove the cycle from `children`");
+    }
+    Ok(order)
+}
+
+/// Returns the default scene. A file without scenes shows all its nodes.
+fn assign_scenes(document: &Document, nodes: &mut [Node]) -> Result<usize> {
+    let count = document.count("scenes");
+    if count == 0 {
+        nodes.iter_mut().for_each(|node| node.scene = Some(0));
+        return Ok(0);
+    }
+    let default = document.parse_optional::<i64>("/scene")?.unwrap_or(0).max(0) as usize;
+    ensure!(default < count, "/scene is {default}, but there are {count} scenes");
+    for scene in std::iter::once(default).chain(0..count) {
+        let roots: Option<Vec<i64>> = document.parse_optional(&format!("/scenes/{scene}/nodes"))?;
+        let roots = roots.into_iter().flatten().filter_map(|root| usize::try_from(root).ok());
+        let mut pending: Vec<usize> = roots.collect();
+        while let Some(index) = pending.pop() {
+            let missing = || format!("/scenes/{scene} lists node {index}, which does not exist");
+            let node = nodes.get_mut(index).with_context(missing)?;
+            if node.scene.is_none() {
+                node.scene = Some(scene);
+                pending.extend(&node.children);
+            }
+        }
+    }
+    Ok(default)
+}

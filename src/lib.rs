@@ -1,0 +1,20 @@
+//! forge's asset model: glTF in and out, geometry, and measurement.
+//!
+//! Internal to `asset-forge`. The public interface is the command line and the files.
+
+mod asset;
+mod collider;
+mod coverage;
+mod document;
+pub mod export;
+pub mod geometry;
+mod import;
+mod length;
+pub mod limits;
+pub mod measure;
+
+pub use asset::{Asset, Node, Piece, Skin, Transform};
+pub use collider::{Collider, Hull, Provenance, Shape};
+pub use coverage::Coverage;
+pub use document::Files;
+pub use length::{Length, Tolerance, readable};

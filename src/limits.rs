@@ -1,0 +1,27 @@
+//! Sizes past which a file is refused, each far above real assets.
+
+use anyhow::{Result, ensure};
+
+pub struct Limit {
+    what: &'static str,
+    pub most: u64,
+}
+
+/// Also the most that a GLB can hold, with room for colliders.
+pub const FILE_BYTES: Limit = Limit { what: "bytes in a file", most: 2 << 30 };
+pub const DECODED_BYTES: Limit = Limit { what: "bytes of decoded geometry", most: 1 << 30 };
+pub const ELEMENTS: Limit = Limit { what: "vertices or indices in an accessor", most: 60_000_000 };
+pub const NODES: Limit = Limit { what: "nodes", most: 1_000_000 };
+pub const DEPTH: Limit = Limit { what: "levels of nested nodes", most: 4096 };
+pub const INSTANCES: Limit = Limit { what: "mesh instances", most: 1_000_000 };
+pub const PLACED_TRIANGLES: Limit = Limit { what: "triangles in all instances", most: 500_000_000 };
+/// In metres. Products of a few such numbers stay finite in f64.
+pub const COORDINATE: f64 = 1e15;
+
+impl Limit {
+    pub fn check(&self, count: u64) -> Result<()> {
+        let Self { what, most } = self;
+        ensure!(count <= *most, "{count} {what} is past forge's limit of {most}; split the job");
+        Ok(())
+    }
+}

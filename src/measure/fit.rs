@@ -1,0 +1,100 @@
+//! How well colliders fit art: the two distances that the audit reports.
+
+use glam::DAffine3;
+
+use super::{Exposure, Farthest, Precision, farthest};
+use crate::collider::ENDLESS;
+use crate::geometry::{Mesh, Surface, Triangle, greatest_stretch};
+use crate::{Piece, Shape};
+
+/// Visible triangles in world space.
+pub struct Art(pub Surface);
+
+impl Art {
+    pub fn of<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> Self {
+        Self(Surface::new(pieces.into_iter().flat_map(|piece| piece.mesh.placed(piece.world))))
+    }
+
+    fn nudge(&self, budget: f64) -> f64 {
+        let diagonal = self.0.bounds().diagonal();
+        // At least the rounding of f32 vertices, by which flush faces miss each other.
+        (budget / 25.0).clamp(1e-6 * diagonal, 1e-4 * diagonal)
+    }
+}
+
+/// Colliders in world space.
+pub struct Collision {
+    /// Triangle meshes, which have no inside.
+    sheets: Surface,
+    /// The boundaries of convex shapes.
+    solids: Surface,
+    /// Both, where there are both.
+    mixed: Option<Surface>,
+    /// The farthest that these triangles stray from the round shapes that they stand for.
+    slack: f64,
+}
+
+impl Collision {
+    /// Fine enough to be judged against `budget`.
+    pub fn of<'a>(shapes: impl IntoIterator<Item = (&'a Shape, DAffine3)>, budget: f64) -> Self {
+        let (mut sheets, mut solids, mut slack) = (Vec::<Triangle>::new(), Vec::new(), 0.0_f64);
+        for (shape, world) in shapes {
+            match shape {
+                Shape::Mesh(mesh) => sheets.extend(mesh.placed(world)),
+                Shape::Hull(hull) => solids.extend(hull.boundary.placed(world)),
+                Shape::Primitive(primitive) => {
+                    let stretch = greatest_stretch(world.matrix3);
+                    let (mesh, sag) = primitive.tessellate(0.004 * budget / stretch);
+                    solids.extend(mesh.placed(world));
+                    slack = slack.max(sag * stretch);
+                }
+                Shape::Plane { .. } => {
+                    sheets.extend(Mesh::rectangle(ENDLESS, ENDLESS).placed(world))
+                }
+            }
+        }
+        let has_both = !sheets.is_empty() && !solids.is_empty();
+        let mixed = has_both.then(|| Surface::new(sheets.iter().chain(&solids).copied()));
+        Self { sheets: Surface::new(sheets), solids: Surface::new(solids), mixed, slack }
+    }
+
+    pub fn surface(&self) -> &Surface {
+        let only = if self.sheets.is_empty() { &self.solids } else { &self.sheets };
+        self.mixed.as_ref().unwrap_or(only)
+    }
+
+    /// The farthest that the colliders reach from the art. Faces of convex shapes do not count inside
+    /// the art or inside each other. `None` if either has no surface.
+    pub fn phantom(&self, art: &Art, budget: f64) -> Option<Farthest> {
+        self.phantom_among(self, art, budget)
+    }
+
+    /// As [`Collision::phantom`], for some of the colliders of `all`.
+    pub fn phantom_among(&self, all: &Self, art: &Art, budget: f64) -> Option<Farthest> {
+        if art.0.is_empty() {
+            return None;
+        }
+        let outer = Exposure::new(art.nudge(budget)).without_covered(&all.solids);
+        let outer = outer.without_inside(&art.0);
+        [(&self.sheets, &Exposure::ALL), (&self.solids, &outer)]
+            .into_iter()
+            .filter(|(surface, _)| !surface.is_empty())
+            .map(|(surface, exposure)| self.bound(surface, &art.0, exposure, budget))
+            .max_by(|a, b| a.bound.total_cmp(&b.bound))
+    }
+
+    /// The farthest that `art` lies from the colliders, leaving out what is buried in `whole`.
+    pub fn missing(&self, art: &Art, whole: &Art, budget: f64) -> Option<Farthest> {
+        if art.0.is_empty() || self.surface().is_empty() {
+            return None;
+        }
+        let exposure = Exposure::new(art.nudge(budget)).without_inside(&self.solids);
+        Some(self.bound(&art.0, self.surface(), &exposure.without_buried(&whole.0), budget))
+    }
+
+    fn bound(&self, from: &Surface, to: &Surface, exposure: &Exposure, budget: f64) -> Farthest {
+        let found =
+            farthest(from.triangles(), to, exposure, Precision { budget, slack: self.slack });
+        Farthest { bound: found.bound + self.slack, ..found }
+    }
+}
