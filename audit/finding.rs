@@ -109,7 +109,12 @@ impl Finding {
             size if size <= MEDIUM_BUDGETS * budget => (Verdict::Fail, Severity::Medium, fix),
             size if size.is_finite() => (Verdict::Fail, Severity::High, fix),
             _ => {
-                return Self::not_evaluable(subject, check, budget, "the measurement is not finite");
+                return Self::not_evaluable(
+                    subject,
+                    check,
+                    budget,
+                    "the measurement is not finite",
+                );
             }
         };
         Self {

@@ -44,17 +44,29 @@ pub struct Usage {
     pub peak_mib: f64,
 }
 
-/// Runs the real binary, which must succeed.
+/// Runs the real binary, which must succeed. A child's peak memory starts at its parent's, so a fresh
+/// copy of this program stands between.
 pub fn forge(args: &[&dyn AsRef<OsStr>]) -> Result<Usage> {
+    let mut command = Command::new(std::env::current_exe()?);
+    let output = command.arg(LAUNCH).args(args).stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "{command:?} failed");
+    let [wall_seconds, cpu_seconds, peak_mib] = serde_json::from_slice(&output.stdout)?;
+    Ok(Usage { wall_seconds, cpu_seconds, peak_mib })
+}
+
+pub const LAUNCH: &str = "--launch-forge";
+
+pub fn launch(args: &[String]) -> Result<()> {
     let start = Instant::now();
     let mut command = Command::new(env!("CARGO_BIN_EXE_forge"));
     let ended = command.args(args).arg("--quiet").stdout(Stdio::null()).spawn()?.wait4()?;
-    ensure!(ended.status.success(), "{command:?} failed");
-    Ok(Usage {
-        wall_seconds: start.elapsed().as_secs_f64(),
-        cpu_seconds: (ended.rusage.utime + ended.rusage.stime).as_secs_f64(),
-        peak_mib: ended.rusage.maxrss as f64 / f64::from(1 << 20),
-    })
+    ensure!(ended.status.success(), "forge failed");
+    let cpu = (ended.rusage.utime + ended.rusage.stime).as_secs_f64();
+    println!(
+        "{:?}",
+        [start.elapsed().as_secs_f64(), cpu, ended.rusage.maxrss as f64 / f64::from(1 << 20)]
+    );
+    Ok(())
 }
 
 /// A ratio beside its target.

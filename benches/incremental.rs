@@ -14,7 +14,11 @@ pub fn run() -> Result<()> {
         let (first, (second, last)) = (cook()?.wall_seconds, fastest(3, cook));
         last?;
         let ratio = at_most(second / first, 0.1);
-        println!("marble kit: first cook {:.0} ms, second {:.0} ms, ratio {ratio}", first * 1e3, second * 1e3);
+        println!(
+            "marble kit: first cook {:.0} ms, second {:.0} ms, ratio {ratio}",
+            first * 1e3,
+            second * 1e3
+        );
     }
     let (small, large) = (library(1_000)?, library(10_000)?);
     println!(
@@ -32,7 +36,10 @@ fn library(files: usize) -> Result<Usage> {
     let (sources, output) = (tempfile::tempdir()?, tempfile::tempdir()?);
     for number in 0..files {
         let name = format!("chair-{number}");
-        fs::write(sources.path().join(format!("{name}.glb")), Scene::of(&name, &props::chair()).glb())?;
+        fs::write(
+            sources.path().join(format!("{name}.glb")),
+            Scene::of(&name, &props::chair()).glb(),
+        )?;
     }
     forge(&[&"cook", &sources.path(), &"-o", &output.path()])
 }

@@ -10,13 +10,20 @@ use anyhow::Result;
 
 type Section = (&'static str, fn() -> Result<()>);
 
-const SECTIONS: &[Section] = &[("mesh", mesh::run), ("scaling", mesh::scaling), ("incremental", incremental::run)];
+const SECTIONS: &[Section] =
+    &[("mesh", mesh::run), ("scaling", mesh::scaling), ("incremental", incremental::run)];
 
 fn main() -> Result<()> {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    if args.first().is_some_and(|first| first == harness::LAUNCH) {
+        return harness::launch(&args[1..]);
+    }
     // Peers run on one thread, so forge does too.
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    for (name, run) in SECTIONS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|w| w == name)) {
+    let wanted: Vec<String> = args.into_iter().filter(|arg| !arg.starts_with('-')).collect();
+    for (name, run) in
+        SECTIONS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|w| w == name))
+    {
         println!("\n## {name}");
         run()?;
     }

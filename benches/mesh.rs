@@ -14,7 +14,13 @@ const TOLERANCE: Length = Length::Percent(0.25);
 
 pub fn run() -> Result<()> {
     compare("generated scan", &Scene::of("Scan", &props::scan(100_000)).glb())?;
-    for name in ["dense/skull.glb", "dense/koala.glb", "dense/boot.glb", "props/torus.glb", "props/wingnut.glb"] {
+    for name in [
+        "dense/skull.glb",
+        "dense/koala.glb",
+        "dense/boot.glb",
+        "props/torus.glb",
+        "props/wingnut.glb",
+    ] {
         if let Some(path) = corpus(name) {
             compare(name, &std::fs::read(path)?)?;
         }
@@ -23,8 +29,13 @@ pub fn run() -> Result<()> {
 }
 
 fn compare(name: &str, bytes: &[u8]) -> Result<()> {
-    let recipe = Recipe { shape: ShapeChoice::Mesh, tolerance: Tolerance(Some(TOLERANCE)), ..Recipe::default() };
-    let (seconds, cooked) = fastest(3, || forge_cook::cook(&import(bytes)?, &no_files, &|_| Some(recipe)));
+    let recipe = Recipe {
+        shape: ShapeChoice::Mesh,
+        tolerance: Tolerance(Some(TOLERANCE)),
+        ..Recipe::default()
+    };
+    let (seconds, cooked) =
+        fastest(3, || forge_cook::cook(&import(bytes)?, &no_files, &|_| Some(recipe)));
     let cooked = import(&cooked?.bytes)?;
     let count = |shape: &Shape| if let Shape::Mesh(mesh) = shape { mesh.faces.len() } else { 0 };
     let triangles: usize = cooked.colliders.iter().map(|collider| count(&collider.shape)).sum();
@@ -51,7 +62,8 @@ struct Peer {
 
 impl Peer {
     fn new(art: &Mesh) -> Self {
-        let corners: Vec<[f32; 3]> = art.used_vertices().map(|v| (v.as_vec3() + 0.0).to_array()).collect();
+        let corners: Vec<[f32; 3]> =
+            art.used_vertices().map(|v| (v.as_vec3() + 0.0).to_array()).collect();
         let (count, remap) = meshopt::generate_vertex_remap(&corners, None);
         let positions = meshopt::remap_vertex_buffer(&corners, count, &remap);
         let vertices = positions.iter().map(|&p| glam::Vec3::from(p).as_dvec3()).collect();
@@ -61,7 +73,14 @@ impl Peer {
     fn simplify(&self, error: f64) -> Vec<u32> {
         let vertices = VertexDataAdapter::new(meshopt::typed_to_bytes(&self.positions), 12, 0);
         let (indices, options) = (self.mesh.faces.as_flattened(), SimplifyOptions::ErrorAbsolute);
-        meshopt::simplify(indices, &vertices.expect("the stride fits"), 0, error as f32, options, None)
+        meshopt::simplify(
+            indices,
+            &vertices.expect("the stride fits"),
+            0,
+            error as f32,
+            options,
+            None,
+        )
     }
 
     /// Asks for less and less error, until the true error is within `tolerance`.
@@ -70,7 +89,9 @@ impl Peer {
         let holds = |step: i32| {
             let faces = self.simplify(tolerance * 0.95_f64.powi(step)).as_chunks().0.to_vec();
             let result = Surface::new(faces.iter().map(|&face| self.mesh.triangle(face)));
-            let within = |from: &Surface, to| escape(from.triangles().iter().copied(), to, tolerance).is_empty();
+            let within = |from: &Surface, to| {
+                escape(from.triangles().iter().copied(), to, tolerance).is_empty()
+            };
             (within(&art, &result) && within(&result, &art)).then_some(faces.len())
         };
         (0..200).find_map(holds).unwrap_or(self.mesh.faces.len())

@@ -1,1 +1,11 @@
+//! End-to-end tests of the binary.
 
+mod audit;
+mod baseline;
+mod broken_files;
+mod build_scripts;
+mod config;
+mod cook_mesh;
+mod import;
+mod incremental;
+mod support;

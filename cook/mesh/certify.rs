@@ -1,5 +1,5 @@
-//! Proves that a simplified mesh and its art are within a limit of each other, or says where not.
-//! A later round proves only what has changed.
+//! Proves that a simplified mesh and its art are within a limit of each other, undoing collapses
+//! until they are. A later round proves only what has changed.
 
 use forge_asset::geometry::{Surface, Triangle};
 use forge_asset::measure::escape;
@@ -11,16 +11,20 @@ use super::editable::{CollapseId, Editable};
 /// Triangles for one task. Fixed, so that the result does not depend on the thread count.
 const CHUNK: usize = 512;
 
-pub struct Fault {
-    /// A live face at the place.
-    pub face: u32,
-    pub cause: CollapseId,
-    /// A point of the art that the mesh has left.
-    pub abandoned: Option<DVec3>,
+/// Face `i` of `mesh` must have begun as slot `i` of `art`.
+pub fn certify(mesh: &mut Editable, art: &Surface, limit: f64) {
+    let is_art_unproven = vec![true; art.triangles().len()];
+    let mut certifier = Certifier { art, limit, relied_on: Vec::new(), is_art_unproven };
+    loop {
+        let culprits = certifier.culprits(mesh);
+        if culprits.is_empty() {
+            return;
+        }
+        culprits.into_iter().for_each(|collapse| mesh.undo(collapse));
+    }
 }
 
-pub struct Certifier<'a> {
-    /// Slot `i` is face `i` as it first was.
+struct Certifier<'a> {
     art: &'a Surface,
     limit: f64,
     /// The faces of the last round, on which its proofs rest.
@@ -28,18 +32,9 @@ pub struct Certifier<'a> {
     is_art_unproven: Vec<bool>,
 }
 
-impl<'a> Certifier<'a> {
-    pub fn new(art: &'a Surface, limit: f64) -> Self {
-        Self {
-            art,
-            limit,
-            relied_on: Vec::new(),
-            is_art_unproven: vec![true; art.triangles().len()],
-        }
-    }
-
-    /// Empty once the mesh is proven. Each fault's cause is to be undone before the next call.
-    pub fn faults(&mut self, mesh: &mut Editable) -> Vec<Fault> {
+impl Certifier<'_> {
+    /// The collapses behind the places where the proof fails.
+    fn culprits(&mut self, mesh: &mut Editable) -> Vec<CollapseId> {
         let is_changed = mesh.take_changes();
         for (_, gone) in self.relied_on.iter().filter(|(face, _)| is_changed[*face as usize]) {
             for slot in self.art.slots_in(gone.bounds().grown(self.limit)) {
@@ -47,18 +42,17 @@ impl<'a> Certifier<'a> {
             }
         }
         self.relied_on = mesh.live_faces().map(|face| (face, mesh.triangle(face))).collect();
-        let mut faults = self.abandoned_art(mesh);
+        let mut culprits = self.abandoned_art(mesh);
         let changed: Vec<u32> =
             mesh.live_faces().filter(|&face| is_changed[face as usize]).collect();
         let strays = escapes(&changed, |face| mesh.triangle(face), self.art, self.limit);
-        let stray = |(face, _)| Fault { face, cause: mesh.latest_at(face), abandoned: None };
-        faults.extend(strays.into_iter().map(stray));
+        culprits.extend(strays.into_iter().map(|(face, _)| mesh.latest_at(face)));
         // A face that no collapse has touched is the art itself, whatever rounding says.
-        faults.retain(|fault| fault.cause > 0);
-        faults
+        culprits.retain(|&collapse| collapse > 0);
+        culprits
     }
 
-    fn abandoned_art(&mut self, mesh: &Editable) -> Vec<Fault> {
+    fn abandoned_art(&mut self, mesh: &Editable) -> Vec<CollapseId> {
         let is_intact = |face: u32| mesh.is_alive(face) && mesh.latest_at(face) == 0;
         let slots = 0..self.art.triangles().len() as u32;
         let unproven = |slot: &u32| std::mem::take(&mut self.is_art_unproven[*slot as usize]);
@@ -69,14 +63,13 @@ impl<'a> Certifier<'a> {
         let collider = Surface::new(self.relied_on.iter().map(|&(_, triangle)| triangle));
         let abandoned =
             escapes(&slots, |slot| self.art.triangles()[slot as usize], &collider, self.limit);
-        let fault = |(slot, point): (u32, DVec3)| {
+        let culprit = |(slot, point): (u32, DVec3)| {
             self.is_art_unproven[slot as usize] = true;
             let (face, _) = self.relied_on[collider.source_index(collider.nearest(point, 0).slot)];
             // Where the nearest face is untouched, the part that held the point has gone elsewhere.
-            let cause = if is_intact(face) { mesh.latest_at(slot) } else { mesh.latest_at(face) };
-            Fault { face, cause, abandoned: Some(point) }
+            mesh.latest_at(if is_intact(face) { slot } else { face })
         };
-        abandoned.into_iter().map(fault).collect()
+        abandoned.into_iter().map(culprit).collect()
     }
 }
 

@@ -24,9 +24,9 @@ pub struct Editable {
 }
 
 #[derive(Clone)]
-pub struct Collapse {
-    pub kept: u32,
-    pub removed: u32,
+struct Collapse {
+    kept: u32,
+    removed: u32,
     old_position: DVec3,
     earlier: [CollapseId; 2],
     faces: Range<usize>,
@@ -101,10 +101,24 @@ impl Editable {
 
     /// The vertices joined to `vertex`, each with the number of faces on that edge.
     pub fn neighbours(&self, vertex: u32) -> SmallVec<[(u32, u32); 16]> {
-        let corners = self.around(vertex).iter().flat_map(|&face| self.corners(face));
-        let mut others: SmallVec<[u32; 32]> = corners.filter(|&other| other != vertex).collect();
-        others.sort_unstable();
-        others.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u32)).collect()
+        let mut neighbours = SmallVec::<[(u32, u32); 16]>::new();
+        let faces = self.around(vertex);
+        if faces.len() > 32 {
+            let mut others: Vec<u32> = faces.iter().flat_map(|&face| self.corners(face)).collect();
+            others.sort_unstable();
+            neighbours.extend(others.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u32)));
+            neighbours.retain(|(other, _)| *other != vertex);
+            return neighbours;
+        }
+        for &face in faces {
+            for &other in self.mesh.faces[face as usize].iter().filter(|&&other| other != vertex) {
+                match neighbours.iter_mut().find(|(known, _)| *known == other) {
+                    Some((_, count)) => *count += 1,
+                    None => neighbours.push((other, 1)),
+                }
+            }
+        }
+        neighbours
     }
 
     /// `None` if collapsing the edge would close a hole, pinch the surface or remove a part: the link
@@ -180,9 +194,8 @@ impl Editable {
         self.corners(face).iter().map(|&v| self.latest[v as usize]).max().unwrap_or(0)
     }
 
-    /// Undoes a collapse, after the later ones that rest on it. `undone` hears of each, with the
-    /// faces that it restored.
-    pub fn undo(&mut self, id: CollapseId, mut undone: impl FnMut(&Self, &Collapse, &[u32])) {
+    /// Undoes a collapse, after the later ones that rest on it.
+    pub fn undo(&mut self, id: CollapseId) {
         let mut pending = Vec::from_iter((id > 0).then_some(id));
         while let Some(&id) = pending.last() {
             let collapse = self.log[id as usize - 1].clone();
@@ -194,9 +207,7 @@ impl Editable {
             } else if newest > id {
                 pending.push(newest);
             } else {
-                let faces: Faces = logged.iter().map(|&(face, _)| face).collect();
                 self.restore(&collapse);
-                undone(self, &collapse, &faces);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Triangle-mesh colliders: welded, then simplified within a proven bound.
 //!
 //! Edges are collapsed on cheap evidence, then the result is put to the proof. Collapses that the
-//! proof rejects are undone, and the points where it failed become evidence for the next round.
+//! proof rejects are undone until it holds, which at the worst is at the art itself.
 
 mod certify;
 mod editable;
@@ -16,14 +16,13 @@ use forge_asset::geometry::{Mesh, Surface};
 use forge_asset::readable;
 
 use crate::batch::Space;
-use certify::Certifier;
-use simplify::Simplifier;
+use certify::certify;
+use editable::Editable;
+use simplify::simplify;
 use weld::weld;
 
 /// The share of the tolerance that is used. The rest lets an audit finish its own proof.
 const USABLE_SHARE: f64 = 0.999;
-/// After this many rounds, rejected collapses are undone and not tried again.
-const SIMPLIFYING_ROUNDS: usize = 6;
 
 /// A mesh within `tolerance` of `art`, both ways, as measured in `space`.
 pub fn cook(art: &Mesh, space: Space, tolerance: f64) -> Result<Mesh> {
@@ -38,17 +37,8 @@ pub fn cook(art: &Mesh, space: Space, tolerance: f64) -> Result<Mesh> {
     let surface = Surface::new(mesh.faces.iter().map(|&face| mesh.triangle(face)));
     // In the surface's order, neighbours in space are neighbours in memory.
     mesh.faces = (0..mesh.faces.len()).map(|slot| mesh.faces[surface.source_index(slot)]).collect();
-    let mut simplifier = Simplifier::new(mesh.compacted(), &surface, space, limit);
-    let mut certifier = Certifier::new(&surface, limit);
-    for round in 0.. {
-        if round < SIMPLIFYING_ROUNDS {
-            simplifier.reduce(round > 0);
-        }
-        let faults = certifier.faults(simplifier.mesh_mut());
-        if faults.is_empty() {
-            break;
-        }
-        simplifier.retreat(&faults);
-    }
-    Ok(space.leave(simplifier.into_mesh()))
+    let mut mesh = Editable::new(mesh.compacted());
+    simplify(&mut mesh, &surface, space, limit);
+    certify(&mut mesh, &surface, limit);
+    Ok(space.leave(mesh.into_mesh()))
 }

@@ -1,7 +1,7 @@
 //! Quadric error metrics (Garland and Heckbert 1997). They order collapses and place vertices; they
 //! bound nothing.
 
-use std::ops::{Add, Sub};
+use std::ops::Add;
 
 use glam::{DMat3, DVec3, dvec3};
 
@@ -42,30 +42,18 @@ impl Quadric {
         let a = DMat3::from_cols(dvec3(d.x, p.x, p.z), dvec3(p.x, d.y, p.y), dvec3(p.z, p.y, d.z));
         a.try_inverse().map_or(near, |inverse| inverse * (self.b + near * pull))
     }
-
-    fn combine(self, other: Self, sign: f64) -> Self {
-        Self {
-            squares: self.squares + other.squares * sign,
-            products: self.products + other.products * sign,
-            b: self.b + other.b * sign,
-            c: self.c + other.c * sign,
-            weight: self.weight + other.weight * sign,
-        }
-    }
 }
 
 impl Add for Quadric {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        self.combine(other, 1.0)
-    }
-}
-
-impl Sub for Quadric {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        self.combine(other, -1.0)
+        Self {
+            squares: self.squares + other.squares,
+            products: self.products + other.products,
+            b: self.b + other.b,
+            c: self.c + other.c,
+            weight: self.weight + other.weight,
+        }
     }
 }

@@ -1,17 +1,16 @@
 //! Collapses edges, cheapest first, while the witnesses stay near.
 
-use forge_asset::geometry::{Mesh, Surface, Triangle};
-use forge_asset::measure::escape;
+use forge_asset::geometry::{Surface, Triangle};
 use glam::DVec3;
 
-use super::certify::Fault;
 use super::editable::{Editable, Star};
 use super::quadric::Quadric;
 use super::witness::{Fan, Host, Witnesses};
 use crate::batch::Space;
 
-/// Witnesses are held nearer than the limit, since the art between them may stray a little farther.
-const WITNESS_SHARE: f64 = 0.97;
+/// Witnesses are held nearer than the limit, so that the surface between them seldom fails the proof.
+/// At 0.97, with failed places tried again, colliders are 40% smaller and take four times as long.
+const WITNESS_SHARE: f64 = 0.6;
 /// A triangle longer than this many limits gets witnesses on its edges as well as its corners.
 const LONG_TRIANGLE: f64 = 12.0;
 /// The share of the waiting edges that one pass tries. Passes stand in for a priority queue.
@@ -23,8 +22,16 @@ const MOST_FACES_AT_VERTEX: usize = 48;
 /// How much more a border holds its vertices than a face does.
 const BORDER_WEIGHT: f64 = 4.0;
 
-pub struct Simplifier<'a> {
-    mesh: Editable,
+/// Face `i` of `mesh` must be slot `i` of `art`. The result is likely, not proven, to be within `limit`.
+pub fn simplify(mesh: &mut Editable, art: &Surface, space: Space, limit: f64) {
+    let centre = art.bounds().centre();
+    let (quadrics, witnesses) = (quadrics(mesh, centre), witnesses(mesh, limit));
+    let is_stirred = vec![true; mesh.vertex_count()];
+    Simplifier { mesh, art, space, limit, centre, quadrics, witnesses, is_stirred }.reduce();
+}
+
+struct Simplifier<'a> {
+    mesh: &'a mut Editable,
     art: &'a Surface,
     space: Space,
     limit: f64,
@@ -43,26 +50,8 @@ struct Edge {
     cost: f32,
 }
 
-impl<'a> Simplifier<'a> {
-    /// Face `i` of `mesh` must be slot `i` of `art`.
-    pub fn new(mesh: Mesh, art: &'a Surface, space: Space, limit: f64) -> Self {
-        let mesh = Editable::new(mesh);
-        let centre = art.bounds().centre();
-        let (quadrics, witnesses) = (quadrics(&mesh, centre), witnesses(&mesh, limit));
-        let is_stirred = vec![true; mesh.vertex_count()];
-        Self { mesh, art, space, limit, centre, quadrics, witnesses, is_stirred }
-    }
-
-    pub fn mesh_mut(&mut self) -> &mut Editable {
-        &mut self.mesh
-    }
-
-    pub fn into_mesh(self) -> Mesh {
-        self.mesh.into_mesh()
-    }
-
-    /// With `prove`, each collapse must also prove that its new faces stay near the art.
-    pub fn reduce(&mut self, prove: bool) {
+impl Simplifier<'_> {
+    fn reduce(&mut self) {
         let mut is_touched = vec![false; self.mesh.vertex_count()];
         loop {
             let stirred = std::mem::replace(&mut self.is_stirred, is_touched.clone());
@@ -70,31 +59,12 @@ impl<'a> Simplifier<'a> {
             let mut edges = self.edges_at(vertices, &stirred);
             let (listed, mut collapsed) = (edges.len(), 0);
             while !edges.is_empty() {
-                collapsed += self.pass(&mut edges, &mut is_touched, prove);
+                collapsed += self.pass(&mut edges, &mut is_touched);
             }
             // Edges that failed get another try for as long as that still pays.
-            if collapsed * 25 <= listed {
-                self.is_stirred.fill(false);
+            if collapsed * 8 <= listed {
                 return;
             }
-        }
-    }
-
-    /// Undoes the collapses that caused `faults`, and keeps their points as witnesses.
-    pub fn retreat(&mut self, faults: &[Fault]) {
-        for fault in faults {
-            let Self { mesh, quadrics, witnesses, is_stirred, .. } = self;
-            if let Some(point) = fault.abandoned {
-                witnesses.add(point, fault.face);
-            }
-            mesh.undo(fault.cause, |mesh, collapse, faces| {
-                let (kept, removed) = (collapse.kept as usize, collapse.removed as usize);
-                quadrics[kept] = quadrics[kept] - quadrics[removed];
-                [is_stirred[kept], is_stirred[removed]] = [true; 2];
-                let fan: Fan =
-                    faces.iter().map(|&face| Host::new(face, mesh.triangle(face))).collect();
-                witnesses.redistribute(&fan);
-            });
         }
     }
 
@@ -108,7 +78,7 @@ impl<'a> Simplifier<'a> {
                     // Among equals, as on a plane, short edges go first and keep faces well shaped.
                     let span = position.distance_squared(self.mesh.position(a))
                         + position.distance_squared(self.mesh.position(b));
-                    if error <= self.limit * self.limit {
+                    if error.sqrt() <= WITNESS_SHARE * self.limit {
                         let cost = (error + 1e-8 * span) / (self.limit * self.limit);
                         edges.push(Edge { ends: [a, b], cost: cost as f32 });
                     }
@@ -119,7 +89,7 @@ impl<'a> Simplifier<'a> {
     }
 
     /// Tries the cheapest edges, no two at one vertex, and returns how many collapsed.
-    fn pass(&mut self, edges: &mut Vec<Edge>, is_touched: &mut [bool], prove: bool) -> usize {
+    fn pass(&mut self, edges: &mut Vec<Edge>, is_touched: &mut [bool]) -> usize {
         let stride = edges.len() / 1024 + 1;
         let mut costs: Vec<f32> = edges.iter().step_by(stride).map(|edge| edge.cost).collect();
         let rank = (costs.len() as f64 * PASS_SHARE) as usize;
@@ -127,7 +97,7 @@ impl<'a> Simplifier<'a> {
         let mut collapsed = Vec::new();
         edges.retain(|&Edge { ends, cost }| {
             let is_due = cost <= dearest && !ends.iter().any(|&end| is_touched[end as usize]);
-            if is_due && self.try_collapse(ends, prove) {
+            if is_due && self.try_collapse(ends) {
                 ends.iter().for_each(|&end| is_touched[end as usize] = true);
                 collapsed.push(ends);
             }
@@ -154,7 +124,7 @@ impl<'a> Simplifier<'a> {
         if gain > 1e-6 * self.limit * self.limit { (best + self.centre, error) } else { end }
     }
 
-    fn try_collapse(&mut self, ends: [u32; 2], prove: bool) -> bool {
+    fn try_collapse(&mut self, ends: [u32; 2]) -> bool {
         let [kept, removed] = ends;
         if ends.iter().any(|&end| self.mesh.around(end).len() > MOST_FACES_AT_VERTEX) {
             return false;
@@ -166,7 +136,7 @@ impl<'a> Simplifier<'a> {
         let faces = || star.lost.iter().chain(&star.moved).copied();
         let is_sound = self.fill_fan(&mut fan, &star, ends, position)
             && self.witnesses.try_rehouse(faces(), &fan, WITNESS_SHARE * self.limit)
-            && self.stays_near_art(&fan, position, error, prove);
+            && self.stays_near_art(&fan, position, error);
         if is_sound {
             self.witnesses.rehouse(faces(), &fan);
             self.mesh.collapse(kept, removed, &star, position);
@@ -184,7 +154,8 @@ impl<'a> Simplifier<'a> {
         for &face in &star.moved {
             let moved =
                 |vertex| if ends.contains(&vertex) { position } else { self.mesh.position(vertex) };
-            let triangle = Triangle(self.mesh.corners(face).map(moved));
+            let [a, b, c] = self.mesh.corners(face);
+            let triangle = Triangle([moved(a), moved(b), moved(c)]);
             let (before, after) =
                 (self.mesh.triangle(face).scaled_normal(), triangle.scaled_normal());
             let least =
@@ -198,13 +169,13 @@ impl<'a> Simplifier<'a> {
         !fan.is_empty()
     }
 
-    fn stays_near_art(&self, fan: &Fan, position: DVec3, error: f64, prove: bool) -> bool {
+    fn stays_near_art(&self, fan: &Fan, position: DVec3, error: f64) -> bool {
         let is_safe = error < 0.01 * self.limit * self.limit;
-        let is_near = || {
-            self.art.nearest(position, fan[0].face as usize).distance <= WITNESS_SHARE * self.limit
-        };
-        let triangles = fan.iter().map(|host| host.triangle);
-        (is_safe || is_near()) && (!prove || escape(triangles, self.art, self.limit).is_empty())
+        is_safe
+            || self
+                .art
+                .beneath(position, fan[0].face as usize, WITNESS_SHARE * self.limit)
+                .is_some()
     }
 }
 

@@ -17,7 +17,7 @@ pub struct Witnesses {
 /// A face as it would be, prepared for many queries.
 pub struct Host {
     pub face: u32,
-    pub triangle: Triangle,
+    triangle: Triangle,
     normal: DVec3,
     /// The gradients of the second and third corners' barycentric weights.
     gradients: [DVec3; 2],
@@ -34,7 +34,7 @@ impl Host {
     #[inline]
     fn is_under(&self, point: DVec3, limit: f64) -> bool {
         let offset = point - self.triangle.0[0];
-        let [u, v] = self.gradients.map(|gradient| gradient.dot(offset));
+        let (u, v) = (self.gradients[0].dot(offset), self.gradients[1].dot(offset));
         (u >= 0.0) & (v >= 0.0) & (u + v <= 1.0) & (self.normal.dot(offset).abs() <= limit)
     }
 }
@@ -87,20 +87,6 @@ impl Witnesses {
             self.points[witness as usize].1 = std::mem::replace(first, witness);
         }
     }
-
-    /// Gives each witness of the fan's faces to the nearest of them.
-    pub fn redistribute(&mut self, fan: &[Host]) {
-        self.moves.clear();
-        for host in fan {
-            let mut witness = self.first[host.face as usize];
-            while witness != NONE {
-                let (point, next) = self.points[witness as usize];
-                self.moves.push((witness, nearest(fan, point).0 as u32));
-                witness = next;
-            }
-        }
-        self.rehouse(fan.iter().map(|host| host.face), fan);
-    }
 }
 
 /// A host within `limit` of a point that is over none of them.
@@ -108,12 +94,8 @@ fn beside(fan: &[Host], point: DVec3, likely: usize, limit: f64) -> Option<usize
     if fan[likely].triangle.distance_squared(point) <= 0.1 * limit * limit {
         return Some(likely);
     }
-    let (place, gap) = nearest(fan, point);
-    (gap <= limit * limit).then_some(place)
-}
-
-/// The nearest host's place, and its squared distance.
-fn nearest(fan: &[Host], point: DVec3) -> (usize, f64) {
     let gaps = fan.iter().map(|host| host.triangle.distance_squared(point)).enumerate();
-    gaps.fold((0, f64::INFINITY), |best, next| if next.1 < best.1 { next } else { best })
+    let (place, gap) =
+        gaps.fold((0, f64::INFINITY), |best, next| if next.1 < best.1 { next } else { best });
+    (gap <= limit * limit).then_some(place)
 }

@@ -107,16 +107,19 @@ impl Bvh {
             let (mut gap, mut node) = pending[waiting];
             while gap < reach {
                 match self.nodes[node as usize].content() {
-                    Content::Children(children) => {
-                        let [a, b] = children
-                            .map(|c| (self.nodes[c].bounds.distance_squared(point), c as u32));
+                    Content::Children([left, right]) => {
+                        let gap_to =
+                            |child: usize| self.nodes[child].bounds.distance_squared(point);
+                        let (a, b) = ((gap_to(left), left as u32), (gap_to(right), right as u32));
                         let (near, far) = if a.0 <= b.0 { (a, b) } else { (b, a) };
                         pending[waiting] = far;
                         waiting += usize::from(far.0 < reach);
                         (gap, node) = near;
                     }
                     Content::Slots(slots) => {
-                        slots.for_each(|slot| reach = visit(slot));
+                        for slot in slots {
+                            reach = visit(slot);
+                        }
                         break;
                     }
                 }

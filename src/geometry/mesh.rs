@@ -12,8 +12,8 @@ pub struct Mesh {
 
 impl Mesh {
     #[inline]
-    pub fn triangle(&self, face: [u32; 3]) -> Triangle {
-        Triangle(face.map(|vertex| self.vertices[vertex as usize]))
+    pub fn triangle(&self, [a, b, c]: [u32; 3]) -> Triangle {
+        Triangle([self.vertices[a as usize], self.vertices[b as usize], self.vertices[c as usize]])
     }
 
     /// The triangles that have area. The others are invisible, and no part of the surface.

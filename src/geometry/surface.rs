@@ -67,17 +67,37 @@ impl Surface {
     /// `hint` is any slot; one that is near the answer makes the search short. The surface must not
     /// be empty.
     pub fn nearest(&self, point: DVec3, hint: usize) -> Nearest {
+        self.search(point, hint, f64::INFINITY, 0.0)
+    }
+
+    /// A triangle within `radius`: the first that is found squarely under the point, or else the
+    /// nearest.
+    pub fn beneath(&self, point: DVec3, hint: usize, radius: f64) -> Option<Nearest> {
+        Some(self.search(point, hint, radius, radius)).filter(|found| found.distance <= radius)
+    }
+
+    #[inline]
+    fn search(&self, point: DVec3, hint: usize, radius: f64, enough: f64) -> Nearest {
         let (mut slot, mut found) = (hint, self.triangles[hint].nearest(point));
-        let mut reach = found.distance_squared(point);
+        let remaining = |triangle: &Triangle, on_it: DVec3| {
+            let (gap, [a, b, c]) = (on_it.distance_squared(point), triangle.0);
+            let lean = (point - on_it).dot(b - a).abs() + (point - on_it).dot(c - a).abs();
+            let is_square = lean * lean <= 1e-12 * enough * enough * a.distance_squared(b);
+            if gap <= enough * enough && is_square { 0.0 } else { gap }
+        };
+        let mut reach = remaining(&self.triangles[hint], found).min(radius * radius);
         self.bvh.search(point, reach, |candidate| {
-            let on_candidate = self.triangles[candidate].nearest(point);
-            let gap = on_candidate.distance_squared(point);
-            if gap < reach {
-                (slot, found, reach) = (candidate, on_candidate, gap);
+            let triangle = &self.triangles[candidate];
+            if triangle.bounds().distance_squared(point) < reach {
+                let on_candidate = triangle.nearest(point);
+                if on_candidate.distance_squared(point) < reach {
+                    (slot, found, reach) =
+                        (candidate, on_candidate, remaining(triangle, on_candidate));
+                }
             }
             reach
         });
-        Nearest { slot, point: found, distance: reach.sqrt() }
+        Nearest { slot, point: found, distance: found.distance(point) }
     }
 
     /// The slots of the triangles whose boxes touch `region`.

@@ -50,7 +50,7 @@ impl Triangle {
 
     /// By Voronoi regions. The result always lies on the triangle, so on a sliver rounding can only
     /// overstate a distance.
-    #[inline]
+    #[inline(always)]
     pub fn nearest(&self, point: DVec3) -> DVec3 {
         let [a, b, c] = self.0;
         let (ab, ac, ap) = (b - a, c - a, point - a);
@@ -102,7 +102,7 @@ impl Triangle {
     /// (Van Oosterom and Strackee 1983).
     #[inline]
     pub fn winding_number(&self, point: DVec3) -> f64 {
-        let [a, b, c] = self.0.map(|corner| corner - point);
+        let (a, b, c) = (self.0[0] - point, self.0[1] - point, self.0[2] - point);
         let (la, lb, lc) = (a.length(), b.length(), c.length());
         let across = la * lb * lc + a.dot(b) * lc + b.dot(c) * la + c.dot(a) * lb;
         libm::atan2(a.dot(b.cross(c)), across) / std::f64::consts::TAU

@@ -18,6 +18,9 @@ const MOST_DEPTH: u32 = 240;
 /// [`escape`] gives up on a point this near its limit, where a proof could go on without end.
 const DECIDABLE_SHARE: f64 = 0.997;
 
+/// A triangle this near a patch's centre serves as well as the nearest, and is found sooner.
+const NEAR_ENOUGH_SHARE: f64 = 0.8;
+
 /// How near the truth a bound must come.
 #[derive(Clone, Copy, Debug)]
 pub struct Precision {
@@ -151,9 +154,9 @@ struct Patch {
 struct Probe {
     bound: f64,
     centre: DVec3,
-    centre_distance: f64,
     corner: DVec3,
-    /// Zero where the corner was not worth a search.
+    /// True distances, or zero where they were not worth a search.
+    centre_distance: f64,
     corner_distance: f64,
     cut: Plane,
 }
@@ -190,7 +193,8 @@ impl<'a> Patches<'a> {
             return Ok(bound);
         }
         let centre = polygon.centre();
-        let at_centre = self.target.nearest(centre, self.hint);
+        let near_enough = self.target.beneath(centre, self.hint, NEAR_ENOUGH_SHARE * limit);
+        let at_centre = near_enough.unwrap_or_else(|| self.target.nearest(centre, self.hint));
         self.hint = at_centre.slot;
         let triangle = &self.target.triangles()[at_centre.slot];
         let by_distance = polygon.corners.iter().map(|&c| (triangle.distance_squared(c), c));
@@ -213,7 +217,7 @@ impl<'a> Patches<'a> {
         }
         let must_shrink = patch.depth >= GUIDED_DEPTH && patch.depth.is_multiple_of(3);
         let cut = cut.filter(|_| !must_shrink).unwrap_or_else(|| polygon.bisector());
-        let centre_distance = at_centre.distance;
+        let centre_distance = if near_enough.is_some() { 0.0 } else { at_centre.distance };
         Err(Probe { bound, centre, centre_distance, corner, corner_distance, cut })
     }
 
@@ -231,13 +235,19 @@ impl<'a> Patches<'a> {
 /// room that `limit` leaves, since the triangle also serves points a little past its edge.
 fn beyond_edge(triangle: &Triangle, corner: DVec3, near: &Nearest, limit: f64) -> Option<Plane> {
     let normal = triangle.scaled_normal();
-    let room = 0.6 * (limit * limit - near.distance * near.distance).max(0.0).sqrt();
-    let walls = triangle.edges().map(|[from, to]| {
-        let outward = (to - from).cross(normal).normalize_or_zero();
-        Plane::through(from + outward * room, outward)
-    });
-    let wall = walls.into_iter().max_by(|a, b| a.height(corner).total_cmp(&b.height(corner)))?;
-    (wall.height(corner) > 0.0).then_some(wall)
+    let room = 0.5 * (limit * limit - near.distance * near.distance).max(0.0).sqrt();
+    let (mut farthest, mut excess) = (None, 0.0);
+    for [from, to] in triangle.edges() {
+        let outward = (to - from).cross(normal);
+        if outward.dot(corner - from) > 0.0 {
+            let outward = outward.normalize_or_zero();
+            let wall = Plane::through(from + outward * room, outward);
+            if wall.height(corner) > excess {
+                (farthest, excess) = (Some(wall), wall.height(corner));
+            }
+        }
+    }
+    farthest
 }
 
 /// Where two distances are equal, each taken as linear about its own point.
