@@ -8,6 +8,7 @@ demo:
 	cargo run --release --quiet --bin make-samples -- $(DEMO)/assets
 	$(FORGE) cook $(DEMO)/assets/props -o $(DEMO)/cooked/props
 	$(FORGE) audit $(DEMO)/cooked/props --csv $(DEMO)/audit.csv
+	$(FORGE) sim $(DEMO)/assets/avatars/figure.vrm --clip $(DEMO)/assets/avatars/walk.vrma --glb $(DEMO)/walk.glb
 
 test: setup samples
 	cargo test --locked

@@ -73,3 +73,7 @@ pub fn launch(args: &[String]) -> Result<()> {
 pub fn at_most(value: f64, target: f64) -> String {
     format!("{value:.2} (at most {target}: {})", if value <= target { "met" } else { "MISSED" })
 }
+
+pub fn at_least(value: f64, target: f64) -> String {
+    format!("{value:.1} (at least {target}: {})", if value >= target { "met" } else { "MISSED" })
+}

@@ -5,13 +5,18 @@
 mod harness;
 mod incremental;
 mod mesh;
+mod springs;
 
 use anyhow::Result;
 
 type Section = (&'static str, fn() -> Result<()>);
 
-const SECTIONS: &[Section] =
-    &[("mesh", mesh::run), ("scaling", mesh::scaling), ("incremental", incremental::run)];
+const SECTIONS: &[Section] = &[
+    ("mesh", mesh::run),
+    ("scaling", mesh::scaling),
+    ("incremental", incremental::run),
+    ("springs", springs::run),
+];
 
 fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Parser, Subcommand, value_parser};
+use clap::{Parser, Subcommand, ValueEnum, value_parser};
 use forge_asset::Length;
 use forge_cook::ShapeChoice;
+use forge_sim::motion::POSE_NAMES;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
 /// Cooks colliders for glTF and VRM assets, and proves them against the visible mesh.
@@ -48,6 +49,9 @@ pub enum Command {
     /// Report the dimensions of models
     #[command(after_help = "Example:\n  forge measure props --csv sizes.csv")]
     Measure(Measure),
+    /// Play an avatar headless
+    #[command(after_help = "Example:\n  forge sim avatar.vrm --clip walk.vrma --csv trace.csv")]
+    Sim(Sim),
     /// Write a short, commented forge.toml
     #[command(after_help = "Example:\n  forge init")]
     Init,
@@ -123,6 +127,9 @@ pub struct Baseline {
     /// Let lengths differ by this much, such as 1mm [default: bit-exact]
     #[arg(long, value_name = "LEN", value_parser = metres)]
     pub envelope: Option<f64>,
+    /// Where springs run
+    #[arg(long, default_value = "cpu")]
+    pub backend: BackendChoice,
     /// Write JUnit XML for a CI server
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
@@ -136,6 +143,42 @@ pub struct Measure {
     /// Write the table as CSV; - is standard output
     #[arg(long, value_name = "FILE")]
     pub csv: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Sim {
+    /// A VRM avatar
+    pub input: PathBuf,
+    /// Write every frame's world poses as CSV; - is standard output
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+    /// Write the model with the motion baked in
+    #[arg(long, value_name = "FILE")]
+    pub glb: Option<PathBuf>,
+    /// Steps to take
+    #[arg(long, value_name = "N", default_value_t = 300)]
+    pub frames: u64,
+    /// Steps in a second
+    #[arg(long, value_name = "N", default_value_t = 60.0, value_parser = rate)]
+    pub hz: f64,
+    /// A .vrma to loop
+    #[arg(long, value_name = "FILE", conflicts_with = "pose")]
+    pub clip: Option<PathBuf>,
+    /// A pose to reach in half a second [default: rest]
+    #[arg(long, value_name = "NAME", value_parser = POSE_NAMES)]
+    pub pose: Option<String>,
+    /// Keep the spans between spring joints out of colliders too
+    #[arg(long)]
+    pub segments: bool,
+    /// Where springs run
+    #[arg(long, default_value = "cpu")]
+    pub backend: BackendChoice,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum BackendChoice {
+    Cpu,
+    Gpu,
 }
 
 #[derive(Clone, Copy)]
@@ -169,4 +212,8 @@ where
 
 fn metres(text: &str) -> Result<f64, String> {
     text.parse::<Length>()?.absolute()
+}
+
+fn rate(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|hz| (1.0..=1e5).contains(hz)).ok_or("write a rate from 1 to 100000")
 }

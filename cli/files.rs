@@ -141,6 +141,11 @@ impl Table {
         Ok(self.0.write_record(fields)?)
     }
 
+    /// Whether the table goes to a pipe that its reader has closed.
+    pub fn is_closed(&self) -> bool {
+        matches!(self.0.get_ref().writer.get_ref(), Destination::Closed)
+    }
+
     pub fn finish(self) -> Result<()> {
         self.0.into_inner().map_err(|error| error.into_error())?.finish()
     }

@@ -24,6 +24,12 @@ use console::Console;
 use status::Status;
 
 fn main() -> ExitCode {
+    // Mesa's layer for choosing a device complains where there is no desktop; forge chooses its own.
+    // SAFETY: there is no other thread yet.
+    #[allow(unsafe_code)]
+    unsafe {
+        std::env::set_var("NODEVICE_SELECT", "1");
+    }
     let args = Args::parse();
     let console = Console::new(args.quiet);
     let status = run(&args, &console).unwrap_or_else(|error| {
@@ -41,6 +47,7 @@ fn run(args: &Args, console: &Console) -> Result<Status> {
         Command::Audit(audit) => commands::audit::run(audit, &project()?, console),
         Command::Baseline(baseline) => commands::baseline::run(baseline, &project()?, console),
         Command::Measure(measure) => commands::measure::run(measure, &project()?, console),
+        Command::Sim(sim) => commands::sim::run(sim, &project()?, console),
         Command::Init => commands::init::run(args.config.as_deref(), console),
     }
 }

@@ -3,10 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use anyhow::{Result, ensure};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use forge_asset::clip::Clip;
 use forge_asset::{Asset, Files};
 
 use crate::config::Project;
+use crate::console::Console;
 use crate::files;
 use crate::inputs::Input;
 use crate::paths::{folder_of, resolved};
@@ -53,6 +57,18 @@ impl Files for Source<'_> {
         self.asked_for.lock().expect("no reader panics").insert(reference.into(), hash);
         bytes
     }
+}
+
+pub fn load_clip(path: &Path, project: &Project, console: &Console) -> Result<Clip> {
+    let input = Input::of_file(path);
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    let clip = files::read(path)
+        .and_then(|bytes| Clip::import(&name, &bytes, &Source::new(&input, project)));
+    let clip = clip.with_context(|| path.display().to_string())?;
+    clip.warnings
+        .iter()
+        .for_each(|warning| console.warn(format_args!("{}: {warning}", path.display())));
+    Ok(clip)
 }
 
 pub fn hash(bytes: &[u8]) -> String {

@@ -6,6 +6,7 @@ use glam::{DAffine3, DQuat, DVec3};
 use smallvec::SmallVec;
 
 use crate::Collider;
+use crate::avatar::Avatar;
 use crate::document::Document;
 use crate::geometry::{Aabb, Mesh};
 
@@ -14,6 +15,7 @@ pub struct Asset {
     /// The visible meshes of all scenes, in node order.
     pub pieces: Vec<Piece>,
     pub colliders: Vec<Collider>,
+    pub avatar: Option<Avatar>,
     /// What was skipped or repaired on the way in.
     pub warnings: Vec<String>,
     pub(crate) default_scene: usize,
@@ -28,6 +30,8 @@ pub struct Node {
     pub children: Vec<usize>,
     pub local: Transform,
     pub world: DAffine3,
+    /// The product of the rotations down to the node.
+    pub orientation: DQuat,
     /// The default scene if that holds the node, else the first that does.
     pub scene: Option<usize>,
 }
@@ -110,8 +114,15 @@ impl Asset {
         self.colliders.iter().any(|collider| collider.provenance.is_some())
     }
 
-    /// Whether the file is a VRM avatar.
-    pub fn is_vrm(&self) -> bool {
-        ["VRM", "VRMC_vrm"].iter().any(|name| self.document.json["extensions"][name].is_object())
+    /// Every node, parents before their children.
+    pub fn top_down(&self) -> Vec<usize> {
+        let mut order = Vec::with_capacity(self.nodes.len());
+        let roots = (0..self.nodes.len()).rev().filter(|&node| self.nodes[node].parent.is_none());
+        let mut pending: Vec<usize> = roots.collect();
+        while let Some(node) = pending.pop() {
+            order.push(node);
+            pending.extend(self.nodes[node].children.iter().rev());
+        }
+        order
     }
 }

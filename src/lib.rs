@@ -3,6 +3,8 @@
 //! Internal to `asset-forge`. The public interface is the command line and the files.
 
 mod asset;
+pub mod avatar;
+pub mod clip;
 mod collider;
 mod coverage;
 mod document;

@@ -3,6 +3,7 @@
 mod compare;
 mod entries;
 mod text;
+mod traces;
 
 pub use compare::Difference;
 

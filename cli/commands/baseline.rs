@@ -9,6 +9,7 @@ use forge_asset::Asset;
 use forge_asset::measure::scene_measurements;
 use forge_audit::baseline::Record;
 use forge_audit::report::{Outcome, Suite, junit};
+use forge_sim::spring::Backend;
 use walkdir::WalkDir;
 
 use crate::config::{Flags, Project};
@@ -34,6 +35,7 @@ pub fn run(args: &args::Baseline, project: &Project, console: &Console) -> Resul
     let shelf = Shelf { dir, update: args.update, envelope: args.envelope.or(project.envelope) };
     let owners = shelf.owners(&inputs)?;
 
+    let backend = super::sim::open_backend(args.backend, console)?;
     let mut suites = Vec::new();
     let mut tell = |label: &str, change: Result<Option<String>>| {
         let outcome = match change {
@@ -50,7 +52,9 @@ pub fn run(args: &args::Baseline, project: &Project, console: &Console) -> Resul
         };
         suites.push(Suite::single(label, "baseline", outcome));
     };
-    let hold = |model: &Input| shelf.hold(model, record(model, shelf.source_of(model), project)?);
+    let hold = |model: &Input| {
+        shelf.hold(model, record(model, shelf.source_of(model), project, &backend)?)
+    };
     let status = batch::run("recording", &inputs.models, console, hold, |model, change| {
         tell(&inputs.label(model), change);
         Ok(())
@@ -90,7 +94,12 @@ pub fn run(args: &args::Baseline, project: &Project, console: &Console) -> Resul
 }
 
 /// A source is cooked first. Either way, every figure comes from the bytes of a cooked file.
-fn record(model: &Input, source_path: String, project: &Project) -> Result<Record> {
+fn record(
+    model: &Input,
+    source_path: String,
+    project: &Project,
+    backend: &Backend,
+) -> Result<Record> {
     let (source, settings) =
         (Source::new(model, project), project.settings_for(model, Flags::default()));
     let mut asset = source.import()?;
@@ -101,6 +110,7 @@ fn record(model: &Input, source_path: String, project: &Project) -> Result<Recor
     }
     record.add_colliders(&asset.colliders);
     record.add_findings(&super::audit::findings(&asset, &settings));
+    record.add_traces(&asset, backend)?;
     Ok(record)
 }
 

@@ -5,3 +5,4 @@ pub mod baseline;
 pub mod cook;
 pub mod init;
 pub mod measure;
+pub mod sim;

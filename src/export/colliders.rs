@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
-use super::{MARK, Output, list_in, member};
+use super::{MARK, Output, list_in, member, place};
 use crate::geometry::{Mesh, Primitive};
 use crate::{Asset, Provenance, Shape, Transform};
 
@@ -136,17 +136,4 @@ impl Output {
 fn marked(mut entry: Value) -> Value {
     entry["extras"] = json!({MARK: {}});
     entry
-}
-
-fn place(node: &mut Value, placement: &Transform) {
-    let Transform { translation, rotation, scale } = *placement;
-    if translation != Transform::IDENTITY.translation {
-        node["translation"] = json!(translation.to_array());
-    }
-    if rotation != Transform::IDENTITY.rotation {
-        node["rotation"] = json!(rotation.to_array());
-    }
-    if scale != Transform::IDENTITY.scale {
-        node["scale"] = json!(scale.to_array());
-    }
 }

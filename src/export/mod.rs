@@ -1,5 +1,6 @@
 //! [`Asset`] to bytes. Export only appends, so the source's indices, extensions and extras survive.
 
+mod animation;
 mod colliders;
 mod embed;
 mod strip;
@@ -7,10 +8,11 @@ mod strip;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+pub use animation::BakedNode;
 pub use colliders::NewCollider;
 
 use crate::document::{entries, write_glb};
-use crate::{Asset, Files};
+use crate::{Asset, Files, Transform};
 
 /// The key in `extras` that marks what forge added.
 const MARK: &str = "forge";
@@ -99,4 +101,17 @@ fn objects_at<'a>(
 ) -> impl Iterator<Item = &'a mut Value> + use<'a> {
     let list = root.pointer_mut(pointer).and_then(Value::as_array_mut);
     list.into_iter().flatten().filter(|entry| entry.is_object())
+}
+
+fn place(node: &mut Value, placement: &Transform) {
+    let Transform { translation, rotation, scale } = *placement;
+    if translation != Transform::IDENTITY.translation {
+        node["translation"] = json!(translation.to_array());
+    }
+    if rotation != Transform::IDENTITY.rotation {
+        node["rotation"] = json!(rotation.to_array());
+    }
+    if scale != Transform::IDENTITY.scale {
+        node["scale"] = json!(scale.to_array());
+    }
 }

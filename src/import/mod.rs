@@ -1,12 +1,14 @@
 //! Bytes to [`Asset`]. Everything is validated here, once.
 
 mod art;
+mod clip;
 mod colliders;
 mod meshes;
 mod naming;
 mod nodes;
 mod shapes;
 mod skin;
+mod vrm;
 
 use anyhow::Result;
 
@@ -22,7 +24,8 @@ impl Asset {
         let mut meshes = meshes::Meshes::new(&document);
         let pieces = art::read(&document, &tree, &mut meshes)?;
         let colliders = colliders::read(&document, &tree, &pieces, &mut meshes, &mut warnings)?;
+        let avatar = vrm::read(&document, &tree.nodes, &mut warnings)?;
         let nodes::Tree { nodes, default_scene, .. } = tree;
-        Ok(Self { nodes, pieces, colliders, warnings, default_scene, document })
+        Ok(Self { nodes, pieces, colliders, avatar, warnings, default_scene, document })
     }
 }

@@ -65,7 +65,8 @@ pub fn read(document: &Document) -> Result<Tree> {
     let written: Vec<WrittenNode> = written.collect::<Result<_>>()?;
     let unlinked = |node: &WrittenNode| {
         let (world, local) = node.placement();
-        Node { name: node.name.clone(), parent: None, children: vec![], local, world, scene: None }
+        let (name, orientation) = (node.name.clone(), local.rotation);
+        Node { name, orientation, parent: None, children: vec![], local, world, scene: None }
     };
     let mut nodes: Vec<Node> = written.iter().map(unlinked).collect();
     link(&mut nodes, &written)?;
@@ -101,6 +102,7 @@ fn place(nodes: &mut [Node]) -> Result<Vec<usize>> {
         limits::DEPTH.check(depth)?;
         if let Some(parent) = nodes[node].parent {
             nodes[node].world = nodes[parent].world * nodes[node].world;
+            nodes[node].orientation = nodes[parent].orientation * nodes[node].orientation;
         }
         check_range(&nodes[node].world).with_context(|| format!("/nodes/{node}"))?;
         order.push(node);

@@ -1,0 +1,80 @@
+//! An avatar's skeleton at rest, in f32.
+
+use anyhow::{Context, Result};
+use forge_asset::Asset;
+use forge_asset::avatar::Avatar;
+use glam::{Affine3A, Quat, Vec3};
+
+use super::LocalRotation;
+
+pub struct Rig {
+    pub avatar: Avatar,
+    pub bones: Vec<Bone>,
+    pub hips: usize,
+    /// The nodes that no spring moves, parents first.
+    pub(crate) posed: Vec<usize>,
+    /// Spring joints and all below them, parents first.
+    pub(crate) swaying: Vec<usize>,
+}
+
+/// Any node of the file.
+pub struct Bone {
+    pub parent: Option<usize>,
+    pub translation: Vec3,
+    pub rotation: LocalRotation,
+    pub scale: Vec3,
+    pub local: Affine3A,
+    pub world: Affine3A,
+    pub orientation: Quat,
+}
+
+impl Rig {
+    pub fn new(asset: &Asset) -> Result<Self> {
+        let avatar = asset.avatar.clone().context("it is not a VRM avatar")?;
+        let bone = |node: &forge_asset::Node| {
+            let (translation, scale) =
+                (node.local.translation.as_vec3(), node.local.scale.as_vec3());
+            let rotation = node.local.rotation.as_quat();
+            Bone {
+                parent: node.parent,
+                translation,
+                rotation: LocalRotation::new(rotation),
+                scale,
+                local: Affine3A::from_scale_rotation_translation(scale, rotation, translation),
+                world: node.world.as_affine3a(),
+                orientation: node.orientation.as_quat(),
+            }
+        };
+        let mut sways = vec![false; asset.nodes.len()];
+        avatar.joints().for_each(|joint| sways[joint.node] = true);
+        let order = asset.top_down();
+        for &node in &order {
+            sways[node] |= asset.nodes[node].parent.is_some_and(|parent| sways[parent]);
+        }
+        let (swaying, posed) = order.into_iter().partition(|&node| sways[node]);
+        Ok(Self {
+            bones: asset.nodes.iter().map(bone).collect(),
+            hips: avatar.hips(),
+            avatar,
+            posed,
+            swaying,
+        })
+    }
+
+    /// The node, then its ancestors.
+    pub fn lineage(&self, node: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(node), |&below| self.bones[below].parent)
+    }
+
+    /// Every humanoid, constrained and spring node, ascending.
+    pub fn traced_nodes(&self) -> Vec<usize> {
+        let mut nodes: Vec<usize> = self.avatar.humanoid.values().copied().collect();
+        nodes.extend(self.avatar.constraints.iter().map(|constraint| constraint.node));
+        nodes.extend(
+            self.avatar.joints().flat_map(|joint| [Some(joint.node), joint.tail_node]).flatten(),
+        );
+        nodes.sort_unstable();
+        nodes.dedup();
+        nodes
+    }
+}

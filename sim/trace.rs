@@ -1,0 +1,66 @@
+//! What a simulator shows of each frame, and how to bake that into a file.
+
+use anyhow::Result;
+use forge_asset::Asset;
+use forge_asset::export::BakedNode;
+use glam::{DAffine3, DQuat, DVec3};
+
+/// In world space. A simulator that works in f32 gives values that are exact in f32.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct NodePose {
+    /// The member of the crowd.
+    pub instance: usize,
+    pub node: usize,
+    pub position: DVec3,
+    pub rotation: DQuat,
+}
+
+/// Hears each frame's number and poses, from frame 0. The nodes are the same in every frame.
+pub type Observer<'a> = &'a mut dyn FnMut(u64, &[NodePose]) -> Result<()>;
+
+/// Turns world poses into the local tracks of a glTF animation.
+pub struct Baker<'a> {
+    asset: &'a Asset,
+    order: Vec<usize>,
+    baked: Vec<BakedNode>,
+}
+
+impl<'a> Baker<'a> {
+    pub fn new(asset: &'a Asset) -> Self {
+        Self { asset, order: asset.top_down(), baked: Vec::new() }
+    }
+
+    /// One frame of one instance.
+    pub fn add(&mut self, poses: &[NodePose]) {
+        if self.baked.is_empty() {
+            let empty = |pose: &NodePose| BakedNode {
+                node: pose.node,
+                translations: vec![],
+                rotations: vec![],
+            };
+            self.baked = poses.iter().map(empty).collect();
+        }
+        let mut place_of = vec![None; self.asset.nodes.len()];
+        poses.iter().enumerate().for_each(|(place, pose)| place_of[pose.node] = Some(place));
+        let origin = (DAffine3::IDENTITY, DQuat::IDENTITY);
+        let mut worlds = vec![origin; self.asset.nodes.len()];
+        for &node in &self.order {
+            let (above, turned) =
+                self.asset.nodes[node].parent.map_or(origin, |parent| worlds[parent]);
+            let mut local = self.asset.nodes[node].local;
+            if let Some(place) = place_of[node] {
+                let translation = above.inverse().transform_point3(poses[place].position);
+                local.translation =
+                    if translation.is_finite() { translation } else { local.translation };
+                local.rotation = (turned.inverse() * poses[place].rotation).normalize();
+                self.baked[place].translations.push(local.translation.as_vec3());
+                self.baked[place].rotations.push(local.rotation.as_quat());
+            }
+            worlds[node] = (above * local.affine(), turned * local.rotation);
+        }
+    }
+
+    pub fn finish(self) -> Vec<BakedNode> {
+        self.baked
+    }
+}

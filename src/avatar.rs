@@ -1,0 +1,112 @@
+//! VRM 0.x and 1.0 in one model. Everything is in the file's own axes.
+
+use std::collections::BTreeMap;
+
+use glam::DVec3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VrmVersion {
+    /// Faces −Z.
+    Zero,
+    /// Faces +Z.
+    One,
+}
+
+#[derive(Clone, Debug)]
+pub struct Avatar {
+    pub version: VrmVersion,
+    /// Nodes by their VRM 1.0 bone names. `hips` is always there.
+    pub humanoid: BTreeMap<String, usize>,
+    /// No node is a joint twice.
+    pub chains: Vec<Chain>,
+    pub colliders: Vec<SpringCollider>,
+    /// Each comes after those whose results it reads.
+    pub constraints: Vec<Constraint>,
+}
+
+impl Avatar {
+    pub fn bone(&self, name: &str) -> Option<usize> {
+        self.humanoid.get(name).copied()
+    }
+
+    pub fn hips(&self) -> usize {
+        self.humanoid["hips"]
+    }
+
+    /// The sign of Z in front, and of X to the left.
+    pub fn facing(&self) -> f64 {
+        if self.version == VrmVersion::Zero { -1.0 } else { 1.0 }
+    }
+
+    pub fn joints(&self) -> impl Iterator<Item = &Joint> {
+        self.chains.iter().flat_map(|chain| &chain.joints)
+    }
+}
+
+/// A 1.0 spring, or all that sways under one root of a 0.x bone group.
+#[derive(Clone, Debug)]
+pub struct Chain {
+    /// The spring's or bone group's name, or else its index.
+    pub name: String,
+    /// The index of the spring or bone group.
+    pub entry: usize,
+    /// Parents before children; never empty.
+    pub joints: Vec<Joint>,
+    /// Motion of this node gives the chain no inertia.
+    pub center: Option<usize>,
+    /// Indices into [`Avatar::colliders`], in the order in which they push.
+    pub colliders: Vec<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Joint {
+    pub node: usize,
+    /// Its index among a 1.0 spring's `joints`.
+    pub entry: usize,
+    /// `None` for a 0.x leaf.
+    pub tail_node: Option<usize>,
+    /// In the joint's axes.
+    pub tail: DVec3,
+    pub hit_radius: f64,
+    pub stiffness: f64,
+    pub drag: f64,
+    /// Direction times power, in world space.
+    pub gravity: DVec3,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SpringCollider {
+    pub node: usize,
+    pub form: ColliderForm,
+    /// In the node's axes.
+    pub offset: DVec3,
+    /// A capsule's other end, a sphere's `offset`, or a plane's normal.
+    pub tail: DVec3,
+    /// In world space: stock runtimes do not scale it.
+    pub radius: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ColliderForm {
+    Sphere,
+    Capsule,
+    /// A sphere or capsule that keeps joints in.
+    Container,
+    Plane,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Constraint {
+    pub node: usize,
+    pub source: usize,
+    pub kind: ConstraintKind,
+    pub weight: f64,
+}
+
+/// Axes are the constrained node's own.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ConstraintKind {
+    Roll(DVec3),
+    Aim(DVec3),
+    Rotation,
+}
