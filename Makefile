@@ -9,6 +9,7 @@ demo:
 	$(FORGE) cook $(DEMO)/assets/props -o $(DEMO)/cooked/props
 	$(FORGE) audit $(DEMO)/cooked/props --csv $(DEMO)/audit.csv
 	$(FORGE) sim $(DEMO)/assets/avatars/figure.vrm --clip $(DEMO)/assets/avatars/walk.vrma --glb $(DEMO)/walk.glb
+	$(FORGE) cook $(DEMO)/assets/avatars/figure.vrm --clip $(DEMO)/assets/avatars/walk.vrma -o $(DEMO)/cooked/avatars
 
 test: setup samples
 	cargo test --locked

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use forge_asset::clip::Clip;
 use forge_asset::{Collider, Length, Tolerance};
 
 use crate::Check;
@@ -9,6 +10,10 @@ use crate::Check;
 pub struct Brief<'a> {
     /// For the node or spring with the given name.
     pub budgets: &'a (dyn Fn(&str) -> Budgets + Sync),
+    /// Motions for avatars. With neither, the named poses and the built-in motions are played.
+    pub clips: &'a [Clip],
+    pub poses: &'a [String],
+    pub segments: bool,
 }
 
 #[derive(Clone, Debug, Default)]

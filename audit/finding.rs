@@ -9,6 +9,9 @@ use serde::Deserialize;
 pub enum Check {
     Phantom,
     Missing,
+    Clipping,
+    ColliderSize,
+    RestDrift,
 }
 
 impl Check {
@@ -16,6 +19,9 @@ impl Check {
         match self {
             Self::Phantom => "phantom",
             Self::Missing => "missing",
+            Self::Clipping => "clipping",
+            Self::ColliderSize => "collider_size",
+            Self::RestDrift => "rest_drift",
         }
     }
 

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use forge_asset::geometry::{Mesh, Surface};
 use forge_asset::measure::escape;
 use forge_asset::{Length, Shape, Tolerance};
-use forge_cook::{Recipe, ShapeChoice};
+use forge_cook::{Order, Recipe, ShapeChoice};
 use forge_fixtures::{Scene, props};
 use meshopt::{SimplifyOptions, VertexDataAdapter};
 
@@ -29,13 +29,14 @@ pub fn run() -> Result<()> {
 }
 
 fn compare(name: &str, bytes: &[u8]) -> Result<()> {
-    let recipe = Recipe {
-        shape: ShapeChoice::Mesh,
-        tolerance: Tolerance(Some(TOLERANCE)),
-        ..Recipe::default()
-    };
-    let (seconds, cooked) =
-        fastest(3, || forge_cook::cook(&import(bytes)?, &no_files, &|_| Some(recipe)));
+    let recipe = Recipe { shape: ShapeChoice::Mesh, tolerance: Tolerance(Some(TOLERANCE)) };
+    let (seconds, cooked) = fastest(3, || {
+        forge_cook::cook(
+            &import(bytes)?,
+            &no_files,
+            &Order { recipe_for: &|_| Some(recipe), clips: &[] },
+        )
+    });
     let cooked = import(&cooked?.bytes)?;
     let count = |shape: &Shape| if let Shape::Mesh(mesh) = shape { mesh.faces.len() } else { 0 };
     let triangles: usize = cooked.colliders.iter().map(|collider| count(&collider.shape)).sum();

@@ -71,6 +71,9 @@ pub struct Cook {
     /// The most that collider and art may differ: 5mm, 2cm, 0.2m, 0.5% [default: 0.25%, at most 1cm]
     #[arg(long, value_name = "LEN")]
     pub tolerance: Option<Length>,
+    /// A .vrma to fit avatars to, beside the built-in motions; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub clip: Vec<PathBuf>,
     /// Cook every input, changed or not
     #[arg(long)]
     pub force: bool,
@@ -105,6 +108,15 @@ pub struct Audit {
     /// The budget [default: what the cook was asked for, else 0.25%, at most 1cm]
     #[arg(long, value_name = "LEN")]
     pub tolerance: Option<Length>,
+    /// A .vrma to play avatars in; may be repeated [default: the named poses and built-in motions]
+    #[arg(long, value_name = "FILE")]
+    pub clip: Vec<PathBuf>,
+    /// A pose to play avatars in; may be repeated
+    #[arg(long, value_name = "NAME", value_parser = POSE_NAMES)]
+    pub pose: Vec<String>,
+    /// Play avatars with segment collision, for runtimes that have it
+    #[arg(long)]
+    pub segments: bool,
     /// Audit only part I of N, counted from 1
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,

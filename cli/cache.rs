@@ -36,8 +36,9 @@ pub struct Receipt {
 /// What a cook has to say, kept so that a second cook can say it too.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Report {
-    /// The distinct names of the visible nodes.
+    /// The distinct names of the visible nodes and springs.
     pub nodes: Vec<String>,
+    pub is_avatar: bool,
     pub warnings: Vec<String>,
     pub shortfalls: Vec<String>,
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use forge_asset::clip::Clip;
@@ -56,6 +56,21 @@ impl Files for Source<'_> {
         let hash = bytes.as_ref().ok().map(|bytes| hash(bytes));
         self.asked_for.lock().expect("no reader panics").insert(reference.into(), hash);
         bytes
+    }
+}
+
+/// The clips of a run: those that were named, or else the project's.
+pub struct Clips {
+    pub paths: Vec<PathBuf>,
+    pub clips: Vec<Clip>,
+}
+
+impl Clips {
+    pub fn load(named: &[PathBuf], project: &Project, console: &Console) -> Result<Self> {
+        let paths = if named.is_empty() { &project.clips } else { named }.to_vec();
+        let clips =
+            paths.iter().map(|path| load_clip(path, project, console)).collect::<Result<_>>()?;
+        Ok(Self { paths, clips })
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Internal to `asset-forge`. The public interface is the command line and the files.
 
+mod avatar;
 mod batch;
 mod describe;
 mod mesh;
@@ -10,14 +11,16 @@ mod recipe;
 use std::sync::Arc;
 
 use anyhow::Result;
+use forge_asset::clip::Clip;
 use forge_asset::export::{NewCollider, Output};
-use forge_asset::{Asset, Files, Provenance, Shape, Transform};
+use forge_asset::{Asset, Files, Piece, Provenance, Shape, Transform};
 use rayon::prelude::*;
 
 use batch::Batch;
 pub use describe::describe;
 pub use recipe::{Recipe, ShapeChoice};
 
+#[derive(Default)]
 pub struct Cooked {
     /// A self-contained GLB.
     pub bytes: Vec<u8>,
@@ -35,12 +38,24 @@ pub struct Product {
     pub shapes: Vec<(Shape, Transform)>,
 }
 
-/// `recipe_for` gives each visible node's recipe, or `None` for a node that gets no collider.
-pub fn cook(
-    asset: &Asset,
-    files: &dyn Files,
-    recipe_for: &dyn Fn(usize) -> Option<Recipe>,
-) -> Result<Cooked> {
+pub struct Order<'a> {
+    /// By the name of a visible node or a spring: its recipe, or `None` if it is to be left as it is.
+    pub recipe_for: &'a (dyn Fn(&str) -> Option<Recipe> + Sync),
+    /// Motions to fit an avatar to, beside the built-in ones.
+    pub clips: &'a [Clip],
+}
+
+/// An avatar has its spring colliders fitted, unless a shape is asked for.
+pub fn cook(asset: &Asset, files: &dyn Files, order: &Order) -> Result<Cooked> {
+    let recipe_for = &|node: usize| (order.recipe_for)(&asset.label(node));
+    let asks_for_shape = |piece: &Piece| {
+        recipe_for(piece.node).is_some_and(|recipe| recipe.shape != ShapeChoice::Auto)
+    };
+    if asset.avatar.is_some() && !asset.pieces.iter().any(asks_for_shape) {
+        return avatar::cook(asset, files, order.clips, &|spring| {
+            (order.recipe_for)(spring).is_some()
+        });
+    }
     let mut notes = Vec::new();
     let batches = batch::plan(asset, recipe_for, &mut notes);
     let built: Vec<Result<Product>> = batches.par_iter().map(|batch| build(asset, batch)).collect();

@@ -5,8 +5,12 @@
 pub mod motion;
 mod play;
 pub mod pose;
+pub mod skin;
 pub mod spring;
 mod trace;
 
 pub use play::{AvatarPlay, AvatarSummary};
 pub use trace::{Baker, NodePose, Observer};
+
+/// The rate at which audits and fits play, as most runtimes do.
+pub const STOCK_HZ: f64 = 60.0;

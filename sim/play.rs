@@ -1,7 +1,7 @@
 //! Runs an avatar: poses, then springs, many frames at a time.
 
 use anyhow::{Result, ensure};
-use forge_asset::Asset;
+
 use glam::{Affine3A, Quat};
 use rayon::prelude::*;
 
@@ -13,8 +13,10 @@ use crate::{NodePose, Observer};
 /// Poses that are made before the springs run on them. Memory grows with this, not with the frames.
 const POSES_AT_ONCE: usize = 256;
 
+/// Hears each frame's number, and each member's finished pose.
+type Watcher<'a> = &'a mut dyn FnMut(u64, &[&FinalPose]) -> Result<()>;
+
 pub struct AvatarPlay<'a> {
-    pub asset: &'a Asset,
     pub rig: &'a Rig,
     pub motion: &'a Motion,
     pub frames: u64,
@@ -31,8 +33,22 @@ pub struct AvatarSummary {
 }
 
 impl AvatarPlay<'_> {
-    pub fn run(&self, mut observer: Option<Observer>) -> Result<AvatarSummary> {
-        let Self { asset, rig, motion, hz, .. } = *self;
+    /// Shows the traced nodes of each frame to `observer`.
+    pub fn run(&self, observer: Option<Observer>) -> Result<AvatarSummary> {
+        let Some(observer) = observer else { return self.watch(None) };
+        let (traced, mut shown) = (self.rig.traced_nodes(), Vec::new());
+        self.watch(Some(&mut |frame, members| {
+            shown.clear();
+            members
+                .iter()
+                .enumerate()
+                .for_each(|(member, pose)| show(pose, member, &traced, &mut shown));
+            observer(frame, &shown)
+        }))
+    }
+
+    pub(crate) fn watch(&self, mut watcher: Option<Watcher>) -> Result<AvatarSummary> {
+        let Self { rig, motion, hz, .. } = *self;
         let springs = SpringRig::new(rig, &rig.avatar.chains, &rig.avatar.colliders);
         let mut crowd = Crowd::new(rig, motion, hz);
         let start = crowd.start();
@@ -43,14 +59,9 @@ impl AvatarPlay<'_> {
         let stepping = Stepping { dt: (1.0 / hz) as f32, segments: self.segments };
         let tunings = vec![springs.tuning.clone(); start.len()];
         let mut batch = self.backend.start(&springs, &tunings, &slices(&drives), stepping)?;
-        let (joints, traced) = (springs.joint_count(), rig.traced_nodes());
-        let mut shown = Vec::new();
-        if let Some(observer) = &mut observer {
-            start
-                .iter()
-                .enumerate()
-                .for_each(|(member, pose)| show(pose, member, &traced, &mut shown));
-            observer(0, &shown)?;
+        let joints = springs.joint_count();
+        if let Some(watcher) = &mut watcher {
+            watcher(0, &Vec::from_iter(&start))?;
         }
 
         let (mut done, mut least_cosine, mut turns) = (0, 1.0_f32, Vec::<Quat>::new());
@@ -66,7 +77,7 @@ impl AvatarPlay<'_> {
                 poses.par_iter().with_min_len(16).map(|member| anchors(member)).collect();
             batch.run(&slices(&drives), count, &mut turns)?;
             for (index, turn) in turns.iter().enumerate() {
-                let name = || asset.label(springs.joint_node(index % joints));
+                let name = || &rig.bones[springs.joint_node(index % joints)].label;
                 ensure!(
                     turn.is_finite(),
                     "the spring on {} blew up; check its scale and settings",
@@ -74,17 +85,18 @@ impl AvatarPlay<'_> {
                 );
                 least_cosine = least_cosine.min(turn.w);
             }
-            if let Some(observer) = &mut observer {
+            if let Some(watcher) = &mut watcher {
                 for frame in 0..count {
-                    shown.clear();
                     for (member, poses) in poses.iter_mut().enumerate() {
                         springs.apply(
                             &turns[(member * count + frame) * joints..][..joints],
                             &mut poses[frame],
                         );
-                        show(&poses[frame], member, &traced, &mut shown);
                     }
-                    observer(done + frame as u64 + 1, &shown)?;
+                    watcher(
+                        done + frame as u64 + 1,
+                        &Vec::from_iter(poses.iter().map(|poses| &poses[frame])),
+                    )?;
                 }
             }
             done += count as u64;

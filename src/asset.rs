@@ -112,6 +112,7 @@ impl Asset {
     /// Whether forge has cooked the file.
     pub fn is_cooked(&self) -> bool {
         self.colliders.iter().any(|collider| collider.provenance.is_some())
+            || self.avatar.as_ref().is_some_and(|avatar| avatar.is_fitted)
     }
 
     /// Every node, parents before their children.

@@ -22,6 +22,8 @@ pub struct Avatar {
     pub colliders: Vec<SpringCollider>,
     /// Each comes after those whose results it reads.
     pub constraints: Vec<Constraint>,
+    /// Whether forge has changed its spring colliders.
+    pub is_fitted: bool,
 }
 
 impl Avatar {
@@ -36,6 +38,15 @@ impl Avatar {
     /// The sign of Z in front, and of X to the left.
     pub fn facing(&self) -> f64 {
         if self.version == VrmVersion::Zero { -1.0 } else { 1.0 }
+    }
+
+    /// A made collider is held to the larger of the flesh on its bone and 1.25 times the authored one.
+    pub fn largest_made_radius(&self, node: usize, flesh: f64) -> f64 {
+        let authored = self
+            .colliders
+            .iter()
+            .filter(|c| c.node == node && c.is_solid() && c.authored_entry.is_some());
+        authored.map(|collider| 1.25 * collider.radius).fold(flesh, f64::max)
     }
 
     pub fn joints(&self) -> impl Iterator<Item = &Joint> {
@@ -68,6 +79,8 @@ pub struct Joint {
     /// In the joint's axes.
     pub tail: DVec3,
     pub hit_radius: f64,
+    /// The hit radius before any fit.
+    pub authored_radius: f64,
     pub stiffness: f64,
     pub drag: f64,
     /// Direction times power, in world space.
@@ -84,6 +97,15 @@ pub struct SpringCollider {
     pub tail: DVec3,
     /// In world space: stock runtimes do not scale it.
     pub radius: f64,
+    /// Its index among a 1.0 file's colliders, or a 0.x group's; `None` for one that forge made.
+    pub authored_entry: Option<usize>,
+}
+
+impl SpringCollider {
+    /// Whether it keeps joints out of a sphere or a capsule.
+    pub fn is_solid(&self) -> bool {
+        matches!(self.form, ColliderForm::Sphere | ColliderForm::Capsule)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

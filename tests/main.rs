@@ -1,6 +1,7 @@
 //! End-to-end tests of the binary.
 
 mod audit;
+mod avatar_fit;
 mod avatar_play;
 mod baseline;
 mod broken_files;

@@ -25,8 +25,7 @@ impl Record {
         watched.extend(avatar.constraints.iter().map(|constraint| constraint.node));
         for (hz, segments) in RATES.into_iter().flat_map(|hz| [(hz, false), (hz, true)]) {
             let name = format!("{hz} Hz{}", if segments { " segments" } else { "" });
-            let play =
-                AvatarPlay { asset, rig, motion, frames: AVATAR_FRAMES, hz, segments, backend };
+            let play = AvatarPlay { rig, motion, frames: AVATAR_FRAMES, hz, segments, backend };
             self.add_trace(asset, &name, &watched, |observer| play.run(Some(observer)).map(drop))?;
         }
         Ok(())

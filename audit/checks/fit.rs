@@ -12,6 +12,10 @@ use crate::{Brief, Check, Finding, Severity, Verdict};
 const CRITICAL_SHARE: f64 = 0.1;
 
 pub fn check(asset: &Asset, brief: &Brief) -> Vec<Finding> {
+    // An avatar collides through its springs, and needs nothing more.
+    if asset.avatar.is_some() && asset.colliders.is_empty() {
+        return Vec::new();
+    }
     let coverage = Coverage::new(asset, &asset.colliders);
     let fit = Fit { asset, brief, coverage };
     let pieces: Vec<&Piece> = asset.pieces.iter().filter(|piece| piece.has_surface()).collect();

@@ -56,7 +56,11 @@ impl fmt::Display for Summary {
             writeln!(f, "worst: {file}: {}", finding.describe())?;
         }
         if self.files_without_checks > 0 {
-            writeln!(f, "nothing to test in {} of the files", self.files_without_checks)?;
+            writeln!(
+                f,
+                "nothing to test in {} of the files: they have no springs that sway, or no art",
+                self.files_without_checks
+            )?;
         }
         write!(
             f,

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use forge_asset::Asset;
+use forge_asset::clip::Clip;
 use forge_audit::report::{AUDIT_COLUMNS, Outcome, Suite, Summary, audit_row, junit};
 use forge_audit::{Brief, Finding};
 
@@ -11,7 +12,7 @@ use crate::config::{Flags, ModelSettings, Project, RuleUse};
 use crate::console::Console;
 use crate::files::{self, Table};
 use crate::inputs::{Input, Inputs};
-use crate::source::Source;
+use crate::source::{Clips, Source};
 use crate::status::Status;
 use crate::{args, batch};
 
@@ -24,11 +25,13 @@ pub fn run(args: &args::Audit, project: &Project, console: &Console) -> Result<S
         .as_deref()
         .map(|path| import(path).with_context(|| path.display().to_string()));
     let colliders = colliders.transpose()?;
+    let clips = Clips::load(&args.clip, project, console)?.clips;
+    let motions = Motions { clips: &clips, poses: &args.pose, segments: args.segments };
     let audit = |model: &Input| {
         let mut asset = Source::new(model, project).import()?;
         colliders.iter().for_each(|colliders| asset.adopt_colliders(colliders));
         Ok((
-            findings(&asset, &project.settings_for(model, flags)),
+            findings(&asset, &project.settings_for(model, flags), motions),
             node_names(&asset),
             asset.warnings,
         ))
@@ -85,16 +88,28 @@ fn find_inputs(args: &args::Audit, project: &Project, console: &Console) -> Resu
     Ok(inputs)
 }
 
-pub fn findings(asset: &Asset, settings: &ModelSettings) -> Vec<Finding> {
-    let mut findings =
-        forge_audit::audit(asset, &Brief { budgets: &|node| settings.budgets(node) });
+/// How avatars are played.
+#[derive(Clone, Copy)]
+pub struct Motions<'a> {
+    pub clips: &'a [Clip],
+    pub poses: &'a [String],
+    pub segments: bool,
+}
+
+pub fn findings(asset: &Asset, settings: &ModelSettings, motions: Motions) -> Vec<Finding> {
+    let Motions { clips, poses, segments } = motions;
+    let brief = Brief { budgets: &|node| settings.budgets(node), clips, poses, segments };
+    let mut findings = forge_audit::audit(asset, &brief);
     settings.apply_waivers(&mut findings);
     findings
 }
 
 /// The names that a rule's `nodes` can match.
 pub fn node_names(asset: &Asset) -> Vec<String> {
-    let names: BTreeSet<String> =
+    let mut names: BTreeSet<String> =
         asset.pieces.iter().map(|piece| asset.label(piece.node)).collect();
+    let springs =
+        asset.avatar.iter().flat_map(|avatar| &avatar.chains).map(|chain| chain.name.clone());
+    names.extend(springs);
     names.into_iter().collect()
 }

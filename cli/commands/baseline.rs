@@ -6,17 +6,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use forge_asset::Asset;
-use forge_asset::measure::scene_measurements;
+use forge_asset::clip::Clip;
+use forge_asset::measure::measurements;
 use forge_audit::baseline::Record;
 use forge_audit::report::{Outcome, Suite, junit};
 use forge_sim::spring::Backend;
 use walkdir::WalkDir;
 
+use super::audit::Motions;
 use crate::config::{Flags, Project};
 use crate::console::Console;
 use crate::inputs::{Input, Inputs};
 use crate::paths::{relative, resolved};
-use crate::source::Source;
+use crate::source::{Clips, Source};
 use crate::status::Status;
 use crate::{args, batch, files};
 
@@ -36,6 +38,7 @@ pub fn run(args: &args::Baseline, project: &Project, console: &Console) -> Resul
     let owners = shelf.owners(&inputs)?;
 
     let backend = super::sim::open_backend(args.backend, console)?;
+    let clips = Clips::load(&[], project, console)?.clips;
     let mut suites = Vec::new();
     let mut tell = |label: &str, change: Result<Option<String>>| {
         let outcome = match change {
@@ -53,7 +56,7 @@ pub fn run(args: &args::Baseline, project: &Project, console: &Console) -> Resul
         suites.push(Suite::single(label, "baseline", outcome));
     };
     let hold = |model: &Input| {
-        shelf.hold(model, record(model, shelf.source_of(model), project, &backend)?)
+        shelf.hold(model, record(model, shelf.source_of(model), project, &clips, &backend)?)
     };
     let status = batch::run("recording", &inputs.models, console, hold, |model, change| {
         tell(&inputs.label(model), change);
@@ -98,18 +101,24 @@ fn record(
     model: &Input,
     source_path: String,
     project: &Project,
+    clips: &[Clip],
     backend: &Backend,
 ) -> Result<Record> {
     let (source, settings) =
         (Source::new(model, project), project.settings_for(model, Flags::default()));
     let mut asset = source.import()?;
     let mut record = Record::new(source_path);
-    record.add_measurements(&scene_measurements(&asset));
+    record.add_measurements(&measurements(&asset));
     if !asset.is_cooked() {
-        asset = Asset::import(&super::cook::cook(&asset, &source, &settings)?.bytes, &source)?;
+        asset =
+            Asset::import(&super::cook::cook(&asset, &source, &settings, clips)?.bytes, &source)?;
     }
     record.add_colliders(&asset.colliders);
-    record.add_findings(&super::audit::findings(&asset, &settings));
+    record.add_findings(&super::audit::findings(
+        &asset,
+        &settings,
+        Motions { clips, poses: &[], segments: false },
+    ));
     record.add_traces(&asset, backend)?;
     Ok(record)
 }

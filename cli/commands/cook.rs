@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use forge_asset::clip::Clip;
 use forge_asset::{Asset, Files};
-use forge_cook::Cooked;
+use forge_cook::{Cooked, Order};
 
 use super::audit::node_names;
 use crate::cache::{Cache, Receipt, Report};
@@ -14,7 +15,7 @@ use crate::console::Console;
 use crate::depfile::Depfile;
 use crate::inputs::{Input, Inputs};
 use crate::paths::{folder_of, name_key, resolved, slashed};
-use crate::source::{Source, hash};
+use crate::source::{Clips, Source, hash};
 use crate::status::Status;
 use crate::{args, batch, files};
 
@@ -28,7 +29,10 @@ pub fn run(args: &args::Cook, project: &Project, console: &Console) -> Result<St
     let mut rule_use = RuleUse::new(project, &inputs.models);
     inputs.keep_shard(args.shard);
 
-    let kitchen = Kitchen { args, project, cache: Cache::new(output) };
+    let clips = Clips::load(&args.clip, project, console)?;
+    let clip_hash = hash(format!("{:?}", clips.clips).as_bytes());
+    let kitchen =
+        Kitchen { args, project, cache: Cache::new(output), clips: &clips.clips, clip_hash };
     let (mut cooked, mut fresh, mut fell_short) = (0, 0, false);
     let mut dependencies = Vec::new();
     let status = batch::run(
@@ -42,7 +46,7 @@ pub fn run(args: &args::Cook, project: &Project, console: &Console) -> Result<St
                 let receipt = result.as_ref().ok().map(|(receipt, _)| receipt);
                 dependencies.push((
                     output.join(model.cooked_name()),
-                    prerequisites(model, receipt, project),
+                    prerequisites(model, receipt, project, &clips.paths),
                 ));
             }
             let Ok((Receipt { report, .. }, news)) = result else { return Ok(()) };
@@ -70,14 +74,21 @@ pub fn run(args: &args::Cook, project: &Project, console: &Console) -> Result<St
     Ok(Status::failure_if(fell_short).max(status).max(inputs.status))
 }
 
-pub fn cook(asset: &Asset, source: &dyn Files, settings: &ModelSettings) -> Result<Cooked> {
-    forge_cook::cook(asset, source, &|node| settings.recipe(&asset.label(node)))
+pub fn cook(
+    asset: &Asset,
+    source: &dyn Files,
+    settings: &ModelSettings,
+    clips: &[Clip],
+) -> Result<Cooked> {
+    forge_cook::cook(asset, source, &Order { recipe_for: &|name| settings.recipe(name), clips })
 }
 
 struct Kitchen<'a> {
     args: &'a args::Cook,
     project: &'a Project,
     cache: Cache,
+    clips: &'a [Clip],
+    clip_hash: String,
 }
 
 impl Kitchen<'_> {
@@ -87,12 +98,13 @@ impl Kitchen<'_> {
         let settings = self.project.settings_for(model, flags);
         let (name, bytes) = (slashed(&model.cooked_name()), files::read(&model.path())?);
         let (source_key, content) = (self.cache.source_key(&model.absolute()), hash(&bytes));
-        let recipe = |nodes: &[String]| {
+        let recipe = |Report { nodes, is_avatar, .. }: &Report| {
+            let clips = if *is_avatar { self.clip_hash.as_str() } else { "" };
             let recipes: Vec<_> = nodes.iter().map(|node| settings.recipe(node)).collect();
-            hash(format!("{} {content} {recipes:?}", env!("CARGO_PKG_VERSION")).as_bytes())
+            hash(format!("{} {content} {clips} {recipes:?}", env!("CARGO_PKG_VERSION")).as_bytes())
         };
         if let Some(mut receipt) = self.cache.receipt(&name).filter(|_| !self.args.force)
-            && receipt.recipe == recipe(&receipt.report.nodes)
+            && receipt.recipe == recipe(&receipt.report)
             && self.cache.is_intact(&receipt, &Source::new(model, self.project))
         {
             if receipt.source != source_key {
@@ -106,14 +118,16 @@ impl Kitchen<'_> {
         let asset = Asset::import(&bytes, &source)?;
         drop(bytes);
         let Cooked { bytes, products, notes, warnings, shortfalls } =
-            cook(&asset, &source, &settings)?;
-        let nodes = node_names(&asset);
+            cook(&asset, &source, &settings, self.clips)?;
+        let (nodes, is_avatar) = (node_names(&asset), asset.avatar.is_some());
+        let report =
+            Report { nodes, is_avatar, warnings: [asset.warnings, warnings].concat(), shortfalls };
         let receipt = Receipt {
             source: source_key,
-            recipe: recipe(&nodes),
+            recipe: recipe(&report),
             references: source.references(),
             outputs: [(name.clone(), Some(hash(&bytes)))].into(),
-            report: Report { nodes, warnings: [asset.warnings, warnings].concat(), shortfalls },
+            report,
         };
         self.cache.write_output(&model.cooked_name(), &bytes)?;
         self.cache.write_receipt(&name, &receipt)?;
@@ -190,12 +204,19 @@ fn sweep(
     Ok(())
 }
 
-fn prerequisites(model: &Input, receipt: Option<&Receipt>, project: &Project) -> Vec<PathBuf> {
+fn prerequisites(
+    model: &Input,
+    receipt: Option<&Receipt>,
+    project: &Project,
+    clips: &[PathBuf],
+) -> Vec<PathBuf> {
     let path = model.path();
     let references = receipt.iter().flat_map(|receipt| &receipt.references);
     let found =
         references.filter(|(_, hash)| hash.is_some()).map(|(name, _)| folder_of(&path).join(name));
-    [path.clone()].into_iter().chain(found).chain(project.file.clone()).collect()
+    let clips =
+        clips.iter().filter(|_| receipt.is_some_and(|receipt| receipt.report.is_avatar)).cloned();
+    [path.clone()].into_iter().chain(found).chain(clips).chain(project.file.clone()).collect()
 }
 
 fn write_depfile(

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
-use forge_asset::measure::{Measurement, scene_measurements};
+use forge_asset::measure::{Measurement, measurements};
 use forge_audit::report::{MEASURE_COLUMNS, measure_row};
 
 use crate::config::Project;
@@ -23,7 +23,7 @@ pub fn run(args: &args::Measure, project: &Project, console: &Console) -> Result
     let mut listing = Sink::create(Path::new("-"))?;
     let measure = |model: &Input| {
         let asset = Source::new(model, project).import()?;
-        Ok((scene_measurements(&asset), asset.warnings))
+        Ok((measurements(&asset), asset.warnings))
     };
     let status = batch::run("measuring", &inputs.models, console, measure, |model, result| {
         let Ok((measurements, warnings)) = result else { return Ok(()) };

@@ -83,8 +83,7 @@ fn play_avatar(
     };
     let backend = open_backend(args.backend, console)?;
     let (frames, hz, segments) = (args.frames, args.hz, args.segments);
-    let play =
-        AvatarPlay { asset, rig: &rig, motion: &motion, frames, hz, segments, backend: &backend };
+    let play = AvatarPlay { rig: &rig, motion: &motion, frames, hz, segments, backend: &backend };
     let summary = play.run(observer)?;
     Ok(format!(
         "{} spring joints and {} colliders; {} joint steps; the widest swing is {:.1}°",

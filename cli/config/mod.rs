@@ -25,6 +25,7 @@ pub struct Project {
     pub file: Option<PathBuf>,
     pub inputs: Vec<PathBuf>,
     pub output: Option<PathBuf>,
+    pub clips: Vec<PathBuf>,
     pub baseline_dir: PathBuf,
     pub envelope: Option<f64>,
     /// Where models may refer to files, beside their own input folder.
@@ -79,6 +80,7 @@ impl Project {
         Ok(Self {
             file: Some(file.into()),
             inputs: written.inputs.0.iter().map(|input| path(input)).collect(),
+            clips: written.clips.0.iter().map(|clip| path(clip)).collect(),
             output: written.output.as_deref().map(path),
             baseline_dir: path(written.baseline.dir.as_deref().unwrap_or("baselines")),
             envelope: written.baseline.envelope.map(|envelope| envelope.0),

@@ -16,6 +16,7 @@ use super::suggestion;
 pub struct File {
     pub inputs: Names,
     pub output: Option<String>,
+    pub clips: Names,
     pub allow_paths: Names,
     pub defaults: Rule,
     #[serde(rename = "rule")]

@@ -7,6 +7,7 @@ use glam::{Affine3A, Quat, Vec3};
 
 use super::LocalRotation;
 
+#[derive(Clone)]
 pub struct Rig {
     pub avatar: Avatar,
     pub bones: Vec<Bone>,
@@ -14,11 +15,13 @@ pub struct Rig {
     /// The nodes that no spring moves, parents first.
     pub(crate) posed: Vec<usize>,
     /// Spring joints and all below them, parents first.
-    pub(crate) swaying: Vec<usize>,
+    pub swaying: Vec<usize>,
 }
 
 /// Any node of the file.
+#[derive(Clone)]
 pub struct Bone {
+    pub label: String,
     pub parent: Option<usize>,
     pub translation: Vec3,
     pub rotation: LocalRotation,
@@ -31,11 +34,12 @@ pub struct Bone {
 impl Rig {
     pub fn new(asset: &Asset) -> Result<Self> {
         let avatar = asset.avatar.clone().context("it is not a VRM avatar")?;
-        let bone = |node: &forge_asset::Node| {
+        let bone = |(index, node): (usize, &forge_asset::Node)| {
             let (translation, scale) =
                 (node.local.translation.as_vec3(), node.local.scale.as_vec3());
             let rotation = node.local.rotation.as_quat();
             Bone {
+                label: asset.label(index),
                 parent: node.parent,
                 translation,
                 rotation: LocalRotation::new(rotation),
@@ -53,7 +57,7 @@ impl Rig {
         }
         let (swaying, posed) = order.into_iter().partition(|&node| sways[node]);
         Ok(Self {
-            bones: asset.nodes.iter().map(bone).collect(),
+            bones: asset.nodes.iter().enumerate().map(bone).collect(),
             hips: avatar.hips(),
             avatar,
             posed,
@@ -64,6 +68,17 @@ impl Rig {
     /// The node, then its ancestors.
     pub fn lineage(&self, node: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(node), |&below| self.bones[below].parent)
+    }
+
+    /// The node itself if it is a humanoid bone, else the nearest ancestor that is.
+    pub fn humanoid_above(&self, node: usize) -> Option<usize> {
+        self.lineage(node).find(|above| self.avatar.humanoid.values().any(|bone| bone == above))
+    }
+
+    pub fn without_colliders(&self) -> Self {
+        let mut rig = self.clone();
+        rig.avatar.chains.iter_mut().for_each(|chain| chain.colliders.clear());
+        rig
     }
 
     /// Every humanoid, constrained and spring node, ascending.

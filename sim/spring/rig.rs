@@ -12,7 +12,6 @@ use crate::pose::{FinalPose, Rig};
 const SHORTEST_TAIL: f32 = 1e-6;
 
 pub struct SpringRig {
-    /// Each anchor's node, or `None` for the avatar's root.
     anchors: Vec<Option<usize>>,
     /// Parents first.
     pub(super) links: Vec<Link>,
@@ -164,6 +163,11 @@ impl SpringRig {
 
     pub fn joint_node(&self, joint: usize) -> usize {
         self.joints[joint].node
+    }
+
+    /// Each anchor's node, or `None` for the avatar's root.
+    pub fn anchors(&self) -> &[Option<usize>] {
+        &self.anchors
     }
 
     pub fn anchor_count(&self) -> usize {

@@ -26,6 +26,7 @@ fn rig() -> Rig {
         offset,
         tail,
         radius,
+        authored_entry: None,
     };
     rig.avatar.colliders.extend([
         collider(0, ColliderForm::Plane, DVec3::Y * 0.6, DVec3::Y, 0.0),

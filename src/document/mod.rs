@@ -18,6 +18,9 @@ pub use uri::{Files, read_uri};
 
 use crate::limits;
 
+/// The key in `extras` that marks what forge added or changed.
+pub const MARK: &str = "forge";
+
 pub struct Document {
     pub json: Value,
     /// `None` for a buffer with no data, such as a meshopt fallback.
@@ -69,6 +72,10 @@ impl Document {
         let before = self.decoded_bytes.fetch_add(bytes.min(u64::MAX >> 8), Ordering::Relaxed);
         limits::DECODED_BYTES.check(before.saturating_add(bytes))
     }
+}
+
+pub fn is_marked(entry: &Value) -> bool {
+    entry["extras"][MARK].is_object()
 }
 
 /// The items of an array, or none.

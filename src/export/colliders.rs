@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
-use super::{MARK, Output, list_in, member, place};
+use super::{Output, list_in, marked, member, place};
+use crate::document::MARK;
 use crate::geometry::{Mesh, Primitive};
 use crate::{Asset, Provenance, Shape, Transform};
 
@@ -131,9 +132,4 @@ impl Output {
         accessor["bufferView"] = self.push(&["bufferViews"], marked(view)).into();
         self.push(&["accessors"], marked(accessor))
     }
-}
-
-fn marked(mut entry: Value) -> Value {
-    entry["extras"] = json!({MARK: {}});
-    entry
 }

@@ -3,6 +3,7 @@
 mod animation;
 mod colliders;
 mod embed;
+mod springs;
 mod strip;
 
 use anyhow::Result;
@@ -10,12 +11,10 @@ use serde_json::{Value, json};
 
 pub use animation::BakedNode;
 pub use colliders::NewCollider;
+pub use springs::SpringFit;
 
-use crate::document::{entries, write_glb};
+use crate::document::{MARK, entries, write_glb};
 use crate::{Asset, Files, Transform};
-
-/// The key in `extras` that marks what forge added.
-const MARK: &str = "forge";
 
 /// A self-contained GLB in the making.
 pub struct Output {
@@ -114,4 +113,9 @@ fn place(node: &mut Value, placement: &Transform) {
     if scale != Transform::IDENTITY.scale {
         node["scale"] = json!(scale.to_array());
     }
+}
+
+fn marked(mut entry: Value) -> Value {
+    entry["extras"] = json!({MARK: {}});
+    entry
 }

@@ -2,16 +2,12 @@
 
 use serde_json::Value;
 
-use super::{MARK, Output, objects_at};
-use crate::document::entries;
+use super::{Output, objects_at};
+use crate::document::{entries, is_marked};
 
 const SHAPE_LISTS: [&str; 2] =
     ["/extensions/OMI_physics_shape/shapes", "/extensions/KHR_implicit_shapes/shapes"];
 const PHYSICS: [&str; 2] = ["OMI_physics_body", "KHR_physics_rigid_bodies"];
-
-fn is_marked(entry: &Value) -> bool {
-    entry["extras"][MARK].is_object()
-}
 
 impl Output {
     /// Entries at the end of their list go. One that another tool has appended after stays, unused.

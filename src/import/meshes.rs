@@ -1,6 +1,7 @@
 //! A glTF mesh's primitives as one triangle mesh.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -84,13 +85,13 @@ fn read(document: &Document, index: usize, weights: Option<&[f64]>) -> Result<Ge
             let source = Source { document, primitive, draco: Draco::decode(document, &pointer)? };
             let key =
                 (&primitive.attributes, &primitive.targets, source.draco.as_ref().map(|_| number));
-            if !shared.contains_key(&key) {
+            if let Entry::Vacant(entry) = shared.entry(key) {
                 let (start, positions) = (mesh.vertices.len(), source.positions(weights)?);
                 if primitive.attributes.contains_key("JOINTS_0") {
                     influences.resize(start, Influences::new());
                     influences.extend(source.influences(positions.len())?);
                 }
-                shared.insert(key, (start as u32, positions.len()));
+                entry.insert((start as u32, positions.len()));
                 mesh.vertices.extend(positions);
             }
             let (start, count) = shared[&key];

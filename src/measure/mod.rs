@@ -3,9 +3,11 @@
 mod distance;
 mod exposure;
 mod fit;
+mod joint_radius;
 mod quantities;
 
 pub use distance::{Farthest, Precision, escape, farthest};
 pub use exposure::Exposure;
 pub use fit::{Art, Collision};
-pub use quantities::{Measurement, scene_measurements};
+pub use joint_radius::joint_radii;
+pub use quantities::{Measurement, measurements, percentile};

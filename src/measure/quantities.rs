@@ -1,5 +1,6 @@
 //! The rows of `forge measure`.
 
+use super::joint_radius::joint_measurements;
 use crate::Asset;
 use crate::geometry::Aabb;
 
@@ -19,8 +20,18 @@ impl Measurement {
     }
 }
 
+pub fn measurements(asset: &Asset) -> Vec<Measurement> {
+    [scene_measurements(asset), joint_measurements(asset)].concat()
+}
+
+/// By nearest rank; zero of no values. Reorders them.
+pub fn percentile(values: &mut [f64], share: f64) -> f64 {
+    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
+    *values.select_nth_unstable_by((share * last as f64).round() as usize, f64::total_cmp).1
+}
+
 /// The triangle count and bounds of the default scene's art.
-pub fn scene_measurements(asset: &Asset) -> Vec<Measurement> {
+fn scene_measurements(asset: &Asset) -> Vec<Measurement> {
     let (mut triangles, mut bounds) = (0, Aabb::EMPTY);
     for piece in asset.pieces.iter().filter(|piece| asset.is_shown(piece.node)) {
         triangles += piece.mesh.faces.len();

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use crate::Node;
 use crate::avatar::{Avatar, Chain, VrmVersion};
-use crate::document::{Document, entries};
+use crate::document::{Document, MARK, entries, is_marked};
 
 /// Spring lengths and strengths past this would overflow the simulation's f32.
 const LARGEST_VALUE: f64 = 1e6;
@@ -38,11 +38,17 @@ pub fn read(
         humanoid.contains_key("hips"),
         "its VRM humanoid has no hips; map the bones and export again"
     );
+    let springs = [
+        &extensions["VRMC_springBone"]["springs"],
+        &extensions["VRM"]["secondaryAnimation"]["boneGroups"],
+    ];
+    let is_fitted = springs.into_iter().flat_map(entries).any(is_marked);
     Ok(Some(Avatar {
         version,
         humanoid,
         chains,
         colliders,
+        is_fitted,
         constraints: constraints::read(reader),
     }))
 }
@@ -121,6 +127,11 @@ impl<'a> Reader<'a> {
             center,
             colliders,
         }
+    }
+
+    /// The hit radius that the entry at `pointer` had before a fit, where it has had one.
+    fn authored_radius(&self, pointer: &str) -> Option<f64> {
+        Some(self.value(pointer)["extras"][MARK].get("hitRadius")?.as_f64().unwrap_or(0.0))
     }
 
     /// False, with a warning, for a node that is a joint already.

@@ -8,6 +8,8 @@ use serde::Deserialize;
 use super::Reader;
 use crate::avatar::{Chain, ColliderForm, Joint, SpringCollider};
 
+use crate::document::is_marked;
+
 const ROOT: &str = "/extensions/VRM/secondaryAnimation";
 /// In metres.
 const LEAF_TAIL: f64 = 0.07;
@@ -43,9 +45,10 @@ pub fn read(reader: &mut Reader) -> (Vec<Chain>, Vec<SpringCollider>) {
     for pointer in reader.items(&format!("{ROOT}/colliderGroups")) {
         let first = colliders.len();
         if let Some(node) = reader.node(&format!("{pointer}/node")) {
+            let is_authored = !is_marked(reader.value(&pointer));
             let spheres = reader.items(&format!("{pointer}/colliders"));
-            colliders.extend(spheres.iter().filter_map(|at| reader.parse(at)).map(
-                |Sphere { offset, radius }| {
+            colliders.extend(spheres.iter().filter_map(|at| reader.parse(at)).zip(0..).map(
+                |(Sphere { offset, radius }, entry)| {
                     // 0.x keeps this offset in Unity's axes.
                     let offset = dvec3(offset.x, offset.y, -offset.z);
                     SpringCollider {
@@ -54,6 +57,7 @@ pub fn read(reader: &mut Reader) -> (Vec<Chain>, Vec<SpringCollider>) {
                         offset,
                         tail: offset,
                         radius,
+                        authored_entry: is_authored.then_some(entry),
                     }
                 },
             ));
@@ -72,7 +76,7 @@ pub fn read(reader: &mut Reader) -> (Vec<Chain>, Vec<SpringCollider>) {
             let (mut joints, mut pending) = (Vec::new(), Vec::from_iter(reader.node(&root)));
             while let Some(node) = pending.pop() {
                 if reader.claim(&mut claimed, node, &root) {
-                    joints.push(joint(reader, node, &group));
+                    joints.push(joint(reader, node, &group, pointer));
                     pending.extend(reader.nodes[node].children.iter().rev());
                 }
             }
@@ -82,7 +86,7 @@ pub fn read(reader: &mut Reader) -> (Vec<Chain>, Vec<SpringCollider>) {
     (chains, colliders)
 }
 
-fn joint(reader: &Reader, node: usize, group: &BoneGroup) -> Joint {
+fn joint(reader: &Reader, node: usize, group: &BoneGroup, pointer: &str) -> Joint {
     let tail_node = reader.nodes[node].children.first().copied();
     let onward = || reader.nodes[node].local.translation.normalize_or_zero() * LEAF_TAIL;
     Joint {
@@ -91,6 +95,7 @@ fn joint(reader: &Reader, node: usize, group: &BoneGroup) -> Joint {
         tail_node,
         tail: tail_node.map_or_else(onward, |child| reader.offset(node, child)),
         hit_radius: group.hit_radius,
+        authored_radius: reader.authored_radius(pointer).unwrap_or(group.hit_radius),
         stiffness: group.stiffiness.unwrap_or(1.0),
         drag: group.drag_force.unwrap_or(0.4),
         gravity: group.gravity_dir.map_or(DVec3::NEG_Y, |d| dvec3(d.x, d.y, d.z))

@@ -8,6 +8,8 @@ use serde::Deserialize;
 use super::Reader;
 use crate::avatar::{Chain, ColliderForm, Joint, SpringCollider};
 
+use crate::document::is_marked;
+
 const ROOT: &str = "/extensions/VRMC_springBone";
 
 #[derive(Deserialize)]
@@ -40,7 +42,7 @@ struct Settings {
 pub fn read(reader: &mut Reader) -> (Vec<Chain>, Vec<SpringCollider>) {
     let (mut colliders, mut places) = (Vec::new(), Vec::new());
     for pointer in reader.items(&format!("{ROOT}/colliders")) {
-        let found = collider(reader, &pointer);
+        let found = collider(reader, &pointer, places.len());
         places.push(found.map(|_| colliders.len()));
         colliders.extend(found);
     }
@@ -63,7 +65,7 @@ pub fn read(reader: &mut Reader) -> (Vec<Chain>, Vec<SpringCollider>) {
     (chains, colliders)
 }
 
-fn collider(reader: &mut Reader, pointer: &str) -> Option<SpringCollider> {
+fn collider(reader: &mut Reader, pointer: &str, entry: usize) -> Option<SpringCollider> {
     let node = reader.node(&format!("{pointer}/node"))?;
     let extended = format!("{pointer}/extensions/VRMC_springBone_extended_collider/shape");
     let at =
@@ -83,6 +85,7 @@ fn collider(reader: &mut Reader, pointer: &str) -> Option<SpringCollider> {
         offset: shape.offset.into(),
         tail: tail.into(),
         radius: shape.radius,
+        authored_entry: (!is_marked(reader.value(pointer))).then_some(entry),
     })
 }
 
@@ -108,6 +111,7 @@ fn joints(reader: &mut Reader, spring: &str, claimed: &mut BTreeSet<usize>) -> V
                     tail_node: Some(tail),
                     tail: reader.offset(*node, tail),
                     hit_radius: settings.hit_radius,
+                    authored_radius: reader.authored_radius(at).unwrap_or(settings.hit_radius),
                     stiffness: settings.stiffness.unwrap_or(1.0),
                     drag: settings.drag_force.unwrap_or(0.5),
                     gravity: settings.gravity_dir.map_or(DVec3::NEG_Y, DVec3::from)
