@@ -5,6 +5,7 @@
 mod harness;
 mod incremental;
 mod mesh;
+mod rigid;
 mod springs;
 
 use anyhow::Result;
@@ -16,6 +17,7 @@ const SECTIONS: &[Section] = &[
     ("scaling", mesh::scaling),
     ("incremental", incremental::run),
     ("springs", springs::run),
+    ("rigid", rigid::run),
 ];
 
 fn main() -> Result<()> {

@@ -8,6 +8,7 @@ use clap::{Parser, Subcommand, ValueEnum, value_parser};
 use forge_asset::Length;
 use forge_cook::ShapeChoice;
 use forge_sim::motion::POSE_NAMES;
+use forge_sim::rigid::Precision;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
 /// Cooks colliders for glTF and VRM assets, and proves them against the visible mesh.
@@ -49,8 +50,10 @@ pub enum Command {
     /// Report the dimensions of models
     #[command(after_help = "Example:\n  forge measure props --csv sizes.csv")]
     Measure(Measure),
-    /// Play an avatar headless
-    #[command(after_help = "Example:\n  forge sim avatar.vrm --clip walk.vrma --csv trace.csv")]
+    /// Play an avatar or a physics scene headless
+    #[command(
+        after_help = "Example:\n  forge sim avatar.vrm --clip walk.vrma --csv trace.csv\n  forge sim scene.glb --frames 1800 --precision f64 --glb baked.glb"
+    )]
     Sim(Sim),
     /// Write a short, commented forge.toml
     #[command(after_help = "Example:\n  forge init")]
@@ -159,7 +162,7 @@ pub struct Measure {
 
 #[derive(clap::Args)]
 pub struct Sim {
-    /// A VRM avatar
+    /// A VRM avatar, or a glTF scene with dynamic bodies
     pub input: PathBuf,
     /// Write every frame's world poses as CSV; - is standard output
     #[arg(long, value_name = "FILE")]
@@ -185,6 +188,15 @@ pub struct Sim {
     /// Where springs run
     #[arg(long, default_value = "cpu")]
     pub backend: BackendChoice,
+    /// The numbers of the rigid solver
+    #[arg(long, default_value = "f32", value_parser = one_of::<Precision>(&["f32", "f64"]))]
+    pub precision: Precision,
+    /// Passes that push bodies out of each other; 0 turns that off
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u32).range(..=1000))]
+    pub position_iterations: u32,
+    /// Keep solving bodies that have come to rest
+    #[arg(long)]
+    pub no_sleep: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -1,10 +1,11 @@
-//! Plays avatars headless.
+//! Plays avatars and rigid bodies headless.
 //!
 //! Internal to `asset-forge`. The public interface is the command line and the files.
 
 pub mod motion;
 mod play;
 pub mod pose;
+pub mod rigid;
 pub mod skin;
 pub mod spring;
 mod trace;

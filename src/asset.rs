@@ -9,12 +9,15 @@ use crate::Collider;
 use crate::avatar::Avatar;
 use crate::document::Document;
 use crate::geometry::{Aabb, Mesh};
+use crate::physics::Body;
 
 pub struct Asset {
     pub nodes: Vec<Node>,
     /// The visible meshes of all scenes, in node order.
     pub pieces: Vec<Piece>,
     pub colliders: Vec<Collider>,
+    /// In node order.
+    pub bodies: Vec<Body>,
     pub avatar: Option<Avatar>,
     /// What was skipped or repaired on the way in.
     pub warnings: Vec<String>,

@@ -7,16 +7,20 @@ use serde::{Deserialize, Serialize};
 
 use crate::Length;
 use crate::geometry::{Mesh, Primitive, convex_hull};
+use crate::physics::{Filter, Material};
 
 /// Stands for the side of an endless plane, in metres.
 pub const ENDLESS: f64 = 1e5;
 
 #[derive(Clone)]
 pub struct Collider {
-    /// The name or index of the node that carries it.
+    /// The node that carries it, and that node's name or index.
+    pub node: usize,
     pub label: String,
     pub shape: Shape,
     pub world: DAffine3,
+    pub material: Material,
+    pub filter: Option<Arc<Filter>>,
     pub scene: usize,
     /// The visible node that it stands for, or the body that holds the visible nodes.
     pub owner: Option<usize>,

@@ -14,6 +14,7 @@ mod import;
 mod length;
 pub mod limits;
 pub mod measure;
+pub mod physics;
 
 pub use asset::{Asset, Node, Piece, Skin, Transform};
 pub use collider::{Collider, Hull, Provenance, Shape};

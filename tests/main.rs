@@ -10,4 +10,5 @@ mod config;
 mod cook_mesh;
 mod import;
 mod incremental;
+mod rigid;
 mod support;

@@ -2,8 +2,11 @@
 
 use anyhow::Result;
 use forge_asset::Asset;
+use forge_asset::avatar::Avatar;
+use forge_asset::physics::BodyKind;
 use forge_sim::motion::{Activity, Motion, generate};
 use forge_sim::pose::Rig;
+use forge_sim::rigid::{Precision, RigidPlay, Settings};
 use forge_sim::spring::Backend;
 use forge_sim::{AvatarPlay, NodePose, Observer};
 use glam::DVec3;
@@ -11,12 +14,42 @@ use glam::DVec3;
 use super::{Record, Value};
 
 const AVATAR_FRAMES: u64 = 90;
+const BODY_FRAMES: u64 = 120;
 const RATES: [f64; 5] = [30.0, 60.0, 90.0, 120.0, 480.0];
 
 impl Record {
-    /// An avatar runs at each rate, with and without segment collision.
     pub fn add_traces(&mut self, asset: &Asset, backend: &Backend) -> Result<()> {
-        let Some(avatar) = &asset.avatar else { return Ok(()) };
+        match &asset.avatar {
+            Some(avatar) => self.add_avatar_traces(asset, avatar, backend),
+            None => self.add_body_traces(asset),
+        }
+    }
+
+    /// In both precisions, if anything is dynamic.
+    fn add_body_traces(&mut self, asset: &Asset) -> Result<()> {
+        let dynamic = asset.bodies.iter().filter(|body| body.kind == BodyKind::Dynamic);
+        let watched: Vec<usize> =
+            dynamic.map(|body| body.node).filter(|&node| asset.is_shown(node)).collect();
+        if watched.is_empty() {
+            return Ok(());
+        }
+        let play = RigidPlay::new(asset)?;
+        for (name, precision) in [("f32", Precision::F32), ("f64", Precision::F64)] {
+            let settings = Settings { precision, ..Settings::default() };
+            self.add_trace(asset, name, &watched, |observer| {
+                play.run(settings, BODY_FRAMES, Some(observer)).map(drop)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// At each rate, with and without segment collision.
+    fn add_avatar_traces(
+        &mut self,
+        asset: &Asset,
+        avatar: &Avatar,
+        backend: &Backend,
+    ) -> Result<()> {
         let rig = &Rig::new(asset)?;
         let motion = &Motion::looping(rig, &generate(Activity::Running, 0));
         let ends = avatar.chains.iter().filter_map(|chain| chain.joints.last());

@@ -25,7 +25,9 @@ pub fn check(asset: &Asset, brief: &Brief) -> Vec<Finding> {
     let Some(rig) = Rig::new(asset).ok().filter(|rig| !rig.avatar.chains.is_empty()) else {
         return Vec::new();
     };
-    let springs = Springs { asset, brief, skinned: Skinned::new(asset, &rig), rig };
+    // Segment collision is for runtimes of one's own, which follow the specification.
+let rig = if brief.segments { rig } else { rig.as_in_three_vrm() };
+let springs = Springs { asset, brief, skinned: Skinned::new(asset, &rig), rig };
     let or_blocked = |check, findings: Result<Vec<Finding>>| {
         findings.unwrap_or_else(|error| {
             vec![Finding::not_evaluable("springs", check, 0.0, &error.to_string())]

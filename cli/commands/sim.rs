@@ -8,6 +8,7 @@ use forge_asset::{Asset, limits};
 use forge_audit::report::as_text;
 use forge_sim::motion::{Motion, named_pose};
 use forge_sim::pose::Rig;
+use forge_sim::rigid::{Precision, RigidPlay, Settings};
 use forge_sim::spring::{Backend, Gpu};
 use forge_sim::{AvatarPlay, Baker, NodePose, Observer};
 
@@ -37,8 +38,9 @@ pub fn run(args: &args::Sim, project: &Project, console: &Console) -> Result<Sta
     let asset = source.import().context(name.clone())?;
     asset.warnings.iter().for_each(|warning| console.warn(format_args!("{name}: {warning}")));
 
+    let is_f32 = asset.avatar.is_some() || args.precision == Precision::F32;
     let mut trace =
-        args.csv.as_deref().map(|path| Trace::create(path, &asset, true)).transpose()?;
+        args.csv.as_deref().map(|path| Trace::create(path, &asset, is_f32)).transpose()?;
     let mut baker = args.glb.as_ref().map(|_| Baker::new(&asset));
     let is_observed = trace.is_some() || baker.is_some();
     let progress = console.progress("playing", args.frames + 1);
@@ -52,7 +54,11 @@ pub fn run(args: &args::Sim, project: &Project, console: &Console) -> Result<Sta
         ensure!(baker.is_some() || !trace.table.is_closed(), ReaderLeft);
         trace.add(frame, poses)
     };
-    let summary = play_avatar(args, &asset, project, console, is_observed.then_some(&mut observe));
+    let observer = is_observed.then_some::<Observer>(&mut observe);
+    let summary = match asset.avatar {
+        Some(_) => play_avatar(args, &asset, project, console, observer),
+        None => play_bodies(args, &asset, console, observer),
+    };
     progress.finish_and_clear();
     let summary = match summary {
         Err(error) if error.is::<ReaderLeft>() => return Ok(Status::Success),
@@ -91,6 +97,42 @@ fn play_avatar(
         summary.colliders,
         summary.joints as u64 * frames,
         summary.widest_swing.to_degrees()
+    ))
+}
+
+fn play_bodies(
+    args: &args::Sim,
+    asset: &Asset,
+    console: &Console,
+    observer: Option<Observer>,
+) -> Result<String> {
+    let play = RigidPlay::new(asset)?;
+    ensure!(
+        args.clip.is_none() && args.pose.is_none(),
+        "it is not a VRM avatar, so it takes no clip or pose"
+    );
+    let name = args.input.display();
+    play.warnings().iter().for_each(|warning| console.warn(format_args!("{name}: {warning}")));
+    let args::Sim { precision, hz, position_iterations, no_sleep, .. } = *args;
+    let settings = Settings {
+        precision,
+        hz,
+        position_iterations,
+        may_sleep: !no_sleep,
+        ..Settings::default()
+    };
+    let effort = play.run(settings, args.frames, observer)?;
+    if effort.unconverged_ticks > 0 {
+        console.warn(format_args!(
+            "{name}: an island did not converge in {} of the ticks; the worst residual was {:.1e} m/s",
+            effort.unconverged_ticks, effort.worst_residual
+        ));
+    }
+    Ok(format!(
+        "{} dynamic bodies; at the end {} sleep, on {} contact points",
+        play.dynamic_bodies(),
+        effort.sleeping,
+        effort.contact_points
     ))
 }
 

@@ -37,7 +37,7 @@ pub fn cook(
     output.remove_spring_fits();
     let source = output.finish()?;
     let authored = Asset::import(&source, files)?;
-    let rig = Rig::new(&authored)?;
+    let rig = Rig::new(&authored)?.as_in_three_vrm();
     let skinned = Skinned::new(&authored, &rig);
     if skinned.driven.is_empty() || skinned.body.is_empty() {
         let notes =
@@ -51,7 +51,7 @@ pub fn cook(
         let mut output = Output::of(&authored, files)?;
         fits.iter().for_each(|fit| output.add_spring_fit(rig.avatar.version, fit));
         let bytes = output.finish()?;
-        let fitted = Rig::new(&Asset::import(&bytes, files)?)?;
+        let fitted = Rig::new(&Asset::import(&bytes, files)?)?.as_in_three_vrm();
         anyhow::Ok((bytes, fitted))
     };
     let survey = |rig: &Rig, takes: &[Take]| {

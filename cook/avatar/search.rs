@@ -81,8 +81,9 @@ impl<'a> Search<'a> {
     pub fn new(unit: &'a Unit, rehearsal: &'a Rehearsal) -> Result<Self> {
         let mut stages = [&rehearsal.long, &rehearsal.varied, &rehearsal.unfitted]
             .map(|set| Stage::new(unit, set));
-        let (springs, mut base) = (unit.springs(&unit.authored), <[Outcome; 3]>::default());
-        for (stage, base) in stages.iter_mut().zip(&mut base) {
+        let mut base = <[Outcome; 3]>::default();
+        let springs = || unit.springs(&unit.authored);
+        for ((stage, base), springs) in stages.iter_mut().zip(&mut base).zip([springs(), springs(), springs().pinned()]) {
             stage.take_as_reference(&springs)?;
             *base = stage.run(&springs, None)?;
         }
@@ -129,8 +130,9 @@ impl<'a> Search<'a> {
         best.map(|best| Ok(unit.fit(self.with_authored_colliders(best)?))).transpose()
     }
 
-    fn holds_when_unfitted(&mut self, set_up: &SetUp) -> Result<bool> {
-        let outcome = self.stages[2].run(&self.unit.springs(set_up), Some(&self.base[2]))?;
+    /// In other motions, and in a runtime that keeps to the specification.
+fn holds_when_unfitted(&mut self, set_up: &SetUp) -> Result<bool> {
+        let outcome = self.stages[2].run(&self.unit.springs(set_up).pinned(), Some(&self.base[2]))?;
         let [before, after] = [&self.base[2], &outcome]
             .map(|o| (o.sum(|shot| shot.clipping), o.most(|shot| shot.deepest)));
         Ok(after.0 <= before.0 && after.1 <= before.1.max(0.005))

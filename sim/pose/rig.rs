@@ -12,6 +12,9 @@ pub struct Rig {
     pub avatar: Avatar,
     pub bones: Vec<Bone>,
     pub hips: usize,
+    /// Springs measure each bone against its child of the frame before, as three-vrm does. The
+    /// specification keeps bones at their rest length.
+    pub has_lagging_lengths: bool,
     /// The nodes that no spring moves, parents first.
     pub(crate) posed: Vec<usize>,
     /// Spring joints and all below them, parents first.
@@ -58,7 +61,7 @@ impl Rig {
         let (swaying, posed) = order.into_iter().partition(|&node| sways[node]);
         Ok(Self {
             bones: asset.nodes.iter().enumerate().map(bone).collect(),
-            hips: avatar.hips(),
+            hips: avatar.hips(), has_lagging_lengths: false,
             avatar,
             posed,
             swaying,
@@ -73,6 +76,10 @@ impl Rig {
     /// The node itself if it is a humanoid bone, else the nearest ancestor that is.
     pub fn humanoid_above(&self, node: usize) -> Option<usize> {
         self.lineage(node).find(|above| self.avatar.humanoid.values().any(|bone| bone == above))
+    }
+
+    pub fn as_in_three_vrm(self) -> Self {
+        Self { has_lagging_lengths: true, ..self }
     }
 
     pub fn without_colliders(&self) -> Self {

@@ -155,7 +155,11 @@ impl<L: Lanes> Kernel<'_, L> {
         let stiffness = world
             .vector(Vector::splat(token, joint.axis))
             .with_length(L::splat(token, joint.stiffness * dt));
-        let (head, length) = (world.origin, L::splat(token, joint.length));
+        let (head, mut length) = (world.origin, L::splat(token, joint.length));
+        if let Some(slot) = joint.lag_slot {
+            let span = self.frame(slot).point(Vector::splat(token, joint.tail)) - head;
+            length = span.dot(span).root();
+        }
         let free = carried + stiffness + Vector::splat(token, joint.gravity * dt);
         let mut swing = Swing { head, tail: head + (free - head).with_length(length), length };
 

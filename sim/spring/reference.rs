@@ -102,7 +102,11 @@ impl Instance {
     ) -> Vec3A {
         let (joint, head) = (&rig.joints[index], world.translation);
         let center = joint.center_slot.map(|slot| self.slots[slot]);
-        let at_length = |tail: Vec3A| head + with_length(tail - head, joint.length);
+        let length = joint.lag_slot.map_or(joint.length, |slot| {
+            let span = self.slots[slot].transform_point3a(joint.tail.into()) - head;
+            span.dot(span).sqrt()
+        });
+        let at_length = |tail: Vec3A| head + with_length(tail - head, length);
 
         let [current, previous] = self.tails[index];
         let carried = current + (current - previous) * joint.inertia;

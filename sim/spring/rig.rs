@@ -37,7 +37,9 @@ pub(super) struct JointRig {
     pub across: Vec3,
     /// In world space.
     pub length: f32,
-    pub stiffness: f32,
+    /// Its own slot, if its length is measured to where that held its tail in the frame before.
+    pub lag_slot: Option<usize>,
+pub stiffness: f32,
     /// One minus the drag.
     pub inertia: f32,
     pub gravity: Vec3,
@@ -135,7 +137,8 @@ impl SpringRig {
                     axis,
                     across: axis.any_orthonormal_vector(),
                     length: length(joint),
-                    stiffness: joint.stiffness as f32,
+                    lag_slot: joint.tail_node.filter(|_| rig.has_lagging_lengths).map(|_| slot(Some(node))),
+stiffness: joint.stiffness as f32,
                     inertia: (1.0 - joint.drag) as f32,
                     gravity: joint.gravity.as_vec3(),
                     center_slot: chain.center.map(|center| slot(Some(center))),
@@ -155,6 +158,12 @@ impl SpringRig {
             .map(|c| ColliderRig { slot: slot(Some(c.node)), form: c.form })
             .collect();
         Self { anchors, links, joints, colliders, tuning }
+    }
+
+    /// With every bone at its rest length.
+    pub fn pinned(mut self) -> Self {
+        self.joints.iter_mut().for_each(|joint| joint.lag_slot = None);
+        self
     }
 
     pub fn joint_count(&self) -> usize {

@@ -10,6 +10,8 @@ use crate::motion::{Activity, Motion, generate};
 use crate::pose::{Crowd, Rig};
 
 const FRAMES: usize = 400;
+/// In place of a collider to leave out: play as three-vrm does.
+const LAGGING: usize = usize::MAX;
 
 /// Every form of collider, one of them on a spring; a center; a mirrored and stretched chain.
 fn rig() -> Rig {
@@ -42,7 +44,8 @@ fn rig() -> Rig {
 fn turns(backend: &Backend, instances: usize, segments: bool, without: Option<usize>) -> Vec<Quat> {
     let mut rig = rig();
     rig.avatar.chains.iter_mut().for_each(|chain| chain.colliders.retain(|&c| Some(c) != without));
-    let springs = SpringRig::new(&rig, &rig.avatar.chains, &rig.avatar.colliders);
+    rig.has_lagging_lengths = without == Some(LAGGING);
+let springs = SpringRig::new(&rig, &rig.avatar.chains, &rig.avatar.colliders);
     let (mut tunings, mut drives) = (Vec::new(), Vec::<Vec<Affine3A>>::new());
     for instance in 0..instances {
         let motion =
@@ -114,4 +117,11 @@ fn the_gpu_path_follows_the_reference() {
         // Real devices may fuse and reorder. This turn moves a 10 cm tail by 0.2 mm.
         assert!(gaps[gaps.len() * 99 / 100] < 1e-3, "segments {segments}");
     }
+}
+
+#[test]
+fn lagging_lengths_change_the_motion_alike_on_both_cpu_paths() {
+    let lagging = turns(&Backend::Reference, 3, false, Some(LAGGING));
+    assert!(lagging == turns(&Backend::cpu(), 3, false, Some(LAGGING)));
+    assert!(lagging != turns(&Backend::Reference, 3, false, None));
 }

@@ -1,6 +1,6 @@
 //! Axis-aligned boxes.
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Aabb {
@@ -38,6 +38,13 @@ impl Aabb {
     #[inline]
     pub fn size(&self) -> DVec3 {
         (self.max - self.min).max(DVec3::ZERO)
+    }
+
+    /// The box round this one after it has been moved.
+    pub fn transformed(&self, by: DAffine3) -> Self {
+        let (centre, half) =
+            (by.transform_point3(self.centre()), by.matrix3.abs() * (self.size() / 2.0));
+        Self { min: centre - half, max: centre + half }
     }
 
     pub fn diagonal(&self) -> f64 {

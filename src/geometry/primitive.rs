@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_2, TAU};
 
-use glam::{DVec2, DVec3, dvec2, dvec3};
+use glam::{DMat3, DQuat, DVec2, DVec3, dvec2, dvec3};
 
 use super::Mesh;
 
@@ -38,6 +38,49 @@ impl Primitive {
             Self::Capsule { .. } => "capsule",
             Self::Cylinder { .. } => "cylinder",
         }
+    }
+
+    /// Of the box about the origin that holds it.
+    pub fn half_extents(&self) -> DVec3 {
+        match *self {
+            Self::Box { size } => size / 2.0,
+            Self::Sphere { radius } => DVec3::splat(radius),
+            Self::Capsule { height, radius_bottom, radius_top } => {
+                DVec3::splat(radius_bottom.max(radius_top)) + DVec3::Y * height / 2.0
+            }
+            Self::Cylinder { height, radius_bottom, radius_top } => {
+                DVec3::splat(radius_bottom.max(radius_top)).with_y(height / 2.0)
+            }
+        }
+    }
+
+    /// The primitive that `linear` makes of this one, and its rotation. `None` if it is sheared, or
+    /// stretched out of round.
+    pub fn placed(&self, linear: DMat3) -> Option<(Self, DQuat)> {
+        let scale = DVec3::from([0, 1, 2].map(|axis| linear.col(axis).length()));
+        let mut axes = linear * DMat3::from_diagonal(scale.recip());
+        // Every primitive is its own mirror image in X.
+        axes.x_axis *= axes.determinant().signum();
+        let is_like_x = |other: f64| (other / scale.x - 1.0).abs() < 1e-5;
+        let placed = match *self {
+            _ if !(axes.transpose() * axes).abs_diff_eq(DMat3::IDENTITY, 1e-5) => return None,
+            Self::Box { size } => Self::Box { size: size * scale },
+            Self::Cylinder { height, radius_bottom, radius_top } if is_like_x(scale.z) => {
+                Self::Cylinder {
+                    height: height * scale.y,
+                    radius_bottom: radius_bottom * scale.x,
+                    radius_top: radius_top * scale.x,
+                }
+            }
+            _ if !(is_like_x(scale.y) && is_like_x(scale.z)) => return None,
+            Self::Capsule { height, radius_bottom, radius_top } => Self::Capsule {
+                height: height * scale.x,
+                radius_bottom: radius_bottom * scale.x,
+                radius_top: radius_top * scale.x,
+            },
+            _ => Self::Sphere { radius: self.half_extents().x * scale.x },
+        };
+        Some((placed, DQuat::from_mat3(&axes).normalize()))
     }
 
     /// A closed inscribed mesh, and the farthest that it strays from the shape: at most `wanted`,

@@ -13,6 +13,7 @@ use super::nodes::Tree;
 use super::shapes::{self, Family};
 use crate::document::Document;
 use crate::geometry::{Mesh, Primitive};
+use crate::physics::Material;
 use crate::{Asset, Collider, Hull, Piece, Shape};
 
 #[derive(Default, Deserialize)]
@@ -53,11 +54,22 @@ pub fn read(
             warnings.push(format!("{error}; its collider counts as authored"));
             None
         });
+        let (material, filter) = super::bodies::surface(document, index)?;
         let owner = owners.of(index, named.as_ref());
         let label = if node.name.is_empty() { index.to_string() } else { node.name.clone() };
         colliders.extend(shapes.into_iter().map(|(shape, offset)| {
-            let (label, provenance) = (label.clone(), provenance.clone());
-            Collider { label, shape, world: node.world * offset, scene, owner, provenance }
+            let (label, provenance, filter) = (label.clone(), provenance.clone(), filter.clone());
+            Collider {
+                node: index,
+                label,
+                shape,
+                world: node.world * offset,
+                material,
+                filter,
+                scene,
+                owner,
+                provenance,
+            }
         }));
     }
     Ok(colliders)
@@ -208,7 +220,10 @@ impl Asset {
         }
         by_name.remove("");
         let as_collider = |piece: &Piece| Collider {
+            node: piece.node,
             label: other.label(piece.node),
+            material: Material::PLAIN,
+            filter: None,
             shape: Shape::Mesh(piece.mesh.clone()),
             world: piece.world,
             scene: other.nodes[piece.node].scene.unwrap_or_default(),
@@ -225,6 +240,7 @@ impl Asset {
             names.extend(collider.owner.map(|owner| other.nodes[owner].name.as_str()));
             collider.owner = names.iter().find_map(|name| *by_name.get(name)?);
             collider.scene = self.default_scene;
+            collider.node = collider.owner.unwrap_or_default();
         }
         self.colliders = colliders;
     }

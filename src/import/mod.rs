@@ -1,6 +1,7 @@
 //! Bytes to [`Asset`]. Everything is validated here, once.
 
 mod art;
+mod bodies;
 mod clip;
 mod colliders;
 mod meshes;
@@ -24,8 +25,9 @@ impl Asset {
         let mut meshes = meshes::Meshes::new(&document);
         let pieces = art::read(&document, &tree, &mut meshes)?;
         let colliders = colliders::read(&document, &tree, &pieces, &mut meshes, &mut warnings)?;
+        let bodies = bodies::read(&document)?;
         let avatar = vrm::read(&document, &tree.nodes, &mut warnings)?;
         let nodes::Tree { nodes, default_scene, .. } = tree;
-        Ok(Self { nodes, pieces, colliders, avatar, warnings, default_scene, document })
+        Ok(Self { nodes, pieces, colliders, bodies, avatar, warnings, default_scene, document })
     }
 }

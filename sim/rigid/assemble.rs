@@ -1,0 +1,96 @@
+//! From an asset's bodies and colliders to a scene.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+use forge_asset::geometry::Moments;
+use forge_asset::physics::{Body, BodyKind, Inertia};
+use forge_asset::{Asset, Collider, Shape};
+use glam::{DAffine3, DMat3, DVec3};
+
+use super::scene::moments;
+use super::{BodySpec, Scene, State};
+
+/// For a body that gives no mass: water's, in kg/m³.
+const DENSITY: f64 = 1000.0;
+
+impl Scene {
+    /// The default scene, and the node of each of its dynamic bodies by the body's index.
+    pub fn of(asset: &Asset) -> Result<(Self, Vec<(usize, usize)>)> {
+        let moves = |body: &&Body| body.kind != BodyKind::Static && asset.is_shown(body.node);
+        let mut by_body = BTreeMap::<Option<usize>, Vec<&Collider>>::new();
+        for collider in asset.colliders.iter().filter(|collider| asset.is_shown(collider.node)) {
+            let body = asset.body_of(collider.node).filter(moves);
+            by_body.entry(body.map(|body| body.node)).or_default().push(collider);
+        }
+        let (mut scene, mut dynamic) = (Self::default(), Vec::new());
+        scene.add_colliders(Self::GROUND, by_body.get(&None).map_or(&[], Vec::as_slice));
+        for body in asset.bodies.iter().filter(moves) {
+            let colliders = by_body.get(&Some(body.node)).map_or(&[][..], Vec::as_slice);
+            let index = scene.add_body(asset, body, colliders)?;
+            dynamic.extend((body.kind == BodyKind::Dynamic).then_some((index, body.node)));
+        }
+        Ok((scene, dynamic))
+    }
+
+    /// Returns its index.
+    pub fn add_body(
+        &mut self,
+        asset: &Asset,
+        body: &Body,
+        colliders: &[&Collider],
+    ) -> Result<usize> {
+        let spec = spec(asset, body, colliders)
+            .with_context(|| format!("the body {}", asset.label(body.node)))?;
+        self.bodies.push(spec);
+        self.add_colliders(self.bodies.len() - 1, colliders);
+        Ok(self.bodies.len() - 1)
+    }
+
+    pub fn add_colliders(&mut self, body: usize, colliders: &[&Collider]) {
+        for Collider { shape, world, material, filter, .. } in colliders {
+            self.add_collider(body, shape, *world, *material, filter.clone());
+        }
+    }
+}
+
+fn spec(asset: &Asset, body: &Body, colliders: &[&Collider]) -> Result<BodySpec> {
+    let node = &asset.nodes[body.node];
+    let (origin, rotation) = (node.world.translation, node.orientation);
+    let (linear, angular) = (rotation * body.linear_velocity, rotation * body.angular_velocity);
+    let start = State { position: origin, rotation, linear, angular };
+    if body.kind == BodyKind::Kinematic {
+        return Ok(BodySpec::driven(body.kind, start));
+    }
+    ensure!(
+        !colliders.is_empty(),
+        "it has no shape; give it a collider, or run `forge cook` on the file"
+    );
+    ensure!(
+        !colliders.iter().any(|collider| matches!(collider.shape, Shape::Plane { .. })),
+        "an endless plane cannot be dynamic; make it static, or use a box"
+    );
+    let to_body = DAffine3::from_rotation_translation(rotation, origin).inverse();
+    let solid: Moments = colliders.iter().map(|c| moments(&c.shape, to_body * c.world)).sum();
+    ensure!(
+        solid.volume > 1e-30 || (body.mass.is_some() && body.inertia.is_some()),
+        "its shapes have no volume, so it has no mass; thicken them, or give it a mass and an inertia"
+    );
+    let mass = body.mass.unwrap_or(DENSITY * solid.volume);
+    ensure!(
+        (1e-15..1e15).contains(&mass),
+        "it has a mass of {mass} kg; give it a positive mass, or make it kinematic"
+    );
+
+    let derived = Some(solid.centre()).filter(|centre| centre.is_finite()).unwrap_or(DVec3::ZERO);
+    let centre =
+        body.centre_of_mass.map_or(derived, |given| (to_body * node.world).transform_point3(given));
+    let start = State { position: origin + rotation * centre, ..start };
+    let mut spec = BodySpec::dynamic(start, mass, solid.inertia_about(derived));
+    if let Some(Inertia { moments, axes }) = body.inertia {
+        ensure!(moments.min_element() >= 0.0, "its inertia is negative");
+        let inverses = moments.map(|moment| if moment > 0.0 { moment.recip() } else { 0.0 });
+        spec.inverse_inertia = axes * DMat3::from_diagonal(inverses) * axes.transpose();
+    }
+    Ok(BodySpec { gravity_factor: body.gravity_factor, ..spec })
+}

@@ -1,0 +1,88 @@
+//! Plays an asset's physics scene.
+
+use anyhow::{Result, anyhow, ensure};
+use forge_asset::physics::BodyKind;
+use forge_asset::{Asset, Collider, Shape};
+
+use super::{Effort, Precision, Scene, Settings, World};
+use crate::{NodePose, Observer};
+
+pub struct RigidPlay<'a> {
+    asset: &'a Asset,
+    scene: Scene,
+    /// Each dynamic body's index and node.
+    dynamic: Vec<(usize, usize)>,
+}
+
+impl<'a> RigidPlay<'a> {
+    pub fn new(asset: &'a Asset) -> Result<Self> {
+        let (scene, dynamic) = Scene::of(asset)?;
+        ensure!(
+            !dynamic.is_empty(),
+            "it is not a VRM avatar and has no dynamic body, so nothing would move; `forge cook --body dynamic` makes one"
+        );
+        Ok(Self { asset, scene, dynamic })
+    }
+
+    pub fn dynamic_bodies(&self) -> usize {
+        self.dynamic.len()
+    }
+
+    /// What is not played as the file has it.
+    pub fn warnings(&self) -> Vec<String> {
+        let is_loose_mesh = |collider: &&Collider| {
+            matches!(collider.shape, Shape::Mesh(_))
+                && self
+                    .asset
+                    .body_of(collider.node)
+                    .is_some_and(|body| body.kind == BodyKind::Dynamic)
+        };
+        let hulls = self.asset.colliders.iter().filter(is_loose_mesh).map(|Collider { label, .. }| {
+            format!("{label} is a triangle mesh on a dynamic body, so it collides as its convex hull")
+        });
+        hulls.chain(self.asset.unsimulated()).collect()
+    }
+
+    pub fn run(
+        &self,
+        settings: Settings,
+        frames: u64,
+        mut observer: Option<Observer>,
+    ) -> Result<Effort> {
+        let mut world = self.scene.start(settings);
+        for frame in 0..=frames {
+            if frame > 0 {
+                world.step().map_err(|body| {
+                    let node = self.dynamic.iter().find(|(index, _)| *index == body);
+                    let name = node.map_or("a kinematic one".into(), |&(_, node)| self.asset.label(node));
+                    anyhow!("the body {name} blew up at frame {frame}; check its velocity, mass and scale")
+                })?;
+            }
+            if let Some(observer) = &mut observer {
+                let pose = |&(body, node): &(usize, usize)| {
+                    self.pose(&*world, body, node, frame, settings.precision)
+                };
+                observer(frame, &Vec::from_iter(self.dynamic.iter().map(pose)))?;
+            }
+        }
+        Ok(world.effort())
+    }
+
+    fn pose(
+        &self,
+        world: &dyn World,
+        body: usize,
+        node: usize,
+        frame: u64,
+        precision: Precision,
+    ) -> NodePose {
+        let (start, origin) =
+            (self.scene.bodies[body].start, self.asset.nodes[node].world.translation);
+        let now = world.state(body);
+        let from_centre = start.rotation.inverse() * (origin - start.position);
+        let position = if frame == 0 { origin } else { now.position + now.rotation * from_centre };
+        let position =
+            if precision == Precision::F32 { position.as_vec3().as_dvec3() } else { position };
+        NodePose { instance: 0, node, position, rotation: now.rotation }
+    }
+}
