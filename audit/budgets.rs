@@ -22,6 +22,10 @@ pub struct Budgets {
     pub by_check: BTreeMap<Check, Length>,
     /// The node is meant to have no collider.
     pub is_exempt: bool,
+    /// A radius, in metres.
+    pub ball: Option<f64>,
+    /// Of the ball, in m/s.
+    pub speed: Option<f64>,
 }
 
 impl Budgets {
@@ -31,6 +35,13 @@ impl Budgets {
         let asked =
             || colliders.iter().find_map(|collider| collider.provenance.as_ref()?.tolerance);
         let length = self.by_check.get(&check).copied().or(self.tolerance).or_else(asked);
-        Tolerance(length).metres(diagonal)
+        Tolerance(length).for_track(self.track_ball(colliders)).metres(diagonal)
+    }
+
+    /// The ball that was named, else the one that `colliders` were cooked as a track for.
+    pub(crate) fn track_ball(&self, colliders: &[&Collider]) -> Option<f64> {
+        let mut cooked = colliders.iter().filter_map(|collider| collider.provenance.as_ref());
+        let ball = self.ball.or_else(|| cooked.find(|cooked| cooked.track)?.ball);
+        ball.filter(|radius| (1e-12..1e12).contains(radius))
     }
 }

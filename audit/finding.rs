@@ -9,6 +9,13 @@ use serde::Deserialize;
 pub enum Check {
     Phantom,
     Missing,
+    Opening,
+    Floor,
+    Wall,
+    Rim,
+    Roof,
+    Seam,
+    Roll,
     Clipping,
     ColliderSize,
     RestDrift,
@@ -19,6 +26,14 @@ impl Check {
         match self {
             Self::Phantom => "phantom",
             Self::Missing => "missing",
+            Self::Opening => "opening",
+            Self::Floor => "floor",
+            Self::Wall => "wall",
+            Self::Rim => "rim",
+            Self::Roof => "roof",
+            Self::Seam => "seam",
+            Self::Roll => "roll",
+
             Self::Clipping => "clipping",
             Self::ColliderSize => "collider_size",
             Self::RestDrift => "rest_drift",
@@ -26,12 +41,27 @@ impl Check {
     }
 
     pub fn unit(self) -> &'static str {
-        "m"
+        if self == Self::Roll { "m/s" } else { "m" }
+    }
+
+    /// The checks that evaluate the same pieces.
+    pub fn family(self) -> &'static str {
+        match self {
+            Self::Phantom | Self::Missing => "fit",
+            Self::Floor | Self::Wall | Self::Rim | Self::Roof => "track",
+            Self::Clipping | Self::ColliderSize | Self::RestDrift => "springs",
+            Self::Opening | Self::Seam | Self::Roll => self.name(),
+        }
+    }
+
+    /// Whether the tolerance is its budget, unless it is given one of its own.
+    pub fn follows_tolerance(self) -> bool {
+        self != Self::Roll && self.family() != "springs"
     }
 
     /// A value of this check, for people.
     pub fn readable(self, value: f64) -> String {
-        readable(value)
+        if self == Self::Roll { format!("{value:.3} m/s") } else { readable(value) }
     }
 }
 
@@ -163,6 +193,18 @@ impl Finding {
     pub fn worst_first(&self, other: &Self) -> std::cmp::Ordering {
         let rank = |finding: &Self| (finding.verdict.fails_the_run(), finding.severity);
         rank(other).cmp(&rank(self)).then(other.excess().total_cmp(&self.excess()))
+    }
+
+    /// One row for each node and check, in their order: a node with many instances gets its worst.
+    pub(crate) fn worst_of_each<Node: Copy + Ord>(mut by_node: Vec<(Node, Self)>) -> Vec<Self> {
+        by_node.sort_by(|(m, a), (n, b)| (m, a.check).cmp(&(n, b.check)).then(a.worst_first(b)));
+        by_node.dedup_by_key(|(node, finding)| (*node, finding.check));
+        by_node.into_iter().map(|(_, finding)| finding).collect()
+    }
+
+    pub(crate) fn add_context(&mut self, more: &str) {
+        let separator = if self.context.is_empty() { "" } else { "; " };
+        self.context = format!("{}{separator}{more}", self.context);
     }
 
     /// One line for people, without the file and the fix.

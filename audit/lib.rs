@@ -6,6 +6,7 @@ pub mod baseline;
 mod budgets;
 mod checks;
 mod finding;
+mod inspection;
 pub mod report;
 mod waiver;
 
@@ -13,9 +14,11 @@ use forge_asset::Asset;
 
 pub use budgets::{Brief, Budgets};
 pub use finding::{Check, Finding, Severity, Verdict};
+use inspection::Inspection;
 pub use waiver::Waiver;
 
 /// Every finding for the asset, passes included, in a stable order.
 pub fn audit(asset: &Asset, brief: &Brief) -> Vec<Finding> {
-    checks::ALL.iter().flat_map(|check| check(asset, brief)).collect()
+    let inspection = Inspection::new(asset, brief);
+    checks::ALL.iter().flat_map(|check| check(&inspection)).collect()
 }

@@ -40,9 +40,9 @@ impl Waiver {
         for finding in findings.iter_mut().filter(|f| covers(f) && f.verdict == Verdict::Fail) {
             if finding.value.is_some_and(|value| value.abs() <= self.ceiling) {
                 finding.verdict = Verdict::Waived;
-                add_context(finding, &format!("waived up to {ceiling}: {reason}"));
+                finding.add_context(&format!("waived up to {ceiling}: {reason}"));
             } else {
-                add_context(finding, &format!("worse than the ceiling of {ceiling} at {place}"));
+                finding.add_context(&format!("worse than the ceiling of {ceiling} at {place}"));
             }
         }
     }
@@ -50,10 +50,5 @@ impl Waiver {
 
 fn mark_stale(finding: &mut Finding, why: &str, fix: String) {
     (finding.verdict, finding.severity, finding.fix) = (Verdict::Fail, Severity::Medium, fix);
-    add_context(finding, &format!("stale waiver: {why}"));
-}
-
-fn add_context(finding: &mut Finding, more: &str) {
-    let separator = if finding.context.is_empty() { "" } else { "; " };
-    finding.context = format!("{}{separator}{more}", finding.context);
+    finding.add_context(&format!("stale waiver: {why}"));
 }

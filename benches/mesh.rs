@@ -29,7 +29,11 @@ pub fn run() -> Result<()> {
 }
 
 fn compare(name: &str, bytes: &[u8]) -> Result<()> {
-    let recipe = Recipe { shape: ShapeChoice::Mesh, tolerance: Tolerance(Some(TOLERANCE)) };
+    let recipe = Recipe {
+        shape: ShapeChoice::Mesh,
+        tolerance: Tolerance(Some(TOLERANCE)),
+        ..Recipe::default()
+    };
     let (seconds, cooked) = fastest(3, || {
         forge_cook::cook(
             &import(bytes)?,
@@ -91,7 +95,7 @@ impl Peer {
             let faces = self.simplify(tolerance * 0.95_f64.powi(step)).as_chunks().0.to_vec();
             let result = Surface::new(faces.iter().map(|&face| self.mesh.triangle(face)));
             let within = |from: &Surface, to| {
-                escape(from.triangles().iter().copied(), to, tolerance).is_empty()
+                escape(from.triangles().iter().copied(), to, |_| tolerance).is_empty()
             };
             (within(&art, &result) && within(&result, &art)).then_some(faces.len())
         };

@@ -11,6 +11,8 @@ use forge_sim::motion::POSE_NAMES;
 use forge_sim::rigid::Precision;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
+use crate::config::Speed;
+
 /// Cooks colliders for glTF and VRM assets, and proves them against the visible mesh.
 #[derive(Parser)]
 #[command(
@@ -69,11 +71,17 @@ pub struct Cook {
     #[arg(long, short, value_name = "DIR")]
     pub output: Option<PathBuf>,
     /// The kind of collider [default: auto]
-    #[arg(long, value_parser = one_of::<ShapeChoice>(&["auto", "mesh"]))]
+    #[arg(long, value_parser = one_of::<ShapeChoice>(&["auto", "mesh", "track"]))]
     pub shape: Option<ShapeChoice>,
     /// The most that collider and art may differ: 5mm, 2cm, 0.2m, 0.5% [default: 0.25%, at most 1cm]
     #[arg(long, value_name = "LEN")]
     pub tolerance: Option<Length>,
+    /// The radius of the ball that must get through
+    #[arg(long, value_name = "LEN", value_parser = metres)]
+    pub ball: Option<f64>,
+    /// Join the static pieces of each scene into one collider, without the faces between them
+    #[arg(long)]
+    pub merge: bool,
     /// A .vrma to fit avatars to, beside the built-in motions; may be repeated
     #[arg(long, value_name = "FILE")]
     pub clip: Vec<PathBuf>,
@@ -111,6 +119,12 @@ pub struct Audit {
     /// The budget [default: what the cook was asked for, else 0.25%, at most 1cm]
     #[arg(long, value_name = "LEN")]
     pub tolerance: Option<Length>,
+    /// Audit as a track for a ball with this radius [default: the ball that it was cooked for]
+    #[arg(long, value_name = "LEN", value_parser = metres)]
+    pub ball: Option<f64>,
+    /// How fast the ball rolls [default: ten radii a second]
+    #[arg(long, value_name = "M_PER_S", value_parser = speed)]
+    pub speed: Option<f64>,
     /// A .vrma to play avatars in; may be repeated [default: the named poses and built-in motions]
     #[arg(long, value_name = "FILE")]
     pub clip: Vec<PathBuf>,
@@ -155,6 +169,9 @@ pub struct Measure {
     /// Models, or folders to search [default: the inputs of forge.toml]
     #[arg(value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
+    /// Also find the lanes and bores of a ball with this radius
+    #[arg(long, value_name = "LEN", value_parser = metres)]
+    pub ball: Option<f64>,
     /// Write the table as CSV; - is standard output
     #[arg(long, value_name = "FILE")]
     pub csv: Option<PathBuf>,
@@ -236,6 +253,10 @@ where
 
 fn metres(text: &str) -> Result<f64, String> {
     text.parse::<Length>()?.absolute()
+}
+
+fn speed(text: &str) -> Result<f64, String> {
+    text.parse::<Speed>().map(|speed| speed.0)
 }
 
 fn rate(text: &str) -> Result<f64, &'static str> {

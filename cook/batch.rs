@@ -1,11 +1,14 @@
 //! Decides which pieces need a collider, and which of them can share one.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use anyhow::Result;
+
 use forge_asset::geometry::{Mesh, greatest_stretch};
-use forge_asset::measure::{Art, Collision};
+use forge_asset::measure::{Art, Collision, Scope};
 use forge_asset::{Asset, Coverage, Piece};
-use glam::{DMat3, DVec3};
+use glam::{DAffine3, DMat3, DVec3};
 use rustc_hash::FxHashMap;
 
 use crate::Recipe;
@@ -36,6 +39,10 @@ impl Space {
         Self { scale: scale.max(DVec3::splat(1e-6 * scale.max_element())) }
     }
 
+    pub fn to_world(self, piece: &Piece) -> DAffine3 {
+        piece.world * DAffine3::from_scale(self.scale.recip())
+    }
+
     pub fn enter(&self, mesh: &Mesh) -> Mesh {
         let vertices = mesh.vertices.iter().map(|&vertex| vertex * self.scale).collect();
         Mesh { vertices, faces: mesh.faces.clone() }
@@ -58,21 +65,29 @@ impl Space {
 
     /// The distance here that cannot grow past `tolerance` in the world, for `piece`.
     fn tolerance(&self, piece: &Piece, tolerance: f64) -> f64 {
-        tolerance / greatest_stretch(piece.world.matrix3 * DMat3::from_diagonal(self.scale.recip()))
+        tolerance / greatest_stretch(self.to_world(piece).matrix3)
     }
+}
+
+#[derive(Default)]
+pub struct Plan<'a> {
+    pub batches: Vec<Batch<'a>>,
+    /// The pieces to merge, by scene.
+    pub levels: BTreeMap<usize, Vec<(&'a Piece, Recipe)>>,
+    pub notes: Vec<String>,
 }
 
 pub fn plan<'a>(
     asset: &'a Asset,
     recipe_for: &dyn Fn(usize) -> Option<Recipe>,
-    notes: &mut Vec<String>,
-) -> Vec<Batch<'a>> {
+) -> Result<Plan<'a>> {
     let authored = Coverage::new(asset, asset.colliders.iter().filter(|c| c.provenance.is_none()));
-    let mut batches: Vec<Batch> = Vec::new();
+    let Plan { mut batches, mut levels, mut notes } = Plan::default();
     let mut batches_of_mesh: FxHashMap<*const Mesh, Vec<usize>> = FxHashMap::default();
     for piece in &asset.pieces {
         let Some(recipe) = recipe_for(piece.node) else { continue };
-        let tolerance = recipe.tolerance.metres(piece.diagonal);
+        recipe.check()?;
+        let tolerance = recipe.metres(piece.diagonal);
         let mut note = |text: &str| notes.push(format!("{} {text}", asset.label(piece.node)));
         if !piece.has_surface() {
             note("has no triangle with area, so it gets no collider");
@@ -85,11 +100,18 @@ pub fn plan<'a>(
         if piece.skin.is_some() || piece.is_morphed {
             note("is skinned or morphed, and is cooked at rest");
         }
+        if recipe.merge && asset.is_static(piece.node) {
+            levels.entry(asset.scene_of(piece)).or_default().push((piece, recipe));
+            continue;
+        }
         let candidates = batches_of_mesh.entry(Arc::as_ptr(&piece.mesh)).or_default();
         let space = Space::of(piece);
         let suits = |batch: &Batch| {
             let finer = (space.scale / tolerance) / (batch.space.scale / batch.first_tolerance);
-            batch.recipe == recipe && finer.max(finer.recip()).max_element() <= SHARING_RANGE
+            let is_alike = recipe.ball.is_none() || lies_alike(piece, batch.pieces[0]);
+            batch.recipe == recipe
+                && is_alike
+                && finer.max(finer.recip()).max_element() <= SHARING_RANGE
         };
         let index = candidates.iter().copied().find(|&i| suits(&batches[i])).unwrap_or_else(|| {
             candidates.push(batches.len());
@@ -107,7 +129,14 @@ pub fn plan<'a>(
         batch.pieces.push(piece);
     }
     notes.dedup();
-    batches
+    Ok(Plan { batches, levels, notes })
+}
+
+/// Whether a ball runs alike on two instances: they differ by a turn about the vertical, or a mirror.
+fn lies_alike(a: &Piece, b: &Piece) -> bool {
+    let between = a.world.matrix3 * b.world.matrix3.inverse();
+    (between.transpose() * between).abs_diff_eq(DMat3::IDENTITY, 1e-5)
+        && between.y_axis.abs_diff_eq(DVec3::Y, 1e-5)
 }
 
 /// Whether an artist has given the piece a collider: its own, or a shared one that fits it.
@@ -119,6 +148,8 @@ fn is_held(piece: &Piece, authored: &Coverage, tolerance: f64) -> bool {
     !shared.is_empty() && {
         let art = Art::of([piece]);
         let collision = Collision::of(shared.iter().map(|c| (&c.shape, c.world)), tolerance);
-        collision.missing(&art, &art, tolerance).is_some_and(|found| found.bound <= tolerance)
+        collision
+            .missing(&art, &art, Scope::everywhere(tolerance))
+            .is_some_and(|found| found.bound <= tolerance)
     }
 }

@@ -5,18 +5,18 @@
 mod avatar;
 mod batch;
 mod describe;
+mod make;
 mod mesh;
 mod recipe;
-
-use std::sync::Arc;
+mod track;
 
 use anyhow::Result;
 use forge_asset::clip::Clip;
-use forge_asset::export::{NewCollider, Output};
-use forge_asset::{Asset, Files, Piece, Provenance, Shape, Transform};
+use forge_asset::export::Output;
+use forge_asset::{Asset, Files, Piece, Shape, Transform};
 use rayon::prelude::*;
 
-use batch::Batch;
+use batch::Plan;
 pub use describe::describe;
 pub use recipe::{Recipe, ShapeChoice};
 
@@ -33,7 +33,6 @@ pub struct Cooked {
 }
 
 pub struct Product {
-    pub subject: String,
     pub art_triangles: usize,
     pub shapes: Vec<(Shape, Transform)>,
 }
@@ -56,49 +55,26 @@ pub fn cook(asset: &Asset, files: &dyn Files, order: &Order) -> Result<Cooked> {
             (order.recipe_for)(spring).is_some()
         });
     }
-    let mut notes = Vec::new();
-    let batches = batch::plan(asset, recipe_for, &mut notes);
-    let built: Vec<Result<Product>> = batches.par_iter().map(|batch| build(asset, batch)).collect();
+    let Plan { batches, levels, mut notes } = batch::plan(asset, recipe_for)?;
+    let alone =
+        batches.par_iter().map(|batch| (asset.label(batch.pieces[0].node), make::batch(batch)));
+    let merged =
+        levels.par_iter().map(|(&scene, pieces)| ("merged".into(), make::level(scene, pieces)));
     let (mut colliders, mut products, mut shortfalls) = (Vec::new(), Vec::new(), Vec::new());
-    for (batch, product) in batches.iter().zip(built) {
-        match product {
-            Ok(product) => {
-                colliders.extend(place(batch, &product));
-                products.push(product);
+    for (subject, built) in alone.chain(merged).collect::<Vec<(String, _)>>() {
+        match built {
+            Ok(built) => {
+                colliders.extend(built.colliders);
+                notes.extend(built.note.map(|note| format!("{subject} {note}")));
+                products.push(built.product);
             }
-            Err(error) => {
-                shortfalls.push(format!("{}: {error}", asset.label(batch.pieces[0].node)))
-            }
+            Err(error) => shortfalls.push(format!("{subject}: {error}")),
         }
     }
-    colliders.sort_by_key(|collider| (collider.parent, collider.provenance.instance));
+    colliders.sort_by_key(|collider| (collider.holder, collider.provenance.instance));
     let mut output = Output::of(asset, files)?;
     output.remove_cooked_colliders();
     output.add_colliders(asset, &colliders);
     let warnings = std::mem::take(&mut output.warnings);
     Ok(Cooked { bytes: output.finish()?, products, notes, warnings, shortfalls })
-}
-
-fn build(asset: &Asset, batch: &Batch) -> Result<Product> {
-    let piece = batch.pieces[0];
-    let mesh = mesh::cook(&piece.mesh, batch.space, batch.tolerance)?;
-    let shapes = vec![(Shape::Mesh(Arc::new(mesh)), Transform::IDENTITY)];
-    Ok(Product { subject: asset.label(piece.node), art_triangles: piece.mesh.faces.len(), shapes })
-}
-
-fn place(batch: &Batch, product: &Product) -> Vec<NewCollider> {
-    let mut colliders = Vec::new();
-    for piece in &batch.pieces {
-        let provenance = Provenance {
-            tolerance: batch.recipe.tolerance.0,
-            instance: piece.instance.map(|(number, _)| number),
-        };
-        colliders.extend(product.shapes.iter().map(|(shape, placement)| NewCollider {
-            parent: piece.node,
-            placement: piece.instance.map_or(*placement, |(_, at)| at),
-            shape: shape.clone(),
-            provenance: provenance.clone(),
-        }));
-    }
-    colliders
 }

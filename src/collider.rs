@@ -1,5 +1,6 @@
 //! Colliders, whoever made them.
 
+use std::ops::Not;
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
@@ -71,11 +72,20 @@ impl Hull {
 /// What a cook was asked for, kept in the collider node's `extras.forge`. It holds no error that the
 /// cook reached, because an audit must not believe one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct Provenance {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tolerance: Option<Length>,
     /// The GPU instance of the parent node that the collider stands for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub instance: Option<usize>,
+    /// The radius of the ball that it was cooked for, in metres.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ball: Option<f64>,
+    /// What the ball cannot touch was given a wider tolerance.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub track: bool,
+    /// It stands for several pieces.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub merged: bool,
 }

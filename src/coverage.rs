@@ -54,6 +54,11 @@ impl<'a> Coverage<'a> {
         self.strays.get(&scene).map_or(&[], Vec::as_slice)
     }
 
+    /// The piece's own colliders, or else those that it shares.
+    pub fn holding(&self, piece: &Piece) -> Vec<&'a Collider> {
+        Some(self.own(piece)).filter(|own| !own.is_empty()).unwrap_or_else(|| self.shared(piece))
+    }
+
     /// What may hold a piece that has no collider of its own.
     pub fn shared(&self, piece: &Piece) -> Vec<&'a Collider> {
         let above = self.compound_owners(piece).flat_map(|node| self.of_node(node));

@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::measure::track::TOLERANCE_SHARE;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Length {
     Metres(f64),
@@ -36,6 +38,11 @@ impl Length {
 pub struct Tolerance(pub Option<Length>);
 
 impl Tolerance {
+    /// With the default of a track in place of the usual one, where there is a `ball`.
+    pub fn for_track(self, ball: Option<f64>) -> Self {
+        Self(self.0.or(ball.map(|radius| Length::Metres(TOLERANCE_SHARE * radius))))
+    }
+
     pub fn metres(self, diagonal: f64) -> f64 {
         let default = || Length::Percent(0.25).metres(diagonal).min(0.01);
         self.0.map_or_else(default, |length| length.metres(diagonal))

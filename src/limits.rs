@@ -18,6 +18,8 @@ pub const PLACED_TRIANGLES: Limit = Limit { what: "triangles in all instances", 
 pub const FRAMES: Limit = Limit { what: "frames", most: 1_000_000_000 };
 pub const BAKED_POSES: Limit =
     Limit { what: "node poses to bake (frames times nodes)", most: 30_000_000 };
+pub const TRACK_CELLS: Limit =
+    Limit { what: "places for so small a ball on one piece", most: 8_000_000 };
 /// In metres. Products of a few such numbers stay finite in f64.
 pub const COORDINATE: f64 = 1e15;
 

@@ -12,3 +12,4 @@ mod import;
 mod incremental;
 mod rigid;
 mod support;
+mod track;

@@ -2,22 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use forge_asset::measure::{Art, Collision, Farthest};
+use forge_asset::measure::track::{Survey, TRIM_TOLERANCES, Zone};
+use forge_asset::measure::{Art, Collision, Farthest, Scope};
 use forge_asset::{Asset, Collider, Coverage, Piece, Shape};
 use rayon::prelude::*;
 
-use crate::{Brief, Check, Finding, Severity, Verdict};
+use crate::{Brief, Check, Finding, Inspection, Severity, Verdict};
 
 /// An error past this share of the art's diagonal leaves a major part wrong.
 const CRITICAL_SHARE: f64 = 0.1;
 
-pub fn check(asset: &Asset, brief: &Brief) -> Vec<Finding> {
+pub fn check(inspection: &Inspection) -> Vec<Finding> {
+    let Inspection { asset, brief, coverage, .. } = inspection;
     // An avatar collides through its springs, and needs nothing more.
     if asset.avatar.is_some() && asset.colliders.is_empty() {
         return Vec::new();
     }
-    let coverage = Coverage::new(asset, &asset.colliders);
-    let fit = Fit { asset, brief, coverage };
+    let fit = Fit { asset, brief, coverage, inspection };
     let pieces: Vec<&Piece> = asset.pieces.iter().filter(|piece| piece.has_surface()).collect();
     let (mut alone, mut sharing) = (Vec::new(), BTreeMap::<_, Vec<&Piece>>::new());
     let mut members = BTreeMap::<usize, Vec<&Piece>>::new();
@@ -41,18 +42,16 @@ pub fn check(asset: &Asset, brief: &Brief) -> Vec<Finding> {
         alone.par_iter().flat_map_iter(|piece| fit.own(piece, !members.contains_key(&piece.node)));
     let compounds = members.par_iter().map(|(&owner, pieces)| (owner, fit.compound(owner, pieces)));
     let shared = sharing.par_iter().flat_map_iter(|(_, pieces)| fit.shared(pieces));
-    let mut by_node: Vec<(usize, Finding)> = own.chain(compounds).chain(shared).collect();
-    // A node with many instances gets one row for each check: its worst.
-    by_node.sort_by(|(m, a), (n, b)| (m, a.check).cmp(&(n, b.check)).then(a.worst_first(b)));
-    by_node.dedup_by_key(|(node, finding)| (*node, finding.check));
+    let by_node = Finding::worst_of_each(own.chain(compounds).chain(shared).collect());
     let strays = scenes.into_iter().flat_map(|scene| fit.strays(scene, &pieces));
-    by_node.into_iter().map(|(_, finding)| finding).chain(strays).collect()
+    by_node.into_iter().chain(strays).collect()
 }
 
 struct Fit<'a> {
     asset: &'a Asset,
     brief: &'a Brief<'a>,
-    coverage: Coverage<'a>,
+    coverage: &'a Coverage<'a>,
+    inspection: &'a Inspection<'a>,
 }
 
 /// One comparison's terms.
@@ -62,31 +61,40 @@ struct Terms<'a> {
     budget: f64,
     diagonal: f64,
     colliders: &'a [&'a Collider],
+    /// Where there are any, the budget holds in their zones, and a wider one elsewhere.
+    lanes: Vec<&'a Survey>,
 }
 
 impl Fit<'_> {
     fn terms<'a>(
-        &self,
+        &'a self,
         subject: String,
         check: Check,
         colliders: &'a [&'a Collider],
-        diagonal: f64,
+        (pieces, diagonal): (&[&Piece], f64),
     ) -> Terms<'a> {
         let budget = (self.brief.budgets)(&subject).fit(check, colliders, diagonal);
-        Terms { subject, check, budget, diagonal, colliders }
+        Terms {
+            subject,
+            check,
+            budget,
+            diagonal,
+            colliders,
+            lanes: self.inspection.lanes_on(pieces),
+        }
     }
 
     /// A piece against its own colliders.
     fn own(&self, piece: &Piece, with_phantom: bool) -> Vec<(usize, Finding)> {
         let colliders = self.coverage.own(piece);
         let [phantom, missing] = [Check::Phantom, Check::Missing].map(|check| {
-            self.terms(self.asset.label(piece.node), check, &colliders, piece.diagonal)
+            self.terms(self.asset.label(piece.node), check, &colliders, (&[piece], piece.diagonal))
         });
         let (art, collision) =
             (Art::of([piece]), place(&colliders, phantom.budget.min(missing.budget)));
         let (phantom, missing) = rayon::join(
-            || with_phantom.then(|| phantom.judge(collision.phantom(&art, phantom.budget))),
-            || missing.judge(collision.missing(&art, &art, missing.budget)),
+            || with_phantom.then(|| phantom.judge(|scope| collision.phantom(&art, scope))),
+            || missing.judge(|scope| collision.missing(&art, &art, scope)),
         );
         phantom.into_iter().chain([missing]).map(|finding| of_piece(piece, finding)).collect()
     }
@@ -98,16 +106,22 @@ impl Fit<'_> {
             self.asset.label(owner),
             Check::Phantom,
             colliders,
-            art.0.bounds().diagonal(),
+            (pieces, art.0.bounds().diagonal()),
         );
-        terms.judge(place(colliders, terms.budget).phantom(&art, terms.budget))
+        let collision = place(colliders, terms.budget);
+        terms.judge(|scope| collision.phantom(&art, scope))
     }
 
     /// Pieces without colliders of their own, against those that they all may rest on.
     fn shared(&self, pieces: &[&Piece]) -> Vec<(usize, Finding)> {
         let colliders = self.coverage.shared(pieces[0]);
         let terms = |piece: &Piece| {
-            self.terms(self.asset.label(piece.node), Check::Missing, &colliders, piece.diagonal)
+            self.terms(
+                self.asset.label(piece.node),
+                Check::Missing,
+                &colliders,
+                (&[piece], piece.diagonal),
+            )
         };
         if colliders.is_empty() {
             return pieces.iter().map(|piece| of_piece(piece, terms(piece).bare(piece))).collect();
@@ -116,8 +130,8 @@ impl Fit<'_> {
         let (whole, collision) = (Art::of(pieces.iter().copied()), place(&colliders, finest));
         let judge = |piece: &&Piece| {
             let terms = terms(piece);
-            let mut finding =
-                terms.judge(collision.missing(&Art::of([*piece]), &whole, terms.budget));
+            let art = Art::of([*piece]);
+            let mut finding = terms.judge(|scope| collision.missing(&art, &whole, scope));
             if finding.severity == Severity::Critical {
                 finding.fix = NO_COLLIDER.into();
             }
@@ -132,15 +146,18 @@ impl Fit<'_> {
         if strays.is_empty() {
             return Vec::new();
         }
-        let art =
-            Art::of(pieces.iter().copied().filter(|piece| self.asset.scene_of(piece) == scene));
-        let diagonal = art.0.bounds().diagonal();
-        let all =
-            place(strays, self.terms("scene".into(), Check::Phantom, strays, diagonal).budget);
+        let pieces: Vec<&Piece> =
+            pieces.iter().copied().filter(|piece| self.asset.scene_of(piece) == scene).collect();
+        let art = Art::of(pieces.iter().copied());
+        let extent = (pieces.as_slice(), art.0.bounds().diagonal());
+        let all = place(strays, self.terms("scene".into(), Check::Phantom, strays, extent).budget);
         let judge = |stray: &[&Collider]| {
-            let terms = self.terms(stray[0].label.clone(), Check::Phantom, stray, diagonal);
-            let mut finding =
-                terms.judge(place(stray, terms.budget).phantom_among(&all, &art, terms.budget));
+            let terms = self.terms(stray[0].label.clone(), Check::Phantom, stray, extent);
+            let collision = place(stray, terms.budget);
+            let mut finding = terms.judge(|scope| collision.phantom_among(&all, &art, scope));
+            if stray[0].provenance.is_some() {
+                return finding;
+            }
             finding.context = "belongs to no visible node, so it is held to the whole scene".into();
             if finding.severity >= Severity::Critical {
                 finding.fix =
@@ -155,13 +172,28 @@ impl Fit<'_> {
 const NO_COLLIDER: &str = "run `forge cook`, or give the node `collider = false` in forge.toml";
 
 impl Terms<'_> {
-    fn judge(&self, found: Option<Farthest>) -> Finding {
+    fn judge(&self, measure: impl Fn(Scope) -> Option<Farthest> + Sync) -> Finding {
+        let within = |budget: f64, zone: Option<&Zone>, context: &str| {
+            let finding = self.finding(measure(Scope { budget, zone }), budget);
+            Finding { context: context.into(), ..finding }
+        };
+        let on_lanes = self
+            .lanes
+            .par_iter()
+            .map(|survey| within(self.budget, Some(&survey.zone), "where the ball can touch"));
+        let Some(on_lanes) = on_lanes.min_by(Finding::worst_first) else {
+            return within(self.budget, None, "");
+        };
+        let trim = within(TRIM_TOLERANCES * self.budget, None, "undersides and trim");
+        std::cmp::min_by(on_lanes, trim, Finding::worst_first)
+    }
+
+    fn finding(&self, found: Option<Farthest>, budget: f64) -> Finding {
         let Some(found) = found else {
             let fix = "the collider or the art has no triangle with area; export it again";
-            return Finding::not_evaluable(&self.subject, self.check, self.budget, fix);
+            return Finding::not_evaluable(&self.subject, self.check, budget, fix);
         };
-        let finding =
-            Finding::measured(&self.subject, self.check, found.bound, self.budget, self.fix());
+        let finding = Finding::measured(&self.subject, self.check, found.bound, budget, self.fix());
         let finding = finding.critical_if(found.bound > CRITICAL_SHARE * self.diagonal);
         Finding { point: Some(found.point), samples: found.patches, ..finding }
     }

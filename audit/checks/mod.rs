@@ -2,9 +2,8 @@
 
 mod fit;
 mod springs;
+mod track;
 
-use forge_asset::Asset;
+use crate::{Finding, Inspection};
 
-use crate::{Brief, Finding};
-
-pub const ALL: [fn(&Asset, &Brief) -> Vec<Finding>; 2] = [fit::check, springs::check];
+pub const ALL: [fn(&Inspection) -> Vec<Finding>; 3] = [fit::check, track::check, springs::check];

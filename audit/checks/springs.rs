@@ -11,7 +11,7 @@ use forge_sim::motion::{Activity, POSE_NAMES, generate, named_pose};
 use forge_sim::pose::Rig;
 use forge_sim::skin::{Clipping, Skinned, Survey, Take, rest_drift};
 
-use crate::{Brief, Check, Finding};
+use crate::{Brief, Check, Finding, Inspection};
 
 /// In metres.
 const CLIPPING_BUDGET: f64 = 0.01;
@@ -21,13 +21,14 @@ const AUTHORED_TO_FLESH: f64 = 2.0;
 /// A collider whose surface is within this of the body's is meant for that place. In metres.
 const NEARBY: f64 = 0.03;
 
-pub fn check(asset: &Asset, brief: &Brief) -> Vec<Finding> {
+pub fn check(inspection: &Inspection) -> Vec<Finding> {
+    let Inspection { asset, brief, .. } = *inspection;
     let Some(rig) = Rig::new(asset).ok().filter(|rig| !rig.avatar.chains.is_empty()) else {
         return Vec::new();
     };
     // Segment collision is for runtimes of one's own, which follow the specification.
-let rig = if brief.segments { rig } else { rig.as_in_three_vrm() };
-let springs = Springs { asset, brief, skinned: Skinned::new(asset, &rig), rig };
+    let rig = if brief.segments { rig } else { rig.as_in_three_vrm() };
+    let springs = Springs { asset, brief, skinned: Skinned::new(asset, &rig), rig };
     let or_blocked = |check, findings: Result<Vec<Finding>>| {
         findings.unwrap_or_else(|error| {
             vec![Finding::not_evaluable("springs", check, 0.0, &error.to_string())]

@@ -1,5 +1,6 @@
 //! The short report for a terminal.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use crate::{Finding, Verdict};
@@ -16,6 +17,8 @@ pub struct Summary {
     failed: usize,
     waived: usize,
     not_evaluable: usize,
+    /// For each family of checks, the subjects that it evaluated.
+    coverage: BTreeMap<&'static str, usize>,
     worst: Vec<(String, Finding)>,
 }
 
@@ -32,6 +35,9 @@ impl Summary {
                 Verdict::NotEvaluable => &mut self.not_evaluable,
             } += 1;
         }
+        let evaluated = findings.iter().filter(|finding| finding.verdict != Verdict::NotEvaluable);
+        let subjects: BTreeSet<_> = evaluated.map(|f| (f.check.family(), &f.subject)).collect();
+        subjects.iter().for_each(|(family, _)| *self.coverage.entry(family).or_default() += 1);
         self.worst.extend(findings.iter().map(|finding| (file.into(), finding.clone())));
         self.worst.sort_by(|a, b| a.1.worst_first(&b.1));
         self.worst.truncate(MOST_SHOWN);
@@ -54,6 +60,14 @@ impl fmt::Display for Summary {
         }
         if let Some((file, finding)) = self.worst.first().filter(|_| !self.has_failures()) {
             writeln!(f, "worst: {file}: {}", finding.describe())?;
+        }
+        if !self.coverage.is_empty() {
+            let counts = self.coverage.iter().map(|(family, count)| format!("{family} {count}"));
+            writeln!(
+                f,
+                "Coverage, in pieces evaluated: {}",
+                counts.collect::<Vec<_>>().join(", ")
+            )?;
         }
         if self.files_without_checks > 0 {
             writeln!(

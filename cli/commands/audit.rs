@@ -18,7 +18,8 @@ use crate::{args, batch};
 
 pub fn run(args: &args::Audit, project: &Project, console: &Console) -> Result<Status> {
     let inputs = find_inputs(args, project, console)?;
-    let flags = Flags { tolerance: args.tolerance, ..Flags::default() };
+    let flags =
+        Flags { tolerance: args.tolerance, ball: args.ball, speed: args.speed, ..Flags::default() };
     let import = |path| Source::new(&Input::of_file(path), project).import();
     let colliders = args
         .collider

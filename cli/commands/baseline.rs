@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use forge_asset::Asset;
 use forge_asset::clip::Clip;
-use forge_asset::measure::measurements;
+
 use forge_audit::baseline::Record;
 use forge_audit::report::{Outcome, Suite, junit};
 use forge_sim::spring::Backend;
@@ -108,7 +108,7 @@ fn record(
         (Source::new(model, project), project.settings_for(model, Flags::default()));
     let mut asset = source.import()?;
     let mut record = Record::new(source_path);
-    record.add_measurements(&measurements(&asset));
+    record.add_measurements(&settings.measurements(&asset)?);
     if !asset.is_cooked() {
         asset =
             Asset::import(&super::cook::cook(&asset, &source, &settings, clips)?.bytes, &source)?;

@@ -94,7 +94,8 @@ struct Kitchen<'a> {
 impl Kitchen<'_> {
     /// Brings one output up to date. Returns its receipt and, if it was cooked, what was made.
     fn serve(&self, model: &Input) -> Result<(Receipt, Option<Vec<String>>)> {
-        let flags = Flags { shape: self.args.shape, tolerance: self.args.tolerance };
+        let args::Cook { shape, tolerance, ball, merge, .. } = *self.args;
+        let flags = Flags { shape, tolerance, ball, merge, ..Flags::default() };
         let settings = self.project.settings_for(model, flags);
         let (name, bytes) = (slashed(&model.cooked_name()), files::read(&model.path())?);
         let (source_key, content) = (self.cache.source_key(&model.absolute()), hash(&bytes));

@@ -4,10 +4,10 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
-use forge_asset::measure::{Measurement, measurements};
+use forge_asset::measure::Measurement;
 use forge_audit::report::{MEASURE_COLUMNS, measure_row};
 
-use crate::config::Project;
+use crate::config::{Flags, Project};
 use crate::console::{Console, printable};
 use crate::files::{Sink, Table};
 use crate::inputs::{Input, Inputs};
@@ -23,12 +23,16 @@ pub fn run(args: &args::Measure, project: &Project, console: &Console) -> Result
     let mut listing = Sink::create(Path::new("-"))?;
     let measure = |model: &Input| {
         let asset = Source::new(model, project).import()?;
-        Ok((measurements(&asset), asset.warnings))
+        let settings = project.settings_for(model, Flags { ball: args.ball, ..Flags::default() });
+        Ok((settings.measurements(&asset)?, asset.warnings))
     };
     let status = batch::run("measuring", &inputs.models, console, measure, |model, result| {
         let Ok((measurements, warnings)) = result else { return Ok(()) };
         let label = inputs.label(model);
         warnings.iter().for_each(|warning| console.warn(format_args!("{label}: {warning}")));
+        for bare in measurements.iter().filter(|row| row.quantity == "lanes" && row.value == 0.0) {
+            console.say(format_args!("{label}: {} has no lane for this ball", bare.subject));
+        }
         match &mut table {
             Some(table) => {
                 measurements.iter().try_for_each(|row| table.row(measure_row(&label, row)))

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use forge_audit::Waiver;
 
 pub use rules::{Flags, ModelSettings};
+pub use schema::Speed;
 pub use unused::RuleUse;
 
 use crate::files;

@@ -2,8 +2,10 @@
 //! and flags beat them all.
 
 use anyhow::{Context, Result, bail, ensure};
-use forge_asset::{Length, Tolerance};
-use forge_audit::{Budgets, Check, Finding, Waiver};
+use forge_asset::measure::track::track_measurements;
+use forge_asset::measure::{Measurement, measurements};
+use forge_asset::{Asset, Length, Tolerance};
+use forge_audit::{Budgets, Finding, Waiver};
 use forge_cook::{Recipe, ShapeChoice};
 use globset::{GlobBuilder, GlobMatcher};
 use toml::Spanned;
@@ -94,6 +96,9 @@ impl Pattern {
 pub struct Flags {
     pub shape: Option<ShapeChoice>,
     pub tolerance: Option<Length>,
+    pub ball: Option<f64>,
+    pub speed: Option<f64>,
+    pub merge: bool,
 }
 
 /// The part of a project that bears on one model.
@@ -118,6 +123,8 @@ impl ModelSettings<'_> {
         self.last(node, |rule| rule.collider).unwrap_or(true).then(|| Recipe {
             shape: self.flags.shape.or(self.last(node, |rule| rule.shape)).unwrap_or_default(),
             tolerance: Tolerance(self.tolerance(node)),
+            ball: self.ball(node),
+            merge: self.flags.merge || self.last(node, |rule| rule.merge).unwrap_or(false),
         })
     }
 
@@ -126,15 +133,25 @@ impl ModelSettings<'_> {
             tolerance: self.tolerance(node),
             by_check: self.covering(node).flat_map(|rule| rule.budgets.clone()).collect(),
             is_exempt: self.recipe(node).is_none(),
+            ball: self.ball(node),
+            speed: self.flags.speed.or(self.last(node, |rule| rule.speed).map(|speed| speed.0)),
         };
         if self.flags.tolerance.is_some() {
-            budgets.by_check.retain(|check, _| !matches!(check, Check::Phantom | Check::Missing));
+            budgets.by_check.retain(|check, _| !check.follows_tolerance());
         }
         budgets
     }
 
     pub fn apply_waivers(&self, findings: &mut Vec<Finding>) {
         self.waivers.iter().for_each(|waiver| waiver.apply(findings));
+    }
+
+    pub fn ball(&self, node: &str) -> Option<f64> {
+        self.flags.ball.or(self.last(node, |rule| rule.ball).map(|ball| ball.0))
+    }
+
+    pub fn measurements(&self, asset: &Asset) -> Result<Vec<Measurement>> {
+        Ok([measurements(asset), track_measurements(asset, &|node| self.ball(node))?].concat())
     }
 
     fn tolerance(&self, node: &str) -> Option<Length> {

@@ -1,6 +1,7 @@
 //! forge.toml as it is written.
 
 use std::collections::BTreeMap;
+use std::str::FromStr;
 
 use anyhow::{Result, anyhow};
 use forge_asset::Length;
@@ -34,6 +35,9 @@ pub struct Rule {
     pub nodes: Option<Spanned<Names>>,
     pub shape: Option<ShapeChoice>,
     pub tolerance: Option<Length>,
+    pub ball: Option<Metres>,
+    pub speed: Option<Speed>,
+    pub merge: Option<bool>,
     pub collider: Option<bool>,
     pub budgets: BTreeMap<Check, Length>,
 }
@@ -64,6 +68,29 @@ impl TryFrom<Length> for Metres {
 
     fn try_from(length: Length) -> Result<Self, String> {
         length.absolute().map(Self)
+    }
+}
+
+/// In m/s.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub struct Speed(pub f64);
+
+impl FromStr for Speed {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let number = text.trim().trim_end_matches("m/s").trim().parse().ok();
+        let speed = number.filter(|speed| (1e-6..=1e4).contains(speed)).map(Self);
+        speed.ok_or(format!("`{text}` is not a speed; write metres a second, such as 2.5"))
+    }
+}
+
+impl TryFrom<toml::Value> for Speed {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
     }
 }
 

@@ -83,7 +83,9 @@ impl<'a> Search<'a> {
             .map(|set| Stage::new(unit, set));
         let mut base = <[Outcome; 3]>::default();
         let springs = || unit.springs(&unit.authored);
-        for ((stage, base), springs) in stages.iter_mut().zip(&mut base).zip([springs(), springs(), springs().pinned()]) {
+        for ((stage, base), springs) in
+            stages.iter_mut().zip(&mut base).zip([springs(), springs(), springs().pinned()])
+        {
             stage.take_as_reference(&springs)?;
             *base = stage.run(&springs, None)?;
         }
@@ -131,8 +133,9 @@ impl<'a> Search<'a> {
     }
 
     /// In other motions, and in a runtime that keeps to the specification.
-fn holds_when_unfitted(&mut self, set_up: &SetUp) -> Result<bool> {
-        let outcome = self.stages[2].run(&self.unit.springs(set_up).pinned(), Some(&self.base[2]))?;
+    fn holds_when_unfitted(&mut self, set_up: &SetUp) -> Result<bool> {
+        let outcome =
+            self.stages[2].run(&self.unit.springs(set_up).pinned(), Some(&self.base[2]))?;
         let [before, after] = [&self.base[2], &outcome]
             .map(|o| (o.sum(|shot| shot.clipping), o.most(|shot| shot.deepest)));
         Ok(after.0 <= before.0 && after.1 <= before.1.max(0.005))

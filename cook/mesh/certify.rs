@@ -6,15 +6,16 @@ use forge_asset::measure::escape;
 use glam::DVec3;
 use rayon::prelude::*;
 
+use super::Limits;
 use super::editable::{CollapseId, Editable};
 
 /// Triangles for one task. Fixed, so that the result does not depend on the thread count.
 const CHUNK: usize = 512;
 
 /// Face `i` of `mesh` must have begun as slot `i` of `art`.
-pub fn certify(mesh: &mut Editable, art: &Surface, limit: f64) {
+pub fn certify(mesh: &mut Editable, art: &Surface, limits: Limits) {
     let is_art_unproven = vec![true; art.triangles().len()];
-    let mut certifier = Certifier { art, limit, relied_on: Vec::new(), is_art_unproven };
+    let mut certifier = Certifier { art, limits, relied_on: Vec::new(), is_art_unproven };
     loop {
         let culprits = certifier.culprits(mesh);
         if culprits.is_empty() {
@@ -26,7 +27,7 @@ pub fn certify(mesh: &mut Editable, art: &Surface, limit: f64) {
 
 struct Certifier<'a> {
     art: &'a Surface,
-    limit: f64,
+    limits: Limits<'a>,
     /// The faces of the last round, on which its proofs rest.
     relied_on: Vec<(u32, Triangle)>,
     is_art_unproven: Vec<bool>,
@@ -36,8 +37,9 @@ impl Certifier<'_> {
     /// The collapses behind the places where the proof fails.
     fn culprits(&mut self, mesh: &mut Editable) -> Vec<CollapseId> {
         let is_changed = mesh.take_changes();
+        let widest = self.limits.least * self.limits.latitude.most_tolerances();
         for (_, gone) in self.relied_on.iter().filter(|(face, _)| is_changed[*face as usize]) {
-            for slot in self.art.slots_in(gone.bounds().grown(self.limit)) {
+            for slot in self.art.slots_in(gone.bounds().grown(widest)) {
                 self.is_art_unproven[slot] = true;
             }
         }
@@ -45,7 +47,7 @@ impl Certifier<'_> {
         let mut culprits = self.abandoned_art(mesh);
         let changed: Vec<u32> =
             mesh.live_faces().filter(|&face| is_changed[face as usize]).collect();
-        let strays = escapes(&changed, |face| mesh.triangle(face), self.art, self.limit);
+        let strays = escapes(&changed, |face| mesh.triangle(face), self.art, self.limits);
         culprits.extend(strays.into_iter().map(|(face, _)| mesh.latest_at(face)));
         // A face that no collapse has touched is the art itself, whatever rounding says.
         culprits.retain(|&collapse| collapse > 0);
@@ -62,7 +64,7 @@ impl Certifier<'_> {
         }
         let collider = Surface::new(self.relied_on.iter().map(|&(_, triangle)| triangle));
         let abandoned =
-            escapes(&slots, |slot| self.art.triangles()[slot as usize], &collider, self.limit);
+            escapes(&slots, |slot| self.art.triangles()[slot as usize], &collider, self.limits);
         let culprit = |(slot, point): (u32, DVec3)| {
             self.is_art_unproven[slot as usize] = true;
             let (face, _) = self.relied_on[collider.source_index(collider.nearest(point, 0).slot)];
@@ -77,10 +79,11 @@ fn escapes(
     faces: &[u32],
     triangle: impl Fn(u32) -> Triangle + Sync,
     to: &Surface,
-    limit: f64,
+    limits: Limits,
 ) -> Vec<(u32, DVec3)> {
     let of_chunk = |chunk: &[u32]| {
-        let found = escape(chunk.iter().map(|&face| triangle(face)), to, limit);
+        let found =
+            escape(chunk.iter().map(|&face| triangle(face)), to, |triangle| limits.of(triangle));
         found.into_iter().map(|(index, point)| (chunk[index], point)).collect::<Vec<_>>()
     };
     faces.par_chunks(CHUNK).flat_map_iter(of_chunk).collect()

@@ -12,20 +12,60 @@ mod weld;
 mod witness;
 
 use anyhow::{Result, ensure};
-use forge_asset::geometry::{Mesh, Surface};
+use forge_asset::geometry::{Mesh, Surface, Triangle};
 use forge_asset::readable;
+use glam::DVec3;
 
 use crate::batch::Space;
 use certify::certify;
 use editable::Editable;
 use simplify::simplify;
-use weld::weld;
+pub use weld::{weld, welding_radius};
 
 /// The share of the tolerance that is used. The rest lets an audit finish its own proof.
 const USABLE_SHARE: f64 = 0.999;
 
+/// How much a mesh may change from place to place.
+pub trait Latitude: Sync {
+    /// The most that [`Latitude::tolerances`] gives.
+    fn most_tolerances(&self) -> f64;
+    /// How many tolerances a triangle of the art or of the collider may be off; at least one.
+    fn tolerances(&self, triangle: &Triangle) -> f64;
+    fn is_fixed(&self, vertex: DVec3) -> bool;
+}
+
+/// One tolerance everywhere.
+pub struct Even;
+
+impl Latitude for Even {
+    fn most_tolerances(&self) -> f64 {
+        1.0
+    }
+
+    fn tolerances(&self, _: &Triangle) -> f64 {
+        1.0
+    }
+
+    fn is_fixed(&self, _: DVec3) -> bool {
+        false
+    }
+}
+
+/// Distances that a simplified mesh must keep within.
+#[derive(Clone, Copy)]
+struct Limits<'a> {
+    least: f64,
+    latitude: &'a dyn Latitude,
+}
+
+impl Limits<'_> {
+    fn of(&self, triangle: &Triangle) -> f64 {
+        self.least * self.latitude.tolerances(triangle)
+    }
+}
+
 /// A mesh within `tolerance` of `art`, both ways, as measured in `space`.
-pub fn cook(art: &Mesh, space: Space, tolerance: f64) -> Result<Mesh> {
+pub fn cook(art: &Mesh, space: Space, tolerance: f64, latitude: &dyn Latitude) -> Result<Mesh> {
     let welded = weld(space.enter(art), space, tolerance);
     let limit = USABLE_SHARE * tolerance - welded.moved;
     ensure!(
@@ -38,7 +78,8 @@ pub fn cook(art: &Mesh, space: Space, tolerance: f64) -> Result<Mesh> {
     // In the surface's order, neighbours in space are neighbours in memory.
     mesh.faces = (0..mesh.faces.len()).map(|slot| mesh.faces[surface.source_index(slot)]).collect();
     let mut mesh = Editable::new(mesh.compacted());
-    simplify(&mut mesh, &surface, space, limit);
-    certify(&mut mesh, &surface, limit);
+    let limits = Limits { least: limit, latitude };
+    simplify(&mut mesh, &surface, space, limits);
+    certify(&mut mesh, &surface, limits);
     Ok(space.leave(mesh.into_mesh()))
 }

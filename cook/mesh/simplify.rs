@@ -3,6 +3,7 @@
 use forge_asset::geometry::{Surface, Triangle};
 use glam::DVec3;
 
+use super::Limits;
 use super::editable::{Editable, Star};
 use super::quadric::Quadric;
 use super::witness::{Fan, Host, Witnesses};
@@ -22,19 +23,24 @@ const MOST_FACES_AT_VERTEX: usize = 48;
 /// How much more a border holds its vertices than a face does.
 const BORDER_WEIGHT: f64 = 4.0;
 
-/// Face `i` of `mesh` must be slot `i` of `art`. The result is likely, not proven, to be within `limit`.
-pub fn simplify(mesh: &mut Editable, art: &Surface, space: Space, limit: f64) {
-    let centre = art.bounds().centre();
-    let (quadrics, witnesses) = (quadrics(mesh, centre), witnesses(mesh, limit));
-    let is_stirred = vec![true; mesh.vertex_count()];
-    Simplifier { mesh, art, space, limit, centre, quadrics, witnesses, is_stirred }.reduce();
+/// Face `i` of `mesh` must be slot `i` of `art`. The result is likely, not proven, to be within `limits`.
+pub fn simplify(mesh: &mut Editable, art: &Surface, space: Space, limits: Limits) {
+    let (centre, count) = (art.bounds().centre(), mesh.vertex_count());
+    let is_fixed = (0..count as u32).map(|v| limits.latitude.is_fixed(mesh.position(v))).collect();
+    let limits = vertex_limits(mesh, limits);
+    let (quadrics, witnesses) = (quadrics(mesh, centre), witnesses(mesh, &limits));
+    let is_stirred = vec![true; count];
+    Simplifier { mesh, art, space, limits, is_fixed, centre, quadrics, witnesses, is_stirred }
+        .reduce();
 }
 
 struct Simplifier<'a> {
     mesh: &'a mut Editable,
     art: &'a Surface,
     space: Space,
-    limit: f64,
+    /// For each vertex.
+    limits: Vec<f64>,
+    is_fixed: Vec<bool>,
     /// Quadrics are about this point, to keep their digits far from the origin.
     centre: DVec3,
     quadrics: Vec<Quadric>,
@@ -73,13 +79,15 @@ impl Simplifier<'_> {
         let mut edges = Vec::new();
         for a in vertices {
             for (b, _) in self.mesh.neighbours(a) {
-                if a < b || !is_listed[b as usize] {
+                let is_held = self.is_fixed[a as usize] && self.is_fixed[b as usize];
+                if !is_held && (a < b || !is_listed[b as usize]) {
+                    let limit = self.limit([a, b]);
                     let (position, error) = self.placement([a, b]);
                     // Among equals, as on a plane, short edges go first and keep faces well shaped.
                     let span = position.distance_squared(self.mesh.position(a))
                         + position.distance_squared(self.mesh.position(b));
-                    if error.sqrt() <= WITNESS_SHARE * self.limit {
-                        let cost = (error + 1e-8 * span) / (self.limit * self.limit);
+                    if error.sqrt() <= WITNESS_SHARE * limit {
+                        let cost = (error + 1e-8 * span) / (limit * limit);
                         edges.push(Edge { ends: [a, b], cost: cost as f32 });
                     }
                 }
@@ -109,6 +117,10 @@ impl Simplifier<'_> {
         collapsed.len()
     }
 
+    fn limit(&self, [a, b]: [u32; 2]) -> f64 {
+        self.limits[a as usize].min(self.limits[b as usize])
+    }
+
     /// Where the merged vertex goes, and its mean squared error there. An end is preferred, so that
     /// corners and flat floors stay exact.
     fn placement(&self, ends: [u32; 2]) -> (DVec3, f64) {
@@ -117,11 +129,16 @@ impl Simplifier<'_> {
             let position = self.mesh.position(end);
             (position, quadric.mean_square(position - self.centre))
         });
+        match ends.map(|end| self.is_fixed[end as usize]) {
+            [true, _] => return a,
+            [_, true] => return b,
+            _ => {}
+        }
         let end = if b.1 < a.1 { b } else { a };
         let best = quadric.minimum(a.0.midpoint(b.0) - self.centre);
         let error = quadric.mean_square(best);
         let gain = end.1 - error;
-        if gain > 1e-6 * self.limit * self.limit { (best + self.centre, error) } else { end }
+        if gain > 1e-6 * self.limit(ends).powi(2) { (best + self.centre, error) } else { end }
     }
 
     fn try_collapse(&mut self, ends: [u32; 2]) -> bool {
@@ -135,11 +152,13 @@ impl Simplifier<'_> {
         let mut fan = Fan::new();
         let faces = || star.lost.iter().chain(&star.moved).copied();
         let is_sound = self.fill_fan(&mut fan, &star, ends, position)
-            && self.witnesses.try_rehouse(faces(), &fan, WITNESS_SHARE * self.limit)
-            && self.stays_near_art(&fan, position, error);
+            && self.witnesses.try_rehouse(faces(), &fan)
+            && self.stays_near_art(&fan, position, error, self.limit(ends));
         if is_sound {
             self.witnesses.rehouse(faces(), &fan);
             self.mesh.collapse(kept, removed, &star, position);
+            self.limits[kept as usize] = self.limit(ends);
+            self.is_fixed[kept as usize] |= self.is_fixed[removed as usize];
             self.quadrics[kept as usize] =
                 self.quadrics[kept as usize] + self.quadrics[removed as usize];
             for corner in star.moved.iter().flat_map(|&face| self.mesh.corners(face)) {
@@ -169,13 +188,9 @@ impl Simplifier<'_> {
         !fan.is_empty()
     }
 
-    fn stays_near_art(&self, fan: &Fan, position: DVec3, error: f64) -> bool {
-        let is_safe = error < 0.01 * self.limit * self.limit;
-        is_safe
-            || self
-                .art
-                .beneath(position, fan[0].face as usize, WITNESS_SHARE * self.limit)
-                .is_some()
+    fn stays_near_art(&self, fan: &Fan, position: DVec3, error: f64, limit: f64) -> bool {
+        let is_safe = error < 0.01 * limit * limit;
+        is_safe || self.art.beneath(position, fan[0].face as usize, WITNESS_SHARE * limit).is_some()
     }
 }
 
@@ -206,16 +221,31 @@ fn quadrics(mesh: &Editable, centre: DVec3) -> Vec<Quadric> {
     quadrics
 }
 
-fn witnesses(mesh: &Editable, limit: f64) -> Witnesses {
+/// The least of the faces at each.
+fn vertex_limits(mesh: &Editable, limits: Limits) -> Vec<f64> {
+    let mut least = vec![f64::MAX; mesh.vertex_count()];
+    for face in mesh.live_faces() {
+        let limit = limits.of(&mesh.triangle(face));
+        mesh.corners(face).iter().for_each(|&v| least[v as usize] = least[v as usize].min(limit));
+    }
+    least
+}
+
+fn witnesses(mesh: &Editable, limits: &[f64]) -> Witnesses {
     let mut witnesses = Witnesses::new(mesh.face_count());
     for vertex in 0..mesh.vertex_count() as u32 {
-        witnesses.add(mesh.position(vertex), mesh.around(vertex)[0]);
+        witnesses.add(
+            mesh.position(vertex),
+            WITNESS_SHARE * limits[vertex as usize],
+            mesh.around(vertex)[0],
+        );
     }
     for face in mesh.live_faces() {
+        let limit = mesh.corners(face).iter().map(|&v| limits[v as usize]).fold(0.0, f64::max);
         for [from, to] in mesh.triangle(face).edges() {
             // An inner edge is met once each way.
             if from.distance(to) > LONG_TRIANGLE * limit && from.to_array() < to.to_array() {
-                witnesses.add(from.midpoint(to), face);
+                witnesses.add(from.midpoint(to), WITNESS_SHARE * limit, face);
             }
         }
     }

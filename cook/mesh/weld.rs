@@ -16,11 +16,16 @@ pub struct Welded {
     pub moved: f64,
 }
 
+/// Points this near are one.
+pub fn welding_radius(diagonal: f64, tolerance: f64) -> f64 {
+    (1e-5 * diagonal).min(tolerance / 200.0)
+}
+
 pub fn weld(mut mesh: Mesh, space: Space, tolerance: f64) -> Welded {
     let mut faces = std::mem::take(&mut mesh.faces);
     faces.retain(|&face| mesh.triangle(face).has_area());
     let mesh = Mesh { faces, ..mesh }.compacted();
-    let radius = (1e-5 * mesh.bounds().diagonal()).min(tolerance / 200.0);
+    let radius = welding_radius(mesh.bounds().diagonal(), tolerance);
     let (welded, lost) = weld_within(&mesh, space, radius);
     if lost.is_empty() {
         return welded;
@@ -28,7 +33,7 @@ pub fn weld(mut mesh: Mesh, space: Space, tolerance: f64) -> Welded {
     // A sliver that welding closes must have a neighbour to stand for it.
     let moved = welded.moved + 2.0 * radius;
     let surface = Surface::new(welded.mesh.triangles());
-    if !surface.is_empty() && escape(lost, &surface, moved).is_empty() {
+    if !surface.is_empty() && escape(lost, &surface, |_| moved).is_empty() {
         return Welded { moved, ..welded };
     }
     weld_within(&mesh, space, 0.0).0

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 const NONE: u32 = u32::MAX;
 
 pub struct Witnesses {
-    /// Each point, and the next that the same face keeps.
-    points: Vec<(DVec3, u32)>,
+    /// Each point, how near it must stay, and the next that the same face keeps.
+    points: Vec<(DVec3, f32, u32)>,
     first: Vec<u32>,
     /// The result of the last [`Witnesses::try_rehouse`]: each witness and its place in the fan.
     moves: Vec<(u32, u32)>,
@@ -46,25 +46,21 @@ impl Witnesses {
         Self { points: Vec::new(), first: vec![NONE; faces], moves: Vec::new() }
     }
 
-    pub fn add(&mut self, point: DVec3, face: u32) {
+    pub fn add(&mut self, point: DVec3, limit: f64, face: u32) {
         let next = std::mem::replace(&mut self.first[face as usize], self.points.len() as u32);
-        self.points.push((point, next));
+        self.points.push((point, limit as f32, next));
     }
 
-    /// Finds a place in `fan` for every witness of `faces`. False if one is not within `limit`.
-    pub fn try_rehouse(
-        &mut self,
-        faces: impl Iterator<Item = u32>,
-        fan: &[Host],
-        limit: f64,
-    ) -> bool {
+    /// Finds a place in `fan` for every witness of `faces`. False if one is not within its limit.
+    pub fn try_rehouse(&mut self, faces: impl Iterator<Item = u32>, fan: &[Host]) -> bool {
         self.moves.clear();
         let mut likely = 0;
         for face in faces {
             likely = fan.iter().position(|host| host.face == face).unwrap_or(likely);
             let mut witness = self.first[face as usize];
             while witness != NONE {
-                let (point, next) = self.points[witness as usize];
+                let (point, limit, next) = self.points[witness as usize];
+                let limit = f64::from(limit);
                 if !fan[likely].is_under(point, limit) {
                     let over = fan.iter().position(|host| host.is_under(point, limit));
                     let Some(place) = over.or_else(|| beside(fan, point, likely, limit)) else {
@@ -84,7 +80,7 @@ impl Witnesses {
         faces.for_each(|face| self.first[face as usize] = NONE);
         for &(witness, place) in &self.moves {
             let first = &mut self.first[fan[place as usize].face as usize];
-            self.points[witness as usize].1 = std::mem::replace(first, witness);
+            self.points[witness as usize].2 = std::mem::replace(first, witness);
         }
     }
 }

@@ -61,7 +61,8 @@ impl Rig {
         let (swaying, posed) = order.into_iter().partition(|&node| sways[node]);
         Ok(Self {
             bones: asset.nodes.iter().enumerate().map(bone).collect(),
-            hips: avatar.hips(), has_lagging_lengths: false,
+            hips: avatar.hips(),
+            has_lagging_lengths: false,
             avatar,
             posed,
             swaying,

@@ -64,7 +64,10 @@ impl Backend {
                 Box::new(vector::VectorBatch::new(*level, rig, instances, stepping))
             }
             Self::Gpu(gpu) if rig.joint_count() > 0 => {
-anyhow::ensure!(rig.joints.iter().all(|joint| joint.lag_slot.is_none()), "lagging lengths run on the CPU alone");
+                anyhow::ensure!(
+                    rig.joints.iter().all(|joint| joint.lag_slot.is_none()),
+                    "lagging lengths run on the CPU alone"
+                );
                 Box::new(gpu::GpuBatch::new(gpu, rig, instances, stepping)?)
             }
             _ => Box::new(reference::ReferenceBatch { rig, instances, stepping }),

@@ -39,7 +39,7 @@ pub(super) struct JointRig {
     pub length: f32,
     /// Its own slot, if its length is measured to where that held its tail in the frame before.
     pub lag_slot: Option<usize>,
-pub stiffness: f32,
+    pub stiffness: f32,
     /// One minus the drag.
     pub inertia: f32,
     pub gravity: Vec3,
@@ -137,8 +137,11 @@ impl SpringRig {
                     axis,
                     across: axis.any_orthonormal_vector(),
                     length: length(joint),
-                    lag_slot: joint.tail_node.filter(|_| rig.has_lagging_lengths).map(|_| slot(Some(node))),
-stiffness: joint.stiffness as f32,
+                    lag_slot: joint
+                        .tail_node
+                        .filter(|_| rig.has_lagging_lengths)
+                        .map(|_| slot(Some(node))),
+                    stiffness: joint.stiffness as f32,
                     inertia: (1.0 - joint.drag) as f32,
                     gravity: joint.gravity.as_vec3(),
                     center_slot: chain.center.map(|center| slot(Some(center))),

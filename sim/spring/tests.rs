@@ -45,7 +45,7 @@ fn turns(backend: &Backend, instances: usize, segments: bool, without: Option<us
     let mut rig = rig();
     rig.avatar.chains.iter_mut().for_each(|chain| chain.colliders.retain(|&c| Some(c) != without));
     rig.has_lagging_lengths = without == Some(LAGGING);
-let springs = SpringRig::new(&rig, &rig.avatar.chains, &rig.avatar.colliders);
+    let springs = SpringRig::new(&rig, &rig.avatar.chains, &rig.avatar.colliders);
     let (mut tunings, mut drives) = (Vec::new(), Vec::<Vec<Affine3A>>::new());
     for instance in 0..instances {
         let motion =

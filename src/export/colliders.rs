@@ -13,10 +13,17 @@ use crate::{Asset, Provenance, Shape, Transform};
 const OMI_SHAPES: [&str; 3] = ["extensions", "OMI_physics_shape", "shapes"];
 const KHR_SHAPES: [&str; 3] = ["extensions", "KHR_implicit_shapes", "shapes"];
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Holder {
+    /// The visible node that becomes its body.
+    Node(usize),
+    /// It is a root of this scene.
+    Scene(usize),
+}
+
 #[derive(Clone)]
 pub struct NewCollider {
-    /// The visible node that becomes its body.
-    pub parent: usize,
+    pub holder: Holder,
     pub placement: Transform,
     /// Vertices must be exact in f32. Colliders that share an allocation share one glTF mesh.
     pub shape: Shape,
@@ -39,13 +46,29 @@ impl Output {
                 Shape::Primitive(primitive) => self.primitive_collider(primitive),
                 Shape::Plane { .. } => continue,
             };
-            let mut node = json!({"name": format!("{}_collider", asset.label(collider.parent))});
+            let stem = match collider.holder {
+                Holder::Node(node) => asset.label(node),
+                Holder::Scene(_) => "merged".into(),
+            };
+            let mut node = json!({"name": format!("{stem}_collider")});
             place(&mut node, &collider.placement);
             node["extensions"] = extensions;
             node["extras"] = json!({MARK: collider.provenance});
             let index = self.push(&["nodes"], node);
-            list_in(&mut self.json["nodes"][collider.parent], &["children"]).push(index.into());
-            self.make_body(asset, collider.parent);
+            match collider.holder {
+                Holder::Node(parent) => {
+                    list_in(&mut self.json["nodes"][parent], &["children"]).push(index.into());
+                    self.make_body(asset, parent);
+                }
+                Holder::Scene(scene) => self.add_root(scene, index),
+            }
+        }
+    }
+
+    /// A file without scenes shows every root as it is.
+    fn add_root(&mut self, scene: usize, node: usize) {
+        if let Some(scene) = self.json.pointer_mut(&format!("/scenes/{scene}")) {
+            list_in(scene, &["nodes"]).push(node.into());
         }
     }
 

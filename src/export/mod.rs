@@ -10,7 +10,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 pub use animation::BakedNode;
-pub use colliders::NewCollider;
+pub use colliders::{Holder, NewCollider};
 pub use springs::SpringFit;
 
 use crate::document::{MARK, entries, write_glb};

@@ -11,6 +11,13 @@ pub struct Mesh {
 }
 
 impl Mesh {
+    /// Each triangle with vertices of its own.
+    pub fn of(triangles: impl IntoIterator<Item = Triangle>) -> Self {
+        let vertices: Vec<DVec3> = triangles.into_iter().flat_map(|triangle| triangle.0).collect();
+        let faces = (0..vertices.len() as u32).step_by(3).map(|v| [v, v + 1, v + 2]).collect();
+        Self { vertices, faces }
+    }
+
     #[inline]
     pub fn triangle(&self, [a, b, c]: [u32; 3]) -> Triangle {
         Triangle([self.vertices[a as usize], self.vertices[b as usize], self.vertices[c as usize]])

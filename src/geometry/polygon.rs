@@ -51,6 +51,11 @@ impl Polygon {
         self.corners.iter().zip(next).map(|(&from, &to)| [from, to])
     }
 
+    pub fn triangles(&self) -> impl Iterator<Item = Triangle> {
+        let fan = self.corners.windows(2).skip(1);
+        fan.map(|edge| Triangle([self.corners[0], edge[0], edge[1]])).filter(Triangle::has_area)
+    }
+
     /// The lowest and highest corner over `plane`.
     #[inline]
     pub fn heights(&self, plane: &Plane) -> (f64, f64) {

@@ -3,6 +3,7 @@
 //! Inside is by generalised winding number, with far clusters replaced by dipoles (Barill et al.
 //! 2018, "Fast winding numbers for soups and clouds").
 
+use std::cell::Cell;
 use std::f64::consts::PI;
 use std::sync::OnceLock;
 
@@ -10,7 +11,7 @@ use glam::DVec3;
 use smallvec::{SmallVec, smallvec};
 
 use super::bvh::Content;
-use super::{Aabb, Bvh, Triangle};
+use super::{Aabb, Bvh, Plane, Triangle};
 
 /// A cluster this many of its radii away counts as a dipole.
 const FAR_FIELD: f64 = 2.5;
@@ -104,6 +105,33 @@ impl Surface {
     pub fn slots_in(&self, region: Aabb) -> impl Iterator<Item = usize> {
         let near = self.bvh.slots_where(move |bounds| bounds.overlaps(&region));
         near.filter(move |&slot| self.triangles[slot].bounds().overlaps(&region))
+    }
+
+    /// The triangles that may pass through `plane` within `region`.
+    pub fn slots_across(&self, plane: Plane, region: Aabb) -> impl Iterator<Item = usize> {
+        self.bvh.slots_where(move |bounds| {
+            let reach = plane.normal.abs().dot(bounds.size()) / 2.0;
+            bounds.overlaps(&region) && plane.height(bounds.centre()).abs() <= reach * (1.0 + 1e-9)
+        })
+    }
+
+    /// The first triangle within `reach` along a ray of unit `direction`.
+    pub fn cast(&self, origin: DVec3, direction: DVec3, reach: f64) -> Option<Nearest> {
+        let (reach, mut first) = (Cell::new(reach), None);
+        let slack = 1e-9 * self.bounds().diagonal();
+        let inverse = direction.map(|part| if part == 0.0 { 1e300 } else { part.recip() });
+        let is_met = |bounds: &Aabb| {
+            let [a, b] = [bounds.min - slack, bounds.max + slack].map(|at| (at - origin) * inverse);
+            a.min(b).max_element().max(0.0) <= a.max(b).min_element().min(reach.get())
+        };
+        for slot in self.bvh.slots_where(is_met) {
+            let met = self.triangles[slot].cast(origin, direction);
+            if let Some(distance) = met.filter(|&distance| distance <= reach.get()) {
+                reach.set(distance);
+                first = Some(Nearest { slot, point: origin + direction * distance, distance });
+            }
+        }
+        first
     }
 
     /// 1 inside a closed surface that faces outward, −1 if it faces inward, 0 outside.

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::Aabb;
+use super::{Aabb, Plane};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Triangle(pub [DVec3; 3]);
@@ -81,6 +81,27 @@ impl Triangle {
     #[inline]
     pub fn distance_squared(&self, point: DVec3) -> f64 {
         self.nearest(point).distance_squared(point)
+    }
+
+    /// How far along `direction` a ray meets either side of the triangle. Edges are widened by a
+    /// rounding error, so that no ray slips between neighbours.
+    #[inline]
+    pub fn cast(&self, origin: DVec3, direction: DVec3) -> Option<f64> {
+        let [a, b, c] = self.0;
+        let (across, offset) = (direction.cross(c - a), origin - a);
+        let (scale, lift) = ((b - a).dot(across).recip(), offset.cross(b - a));
+        let (u, v) = (offset.dot(across) * scale, direction.dot(lift) * scale);
+        let distance = (c - a).dot(lift) * scale;
+        (u >= -1e-9 && v >= -1e-9 && u + v <= 1.0 + 1e-9 && distance >= 0.0).then_some(distance)
+    }
+
+    /// Where the triangle passes through `plane`.
+    pub fn crossing(&self, plane: &Plane) -> Option<[DVec3; 2]> {
+        let mut ends = self.edges().into_iter().filter_map(|[from, to]| {
+            let (a, b) = (plane.height(from), plane.height(to));
+            ((a < 0.0) != (b < 0.0)).then(|| from.lerp(to, a / (a - b)))
+        });
+        Some([ends.next()?, ends.next()?])
     }
 
     /// Barycentric weights cancel on a sliver; cross products keep their digits.

@@ -102,6 +102,10 @@ impl Asset {
         self.lineage(node).find_map(at).map(|index| &self.bodies[index])
     }
 
+    pub fn is_static(&self, node: usize) -> bool {
+        self.body_of(node).is_none_or(|body| body.kind == BodyKind::Static)
+    }
+
     /// The physics in the file that forge does not play, each kind with its first node.
     pub fn unsimulated(&self) -> Vec<String> {
         let kinds = [

@@ -118,16 +118,17 @@ pub fn farthest(
     found
 }
 
-/// For each triangle that cannot be proven to lie within `limit` of `to`: its position in `from`,
+/// For each triangle that cannot be proven to lie within its limit of `to`: its position in `from`,
 /// and a point of it that is beyond the limit, or nearly so.
 pub fn escape(
     from: impl IntoIterator<Item = Triangle>,
     to: &Surface,
-    limit: f64,
+    limit_for: impl Fn(&Triangle) -> f64,
 ) -> Vec<(usize, DVec3)> {
     let mut patches = Patches::new(to, 0);
     let mut escapes = Vec::new();
     for (index, triangle) in from.into_iter().enumerate() {
+        let limit = limit_for(&triangle);
         patches.start(triangle);
         while let Some(patch) = patches.pending.pop() {
             let Err(probe) = patches.probe(&patch, limit) else { continue };
@@ -308,7 +309,7 @@ mod tests {
     #[test]
     fn an_escape_is_reported_only_past_the_limit() {
         let (inner, outer) = (Surface::new(cube(1.0, DVec3::ZERO)), cube(1.2, DVec3::ZERO));
-        assert_eq!(escape(outer.clone(), &inner, 0.17).len(), 12);
-        assert!(escape(outer, &inner, 0.18).is_empty());
+        assert_eq!(escape(outer.clone(), &inner, |_| 0.17).len(), 12);
+        assert!(escape(outer, &inner, |_| 0.18).is_empty());
     }
 }

@@ -102,11 +102,7 @@ impl<'a> Exposure<'a> {
 
     /// The wall along which `triangle` passes through `layer`, if that divides `patch`.
     fn crossing(&self, triangle: &Triangle, layer: &Plane, patch: &Polygon) -> Option<Plane> {
-        let mut ends = triangle.edges().into_iter().filter_map(|[from, to]| {
-            let (a, b) = (layer.height(from), layer.height(to));
-            ((a < 0.0) != (b < 0.0)).then(|| from.lerp(to, a / (a - b)))
-        });
-        let (start, end) = (ends.next()?, ends.next()?);
+        let [start, end] = triangle.crossing(layer)?;
         let wall = Plane::through(start, (end - start).cross(layer.normal).try_normalize()?);
         let (low, high) = patch.heights(&wall);
         let margin = self.nudge / 8.0;

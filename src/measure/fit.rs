@@ -2,6 +2,7 @@
 
 use glam::DAffine3;
 
+use super::track::Zone;
 use super::{Exposure, Farthest, Precision, farthest};
 use crate::collider::ENDLESS;
 use crate::geometry::{Mesh, Surface, Triangle, greatest_stretch};
@@ -15,10 +16,28 @@ impl Art {
         Self(Surface::new(pieces.into_iter().flat_map(|piece| piece.mesh.placed(piece.world))))
     }
 
+    /// Leaves out what has the art's inside on both sides.
+    pub fn unburied(&self, budget: f64) -> Exposure<'_> {
+        Exposure::new(self.nudge(budget)).without_buried(&self.0)
+    }
+
     fn nudge(&self, budget: f64) -> f64 {
         let diagonal = self.0.bounds().diagonal();
         // At least the rounding of f32 vertices, by which flush faces miss each other.
         (budget / 25.0).clamp(1e-6 * diagonal, 1e-4 * diagonal)
+    }
+}
+
+/// What a distance will be judged against, and the only place in which it is measured.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub budget: f64,
+    pub zone: Option<&'a Zone>,
+}
+
+impl Scope<'_> {
+    pub fn everywhere(budget: f64) -> Self {
+        Self { budget, zone: None }
     }
 }
 
@@ -65,36 +84,51 @@ impl Collision {
 
     /// The farthest that the colliders reach from the art. Faces of convex shapes do not count inside
     /// the art or inside each other. `None` if either has no surface.
-    pub fn phantom(&self, art: &Art, budget: f64) -> Option<Farthest> {
-        self.phantom_among(self, art, budget)
+    pub fn phantom(&self, art: &Art, scope: Scope) -> Option<Farthest> {
+        self.phantom_among(self, art, scope)
     }
 
     /// As [`Collision::phantom`], for some of the colliders of `all`.
-    pub fn phantom_among(&self, all: &Self, art: &Art, budget: f64) -> Option<Farthest> {
+    pub fn phantom_among(&self, all: &Self, art: &Art, scope: Scope) -> Option<Farthest> {
         if art.0.is_empty() {
             return None;
         }
-        let outer = Exposure::new(art.nudge(budget)).without_covered(&all.solids);
+        let outer = Exposure::new(art.nudge(scope.budget)).without_covered(&all.solids);
         let outer = outer.without_inside(&art.0);
         [(&self.sheets, &Exposure::ALL), (&self.solids, &outer)]
             .into_iter()
             .filter(|(surface, _)| !surface.is_empty())
-            .map(|(surface, exposure)| self.bound(surface, &art.0, exposure, budget))
+            .map(|(surface, exposure)| self.bound(surface, &art.0, exposure, scope))
             .max_by(|a, b| a.bound.total_cmp(&b.bound))
     }
 
     /// The farthest that `art` lies from the colliders, leaving out what is buried in `whole`.
-    pub fn missing(&self, art: &Art, whole: &Art, budget: f64) -> Option<Farthest> {
+    pub fn missing(&self, art: &Art, whole: &Art, scope: Scope) -> Option<Farthest> {
         if art.0.is_empty() || self.surface().is_empty() {
             return None;
         }
-        let exposure = Exposure::new(art.nudge(budget)).without_inside(&self.solids);
-        Some(self.bound(&art.0, self.surface(), &exposure.without_buried(&whole.0), budget))
+        let exposure = Exposure::new(art.nudge(scope.budget)).without_inside(&self.solids);
+        Some(self.bound(&art.0, self.surface(), &exposure.without_buried(&whole.0), scope))
     }
 
-    fn bound(&self, from: &Surface, to: &Surface, exposure: &Exposure, budget: f64) -> Farthest {
-        let found =
-            farthest(from.triangles(), to, exposure, Precision { budget, slack: self.slack });
+    fn bound(&self, from: &Surface, to: &Surface, exposure: &Exposure, scope: Scope) -> Farthest {
+        let precision = Precision { budget: scope.budget, slack: self.slack };
+        let measure = |triangles: &[Triangle]| farthest(triangles, to, exposure, precision);
+        let found = scope.zone.map_or_else(
+            || measure(from.triangles()),
+            |zone| {
+                let near = from.slots_in(zone.bounds()).map(|slot| from.triangles()[slot]);
+                let touched: Vec<Triangle> =
+                    near.filter(|triangle| zone.touches(triangle, 0.0)).collect();
+                // Cutting is slow, and can only lower the bound.
+                let whole = measure(&touched);
+                if whole.bound + self.slack <= scope.budget {
+                    whole
+                } else {
+                    measure(&zone.clip(touched))
+                }
+            },
+        );
         Farthest { bound: found.bound + self.slack, ..found }
     }
 }

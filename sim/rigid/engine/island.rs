@@ -84,7 +84,8 @@ impl<'a> Island<'a> {
         let noise = 16.0 * Real::EPSILON * self.bodies.iter().map(speed).fold(0.0, Real::max);
         let aim = AIM + noise;
         // A sweep hardly sees the slow sway of a tall stack, so more bodies must show a smaller residual.
-        let first_aim = AIM / (self.members.len() as Real).powi(2) + noise / self.members.len() as Real;
+        let first_aim =
+            AIM / (self.members.len() as Real).powi(2) + noise / self.members.len() as Real;
         let mut residual = constraints.sweep(FIRST_SWEEPS, first_aim);
         if residual <= first_aim {
             return;

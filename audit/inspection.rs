@@ -1,0 +1,71 @@
+//! One asset under audit, and what several checks need to know of it.
+
+use std::collections::BTreeMap;
+
+use forge_asset::measure::track::{Survey, Track};
+use forge_asset::{Asset, Collider, Coverage, Piece};
+
+use crate::{Brief, Budgets};
+
+pub struct Inspection<'a> {
+    pub asset: &'a Asset,
+    pub brief: &'a Brief<'a>,
+    pub coverage: Coverage<'a>,
+    /// The static pieces that have a ball.
+    pub tracks: Vec<Track<'a>>,
+    /// Indices into `tracks`, by node and instance.
+    tracks_by_piece: BTreeMap<(usize, Option<usize>), Vec<usize>>,
+}
+
+impl<'a> Inspection<'a> {
+    pub fn new(asset: &'a Asset, brief: &'a Brief<'a>) -> Self {
+        let coverage = Coverage::new(asset, &asset.colliders);
+        let ball_for = |piece: &Piece| {
+            let budgets = (brief.budgets)(&asset.label(piece.node));
+            let is_track =
+                !budgets.is_exempt && asset.is_static(piece.node) && asset.avatar.is_none();
+            budgets.track_ball(&coverage.holding(piece)).filter(|_| is_track)
+        };
+        let tracks = Track::all(asset, ball_for);
+        let mut tracks_by_piece = BTreeMap::<_, Vec<usize>>::new();
+        for (index, track) in tracks.iter().enumerate() {
+            track
+                .pieces
+                .iter()
+                .for_each(|p| tracks_by_piece.entry(key(p)).or_default().push(index));
+        }
+        Self { asset, brief, coverage, tracks, tracks_by_piece }
+    }
+
+    pub fn budgets(&self, piece: &Piece) -> Budgets {
+        (self.brief.budgets)(&self.asset.label(piece.node))
+    }
+
+    /// The surveys of the pieces, each on its own, that found a lane.
+    pub fn lanes_on(&self, pieces: &[&Piece]) -> Vec<&Survey> {
+        let tracks =
+            pieces.iter().filter_map(|piece| self.tracks_by_piece.get(&key(piece))?.first());
+        let surveys = tracks.filter_map(|&index| self.tracks[index].survey.as_ref().ok());
+        surveys.filter(|survey| !survey.lanes.is_empty()).collect()
+    }
+
+    /// The art and the colliders that a ball in the scene can meet.
+    pub fn scenery(&self, scene: usize) -> (Vec<&'a Piece>, Vec<&'a Collider>) {
+        let asset = self.asset;
+        let is_solid = |piece: &&Piece| {
+            asset.scene_of(piece) == scene
+                && asset.is_static(piece.node)
+                && !self.budgets(piece).is_exempt
+        };
+        let is_fixed =
+            |collider: &&Collider| collider.scene == scene && asset.is_static(collider.node);
+        (
+            asset.pieces.iter().filter(is_solid).collect(),
+            asset.colliders.iter().filter(is_fixed).collect(),
+        )
+    }
+}
+
+fn key(piece: &Piece) -> (usize, Option<usize>) {
+    (piece.node, piece.instance.map(|(number, _)| number))
+}
