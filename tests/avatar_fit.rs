@@ -203,7 +203,7 @@ fn a_fit_changes_colliders_alone_and_repeats_to_the_byte() {
         let depth = |file| {
             worst(&sandbox.forge(&format!("audit {file} --csv -")), "clipping").number("value")
         };
-        assert!(depth("out") < 0.75 * depth("a.vrm"));
+        assert!(depth("out") < 0.75 * depth("a.vrm"), "{} from {}", depth("out"), depth("a.vrm"));
 
         let mut cooked = Scene::from_glb(&sandbox.read("out/a.vrm"));
         cooked.json["extensions"][extension] = source.json["extensions"][extension].clone();

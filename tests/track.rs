@@ -63,7 +63,11 @@ fn lanes_measure_the_same_however_they_lie_and_are_wound() {
         let uncapped = mesh.part(0..mesh.faces.len() - 12);
         for mesh in [mesh.clone().transformed(away), props::joined([mesh, flipped]), uncapped] {
             let run = measure(&Scene::of("Piece", &mesh));
-            assert_eq!((values(&run, "lanes"), values(&run, "ports")), (vec![1.0], vec![2.0]));
+            assert_eq!(
+                (values(&run, "lanes"), values(&run, "ports")),
+                (vec![1.0], vec![2.0]),
+                "{length} m"
+            );
             assert_near(values(&run, "lane_length")[0], length, 0.005);
             assert_all_near(&run, "rim_height", RIM_HEIGHT);
             assert_all_near(&run, "rim_width", RIM_WIDTH);
@@ -94,6 +98,7 @@ fn funnels_junctions_bores_dead_ends_and_roofs_are_found() {
     assert_all_near(&dead_end, "lane_length", 0.65);
 
     let helix = measure(&Scene::of("Helix", &track::bend(192, 1.5 * TAU, 1.2)));
+
     assert_all_near(&helix, "roof_clearance", 0.8 - track::THICKNESS);
 }
 
@@ -127,6 +132,32 @@ fn a_dense_bend_gets_few_triangles_and_keeps_its_ports() {
     let coarse = track::bend(3, FRAC_PI_2, 0.0);
     let cooked = Sandbox::with(&Scene::of("Bend", &coarse)).cook(TRACK);
     assert!(mesh_of(&cooked).faces.len() <= coarse.faces.len());
+}
+
+#[test]
+fn smooth_art_rolls_as_well_when_it_is_simplified() {
+    let gutter = |bend: f64, hill: f64| {
+        props::grid(32, 300, |across, along| {
+            let (out, down) = libm::sincos(std::f64::consts::PI * (across - 0.5));
+            let (sine, cosine) = libm::sincos(bend * along);
+            let (radius, rise) = (3.0 / bend - 0.18 * out, hill * libm::cos(TAU * along));
+            dvec3(3.0 / bend - radius * cosine, rise - 0.18 * down - 0.3 * along, radius * sine)
+        })
+    };
+    let hills =
+        track::sweep(300, |along| Rib::at(dvec3(0.0, 0.2 * libm::cos(TAU * along), 3.0 * along)));
+    for art in [
+        hills,
+        gutter(0.01, 0.0),
+        gutter(3.0, 0.0),
+        gutter(2.0, 0.1),
+        track::bend(400, 1.5 * TAU, 1.2),
+    ] {
+        let sandbox = Sandbox::with(&Scene::of("Piece", &art));
+        let cooked = sandbox.cook(TRACK);
+        assert!(mesh_of(&cooked).faces.len() < art.faces.len() / 2);
+        assert!(sandbox.forge("audit out --csv -").row("check", "roll").number("samples") > 3.0);
+    }
 }
 
 #[test]
@@ -223,7 +254,7 @@ fn merging_takes_out_buried_faces_and_keeps_steps() {
         assert!(collider_surface(&cooked).nearest(dvec3(0.5, 0.25, 0.1), 0).distance > 0.19);
         let edges: Vec<[u32; 2]> =
             mesh.faces.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).collect();
-        assert!(edges.iter().all(|&[a, b]| edges.contains(&[b, a])), "it is not welded");
+        assert!(edges.iter().all(|&[a, b]| edges.contains(&[b, a])), "not welded: {step}");
         let seam = sandbox.forge("audit out --csv -").rows_where("check", "seam");
         assert_near(seam[0].number("value"), step, 1e-6);
         sandbox.forge("cook out/model.glb -o again --merge").exits(0);

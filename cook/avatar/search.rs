@@ -10,7 +10,7 @@ use super::unit::{SetUp, Unit};
 
 /// For the whole avatar, and for one unit.
 const TRIALS: f32 = 8000.0;
-const MOST_TRIALS: f32 = 2300.0;
+const MOST_TRIALS: f32 = 3000.0;
 /// At first a change is kept if it costs up to this share more, which leads out of dead ends.
 const LENIENCE: f32 = 0.06;
 /// The given clips together count this many times as much as the built-in motions.

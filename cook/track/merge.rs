@@ -40,8 +40,7 @@ pub fn cook(pieces: &[(&Piece, Recipe)], tolerance: f64) -> Result<(Mesh, DVec3)
     let balls: Vec<_> =
         pieces.iter().map(|(piece, recipe)| (*piece, recipe.track_ball())).collect();
     let seams = Seams { level, layout: Layout::of(&balls, to_world)? };
-    let corners = exposed.iter().flat_map(|triangle| triangle.0);
-    let joints: Vec<DVec3> = corners.filter(|&corner| seams.level.is_on_seam(corner)).collect();
+    let joints: Vec<DVec3> = exposed.iter().flat_map(|triangle| triangle.0).collect();
     let whole = Mesh::of(split_at(exposed, &joints, seams.level.gap));
     Ok((mesh::cook(&whole, space, (1.0 - WELDING_SHARE) * tolerance, &seams)?, origin))
 }

@@ -10,7 +10,7 @@ use forge_asset::physics::Material;
 use forge_asset::{Length, readable};
 use forge_sim::STOCK_HZ;
 use forge_sim::rigid::{Precision, Scene, Settings, State};
-use glam::DVec3;
+use glam::{DVec3, dvec2};
 use rayon::prelude::*;
 
 use super::seam::distance_to_neighbour;
@@ -28,8 +28,14 @@ const STRIDE: f64 = 5.0;
 const TICKS_PER_RADIUS: f64 = 6.0;
 /// A change of velocity counts as one kick within this many ticks, so facets compare with a curve.
 const KICK_TICKS: usize = 12;
-/// In radii of the ball. A true fault kicks it on each of these lines; chance does not.
-const OFFSETS: [f64; 3] = [0.0, 0.07, -0.11];
+/// Friction on a wall lifts and slows the ball by up to this share of the turn that the wall gives.
+const WALL_SHARE: f64 = 0.5;
+/// A wall of facets may turn the ball this many times as sharply as the curve that they stand for.
+const FACETED_TURN: f64 = 1.25;
+/// Other starts for a run that fails, as a shift in radii of the ball and a turn in radians. A true
+/// fault kicks the ball on all of them, harder than the art does on any; chance does not.
+const VARIATIONS: [(f64, f64); 7] =
+    [(0.0, 0.0), (0.1, 0.0), (-0.1, 0.0), (0.0, 0.08), (0.0, -0.08), (0.2, -0.04), (-0.2, 0.04)];
 /// In radii of the ball: ends that are farther apart than this are different fates.
 const PARTED: f64 = 3.0;
 
@@ -41,6 +47,8 @@ struct Run {
     finish: (DVec3, DVec3),
     station: Option<(usize, f64)>,
 }
+
+type Path = Vec<State>;
 
 struct Roller<'a> {
     trial: &'a Trial<'a>,
@@ -138,32 +146,46 @@ impl Roller<'_> {
 
     /// The excess kick, and what became of the ball if that differs.
     fn compare(&self, run: &Run) -> (Sample, &'static str) {
-        let mut best = self.compare_at(run, OFFSETS[0]);
-        for offset in &OFFSETS[1..] {
-            if best.0.value > self.budget {
-                best = std::cmp::min_by(best, self.compare_at(run, *offset), |a, b| {
-                    a.0.value.total_cmp(&b.0.value)
-                });
-            }
-        }
-        best
+        let judge = |variations: &[(f64, f64)]| {
+            let play = |surface| {
+                variations.iter().map(|&v| self.play(surface, run, v)).collect::<Vec<_>>()
+            };
+            self.judge(run, &play(&self.trial.level.art), &play(&self.trial.level.collider))
+        };
+        let first = judge(&VARIATIONS[..1]);
+        if first.0.value <= self.budget { first } else { judge(&VARIATIONS) }
     }
 
-    fn compare_at(&self, run: &Run, offset: f64) -> (Sample, &'static str) {
-        let [on_art, on_collider] = [&self.trial.level.art, &self.trial.level.collider]
-            .map(|surface| self.play(surface, run, offset));
-        let (kick, point) = worst_kick(&on_collider);
-        let value = (kick - worst_kick(&on_art).0).max(0.0);
+    fn judge(&self, run: &Run, on_art: &[Path], on_collider: &[Path]) -> (Sample, &'static str) {
+        let by_size = |a: &(f64, DVec3), b: &(f64, DVec3)| a.0.total_cmp(&b.0);
+        let excess = |measure: fn(&[State]) -> (f64, DVec3), allowance: f64| {
+            let most = on_art.iter().map(|path| measure(path).0).fold(0.0, f64::max);
+            let (least, point) =
+                on_collider.iter().map(|path| measure(path)).min_by(by_size).unwrap_or_default();
+            ((least - allowance * most).max(0.0), point)
+        };
+        let (value, point) =
+            std::cmp::max_by(excess(worst_jolt, 1.0), excess(worst_swerve, FACETED_TURN), by_size);
         let sample =
             Sample { value, budget: self.budget, point, station: run.station, is_critical: false };
-        let [end, expected] = [&on_collider, &on_art].map(|states| states[states.len() - 1]);
-        let is_stuck = self.has_finished(run, &expected)
-            && !self.has_finished(run, &end)
-            && end.linear.dot(run.finish.1) < 0.1 * self.speed;
-        let fate = match end.position.distance(expected.position) > PARTED * self.ball {
-            _ if is_stuck => "the ball sticks",
-            true => "the ball leaves its way",
-            false => return (sample, ""),
+
+        let end = |path: &Path| path[path.len() - 1];
+        let arrives = |path: &Path| self.has_finished(run, &end(path));
+        let is_astray = |path: &Path| {
+            on_art
+                .iter()
+                .all(|other| end(other).position.distance(end(path).position) > PARTED * self.ball)
+        };
+        let fate = match () {
+            () if !on_art.iter().all(arrives) => return (sample, ""),
+            () if on_collider
+                .iter()
+                .all(|path| !arrives(path) && end(path).linear.length() < self.speed) =>
+            {
+                "the ball sticks"
+            }
+            () if on_collider.iter().all(is_astray) => "the ball leaves its way",
+            () => return (sample, ""),
         };
         (Sample { value: value.max(self.speed), is_critical: true, ..sample }, fate)
     }
@@ -172,8 +194,10 @@ impl Roller<'_> {
         (state.position - run.finish.0).dot(run.finish.1) >= 0.0
     }
 
-    fn play(&self, surface: &Arc<Surface>, run: &Run, offset: f64) -> Vec<State> {
-        let mut start = State { position: run.start.position + run.aside * offset, ..run.start };
+    fn play(&self, surface: &Arc<Surface>, run: &Run, (shift, turn): (f64, f64)) -> Path {
+        let State { position, linear, angular, rotation } = run.start;
+        let [linear, angular] = [linear, angular].map(|velocity| velocity.rotate_y(turn));
+        let mut start = State { position: position + run.aside * shift, linear, angular, rotation };
         // A ball that began inside a slightly higher floor would be pushed out of it.
         let nearest = surface.nearest(start.position, 0);
         if (0.5 * self.ball..self.ball).contains(&nearest.distance) {
@@ -201,18 +225,33 @@ impl Roller<'_> {
     }
 }
 
-/// The largest sudden turn or loss of speed, and where it happened.
-fn worst_kick(states: &[State]) -> (f64, DVec3) {
+/// The largest sudden rise or loss of speed, and where it happened.
+fn worst_jolt(states: &[State]) -> (f64, DVec3) {
     let mut worst = (0.0, states[0].position);
     for (tick, before) in states.iter().enumerate() {
-        let way = before.linear.normalize_or_zero();
+        let side = before.linear.cross(DVec3::Y).normalize_or_zero();
         for after in states[tick..].iter().take(KICK_TICKS + 1) {
-            let change = after.linear - before.linear;
-            let kick = (change - way * change.dot(way).max(0.0)).length();
-            if kick > worst.0 {
-                worst = (kick, after.position);
+            let loss = (before.linear.length() - after.linear.length()).max(0.0);
+            let jolt = dvec2((after.linear.y - before.linear.y).max(0.0), loss).length()
+                - WALL_SHARE * (after.linear - before.linear).dot(side).abs();
+            if jolt > worst.0 {
+                worst = (jolt, after.position);
             }
         }
     }
     worst
+}
+
+/// The largest turn to a side, of the mean velocity. A ball rattles along any wall that has facets.
+fn worst_swerve(states: &[State]) -> (f64, DVec3) {
+    let mean = |states: &[State]| {
+        states.iter().map(|state| state.linear).sum::<DVec3>() / states.len() as f64
+    };
+    let swerve = |states: &[State]| {
+        let (before, after) = states.split_at(KICK_TICKS);
+        let side = mean(before).cross(DVec3::Y).normalize_or_zero();
+        (mean(after).dot(side).abs(), after[0].position)
+    };
+    let swerves = states.windows(2 * KICK_TICKS).map(swerve);
+    swerves.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((0.0, states[0].position))
 }

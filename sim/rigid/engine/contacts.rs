@@ -310,10 +310,13 @@ impl Frame<'_> {
             } else if !points.is_empty() {
                 planes.push((normal, shape_reach(shape, normal) + touch.gap));
             }
-            match groups
-                .iter_mut()
-                .find(|group| group.0 == *other && group.1.dot(normal) > SAME_NORMAL)
-            {
+            // Flush pieces of one body and material hold a shape as one floor would.
+            let part = &self.colliders.parts[*other];
+            let is_alike =
+                |known: &Part| known.body == part.body && known.material == part.material;
+            match groups.iter_mut().find(|group| {
+                is_alike(&self.colliders.parts[group.0]) && group.1.dot(normal) > SAME_NORMAL
+            }) {
                 Some(group) => group.2.extend(points),
                 None => groups.push((*other, normal, points)),
             }

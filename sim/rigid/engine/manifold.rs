@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::body::Body;
 use super::touch::Points;
 use super::{Pose, Real, Vector};
+use crate::rigid::Scene;
 
 #[derive(Clone)]
 pub struct Manifold {
@@ -51,7 +52,11 @@ impl Manifold {
     /// the nearest point, so that the load as a whole is kept.
     pub fn inherit(&mut self, earlier: &[Self]) {
         let likeness = |old: &&Self| old.normal.dot(self.normal);
-        let same_pair = earlier.iter().filter(|old| old.colliders == self.colliders);
+        let is_ground =
+            |old: &Self| old.bodies[1] == Scene::GROUND && old.friction == self.friction;
+        let is_same =
+            |old: &&Self| old.colliders == self.colliders || (is_ground(old) && is_ground(self));
+        let same_pair = earlier.iter().filter(is_same);
         let Some(old) = same_pair
             .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
             .filter(|old| likeness(old) > 0.95)
@@ -76,9 +81,10 @@ pub fn reduce(points: &Points, normal: Vector, slop: Real) -> Points {
     let best = |score: &dyn Fn(&(Vector, Real)) -> Real| {
         points.iter().copied().max_by(|a, b| score(a).total_cmp(&score(b))).unwrap_or_default()
     };
-    // Among points that are equally deep, one on the outline.
-    let slant = Vector::new(0.83, 0.47, 0.29) * (0.01 * slop);
-    let first = best(&|(point, gap)| point.normalize_or_zero().dot(slant) - gap);
+    // Among points that are equally deep, a corner of the outline.
+    let extent = points.iter().map(|(point, _)| point.length()).fold(slop, Real::max);
+    let slant = Vector::new(0.83, 0.47, 0.29) * (0.01 * slop / extent);
+    let first = best(&|(point, gap)| point.dot(slant) - gap);
     let second = best(&|(point, _)| point.distance_squared(first.0));
     let across = (second.0 - first.0).cross(normal);
     let chosen = [

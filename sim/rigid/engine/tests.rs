@@ -193,6 +193,7 @@ fn nothing_trips_on_the_inner_edges_of_a_floor() {
         let mut engine = Engine::new(&scene, undamped());
         for tick in 0..ticks {
             engine.step().unwrap();
+
             assert!(
                 engine.state(1).linear.y.abs() <= 0.001,
                 "{shape:?}, tick {tick}: {:?}",

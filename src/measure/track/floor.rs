@@ -11,13 +11,13 @@ use crate::limits;
 
 /// Columns to the ball's radius.
 const DENSITY: f64 = 3.0;
-/// The cosine of 64°. Chutes are floors up to that, and steeper faces are walls.
-pub const STEEPEST_FLOOR: f64 = 0.438;
-/// The cosine of 20°. A ball that leans farther over an edge is leaving.
-const STEEPEST_BRINK: f64 = 0.94;
+
 /// The cosine of 44°. A sharper bend is the foot of a wall.
 const SHARPEST_BEND: f64 = 0.72;
 pub const STEPS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
+
+/// A column's rests, and the cell of each that is a floor.
+type Levels = (Column, SmallVec<[Option<usize>; 1]>);
 
 pub struct Floor {
     pub ball: f64,
@@ -38,7 +38,10 @@ pub enum Beside {
     Floor(usize),
     /// With the height of the ball's centre on top of it.
     Wall(f64),
+    /// The ball falls.
     Open,
+    /// It rises or drops only a little, as along an edge.
+    Uneven,
 }
 
 impl Floor {
@@ -52,13 +55,12 @@ impl Floor {
         let last = (bounds.size().xz() / pitch).as_ivec2();
 
         let mut cells = Vec::new();
-        let mut columns = FxHashMap::<IVec2, (Column, SmallVec<[Option<usize>; 1]>)>::default();
+        let mut columns = FxHashMap::<IVec2, Levels>::default();
         let slots: Vec<usize> = (0..art.triangles().len()).collect();
         grid.visit([IVec2::ZERO, last], &slots, &mut |column, rests| {
             let number = |(level, rest): (usize, &Rest)| {
-                let steepest = if rest.is_on_face { STEEPEST_FLOOR } else { STEEPEST_BRINK };
                 let is_under_sky = level + 1 == rests.len();
-                let is_floor = rest.normal.y >= steepest && (is_under_sky || !is_inside(art, rest));
+                let is_floor = rest.is_floor && (is_under_sky || !is_inside(art, rest));
                 is_floor.then(|| {
                     cells.push(Cell {
                         column,
@@ -73,9 +75,9 @@ impl Floor {
             columns.insert(column, (rests, numbers));
         });
         for cell in &mut cells {
-            cell.beside = STEPS.map(|step| match columns.get(&(cell.column + step)) {
-                Some((rests, numbers)) => beside(&cell.rest, rests, numbers, pitch),
-                None => Beside::Open,
+            cell.beside = STEPS.map(|step| {
+                let ahead = [1, 2, 3].map(|steps| columns.get(&(cell.column + step * steps)));
+                beside(&cell.rest, ahead, ball)
             });
         }
         Ok(Self { ball, pitch, cells })
@@ -138,24 +140,36 @@ fn is_inside(art: &Surface, rest: &Rest) -> bool {
         && art.winding_number(rest.centre) > 0.99
 }
 
-/// What a ball at `from` meets in the next column.
-fn beside(from: &Rest, rests: &[Rest], numbers: &[Option<usize>], pitch: f64) -> Beside {
-    let Some(first) = rests.first() else { return Beside::Open };
-    let step = (first.centre - from.centre).xz();
-    let ahead = from.centre.y - from.normal.xz().dot(step) / from.normal.y;
-    let Some(level) = rests.iter().rposition(|rest| rest.underside < ahead) else {
-        return Beside::Open;
-    };
-    let to = &rests[level];
-    let offset = to.centre - from.centre;
-    // Two planes that meet between the columns each lie to one side of the other's rest.
-    let [over, under] = [from.normal, to.normal].map(|normal| normal.dot(offset) / pitch);
-    let is_joined = over.min(under) <= 0.15 && over.max(under) >= -0.15;
-    match numbers[level] {
-        Some(cell) if is_joined && from.normal.dot(to.normal) >= SHARPEST_BEND => {
-            Beside::Floor(cell)
+/// What a ball at `from` meets in the columns ahead of it, which span its radius.
+fn beside(from: &Rest, ahead: [Option<&Levels>; 3], ball: f64) -> Beside {
+    // The rest that a ball going straight on would be in or over, its cell, and how much higher it is.
+    let met = ahead.map(|levels| {
+        let (rests, cells) = levels?;
+        let step = (rests.first()?.centre - from.centre).xz();
+        let height = from.centre.y - from.normal.xz().dot(step) / from.normal.y;
+        let level = rests.iter().rposition(|rest| rest.underside < height)?;
+        Some((&rests[level], cells[level], rests[level].centre.y - height))
+    });
+    if let Some((to, Some(cell), _)) = met[0] {
+        // Two planes that meet between the columns each lie to one side of the other's rest.
+        let [over, under] =
+            [from.normal, to.normal].map(|normal| normal.dot(to.centre - from.centre));
+        let is_joined = over.min(under) <= 0.05 * ball && over.max(under) >= -0.05 * ball;
+        if is_joined && from.normal.dot(to.normal) >= SHARPEST_BEND {
+            return Beside::Floor(cell);
         }
-        _ if over > 1e-4 => Beside::Wall(to.centre.y),
-        _ => Beside::Open,
     }
+    for met in met {
+        match met {
+            Some((to, _, rise))
+                if rise > 0.15 * ball
+                    && (from.is_on_face || to.centre.y > from.centre.y + 0.15 * ball) =>
+            {
+                return Beside::Wall(to.centre.y);
+            }
+            Some((.., rise)) if rise > -0.5 * ball => {}
+            _ => return Beside::Open,
+        }
+    }
+    Beside::Uneven
 }

@@ -12,6 +12,8 @@ const LEAST_ALIGNMENT: f64 = 0.866;
 const END_SLOPE: f64 = 0.94;
 /// In radii of the ball: how far inside a port its section is cut.
 const INSET: f64 = 0.02;
+/// In radii of the ball: this near a dead end, the section is the end's and not the lane's.
+const DEAD_END: f64 = 2.0;
 const CENTRING_ROUNDS: usize = 4;
 
 pub struct Lane {
@@ -52,12 +54,12 @@ impl Lane {
     /// `None` unless the route runs between two walls somewhere.
     pub(super) fn along(route: &Route, surface: &Surface, ball: f64) -> Option<Self> {
         let ground = Ground { surface, ball };
-        let narrowest = route.path.iter().map(|(_, room)| *room).fold(f64::MAX, f64::min);
+        let narrowest = route.iter().map(|(_, room)| *room).fold(f64::MAX, f64::min);
         let spacing = (ball / 2.0).max((narrowest + ball) / 4.0);
         let stop = |&(centre, room): &(DVec3, f64)| {
             Some((ground.under(centre - DVec3::Y * ball)?, 1.5 * room + 2.5 * ball))
         };
-        let mut stops: Vec<Stop> = route.path.iter().filter_map(stop).collect();
+        let mut stops: Vec<Stop> = route.iter().filter_map(stop).collect();
         let mut ports: [Option<Port>; 2] = [None; 2];
         for round in 0..CENTRING_ROUNDS {
             stops = ground.settled(&smoothed(&resampled(&stops, spacing)?));
@@ -67,7 +69,7 @@ impl Lane {
             }
             if round == 1 {
                 for end in [1, 0] {
-                    ports[end] = ground.finish(&mut stops, route.is_open[end]);
+                    ports[end] = ground.finish(&mut stops);
                     stops.reverse();
                 }
             }
@@ -77,17 +79,45 @@ impl Lane {
         for (&(floor, reach), heading) in stops.iter().zip(headings(&stops, ports)?) {
             let past = |before: &Station| before.distance + before.section.floor.distance(floor);
             let distance = stations.last().map_or(0.0, past);
-            let section = ground.section((floor, reach), heading);
+            let mut section = ground.section((floor, reach), heading);
+            // Centring can draw a route along a gentle wall down into the lane beside it.
+            let is_near = |&(centre, room): &(DVec3, f64)| {
+                (centre - floor).with_y(0.0).length() <= ball + room / 2.0
+            };
+            if !route.iter().any(is_near) {
+                section.walls = [None; 2];
+            }
             stations.push(Station { distance, heading, reach, section });
         }
         let mut lane = Self { stations, ports };
         lane.extend_to_ports(INSET * ball);
+        lane.clear_dead_ends(DEAD_END * ball);
         let is_walled = |station: &Station| station.section.walls.iter().all(Option::is_some);
         lane.stations.iter().any(is_walled).then_some(lane)
     }
 
     pub fn length(&self) -> f64 {
         self.stations.last().map_or(0.0, |station| station.distance)
+    }
+
+    /// Whether both ends of `other` lie on this lane.
+    pub(super) fn holds(&self, other: &Self, within: f64) -> bool {
+        [other.stations.first(), other.stations.last()].into_iter().flatten().all(|end| {
+            self.stations.iter().any(|own| {
+                own.section.floor.distance(end.section.floor) <= within.max(own.reach / 4.0)
+            })
+        })
+    }
+
+    fn clear_dead_ends(&mut self, reach: f64) {
+        let (length, [start, end]) = (self.length(), self.ports);
+        for Station { distance, section, .. } in &mut self.stations {
+            if (start.is_none() && *distance < reach)
+                || (end.is_none() && length - *distance < reach)
+            {
+                section.walls = [None; 2];
+            }
+        }
     }
 
     /// The stations at ports were cut a little inside them, but stand for the ports themselves.
@@ -136,7 +166,7 @@ impl Ground<'_> {
     }
 
     /// Carries the last stop to the end of the floor. Returns the port, if there is one.
-    fn finish(&self, stops: &mut Vec<Stop>, is_open: bool) -> Option<Port> {
+    fn finish(&self, stops: &mut Vec<Stop>) -> Option<Port> {
         let inset = INSET * self.ball;
         let back = |count: usize| stops[stops.len().saturating_sub(count + 1)];
         let (from, reach) = back(1);
@@ -146,15 +176,16 @@ impl Ground<'_> {
                 Border::Edge(point) => Some(point),
                 Border::Wall(_) => None,
             };
-        let (end, outward) = if is_open {
-            let aside = DVec3::Y.cross(heading) * (self.ball / 4.0);
-            let along_edge = edge(from + aside, heading)? - edge(from - aside, heading)?;
-            let square = along_edge.cross(DVec3::Y).try_normalize()?;
-            let outward = if square.dot(heading) > 0.5 { square } else { heading };
-            (edge(from, outward)?, outward)
-        } else {
-            let Border::Wall(wall) = self.border((from, reach), heading)? else { return None };
-            (wall.foot, heading)
+        let (end, outward, is_open) = match self.border((from, reach), heading)? {
+            Border::Wall(wall) => (wall.foot, heading, false),
+            Border::Edge(ahead) => {
+                let aside = DVec3::Y.cross(heading) * (self.ball / 4.0);
+                let along_edge = edge(from + aside, heading).zip(edge(from - aside, heading));
+                let square = along_edge
+                    .map(|(left, right)| (left - right).cross(DVec3::Y).normalize_or_zero());
+                let outward = square.filter(|square| square.dot(heading) > 0.5).unwrap_or(heading);
+                (edge(from, outward).unwrap_or(ahead), outward, true)
+            }
         };
         let inside = self.under(end - outward * inset)?;
         let inside = self.centred((inside, reach), outward).unwrap_or(inside);

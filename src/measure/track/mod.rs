@@ -19,10 +19,10 @@ use anyhow::{Context, Result};
 use glam::DVec3;
 use rayon::prelude::*;
 
-pub use floor::STEEPEST_FLOOR;
 pub use holes::{Bore, Shaft};
 pub use lane::{Lane, Port, Station};
 pub use quantities::track_measurements;
+pub use rest::STEEPEST_FLOOR;
 pub use section::{Section, Slice, Wall};
 pub use zone::Zone;
 
@@ -57,12 +57,17 @@ impl Survey {
         let covered = lidded.as_ref().map(|lidded| Floor::of(lidded, ball)).transpose()?;
         let (ground, floor) = (lidded.as_ref().unwrap_or(art), covered.as_ref().unwrap_or(&bare));
 
-        let (mut lanes, mut ports, mut junctions) = (Vec::new(), Vec::<Port>::new(), 0);
+        let (mut lanes, mut ports, mut junctions) = (Vec::<Lane>::new(), Vec::<Port>::new(), 0);
         let mut cells = Vec::new();
         for region in floor.regions() {
             let routes = routes::across(floor, &region);
-            let found: Vec<Lane> =
-                routes.iter().filter_map(|route| Lane::along(route, ground, ball)).collect();
+            let mut found: Vec<Lane> = Vec::new();
+            for lane in routes.iter().filter_map(|route| Lane::along(route, ground, ball)) {
+                if !found.iter().any(|other| other.holds(&lane, ball)) {
+                    found.retain(|other| !lane.holds(other, ball));
+                    found.push(lane);
+                }
+            }
             let known = ports.len();
             for port in found.iter().flat_map(|lane| lane.ports.iter().flatten()) {
                 if ports[known..].iter().all(|other| other.point.distance(port.point) > ball) {
@@ -75,6 +80,12 @@ impl Survey {
         }
 
         let is_lid = |slot: usize| ground.source_index(slot) >= art.triangles().len();
+        // A lid is not the art's, so nothing is measured from it.
+        for Station { section, .. } in lanes.iter_mut().flat_map(|lane| &mut lane.stations) {
+            if lidded.is_some() && is_lid(ground.nearest(section.floor, 0).slot) {
+                section.walls = [None; 2];
+            }
+        }
         let rests = cells.iter().map(|&cell| &floor.cells[cell].rest);
         let rests = rests.filter(|rest| rest.is_on_face && !is_lid(rest.slot));
         let rests = rests.map(|rest| [rest.centre, rest.centre - rest.normal * ball]).collect();

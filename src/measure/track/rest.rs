@@ -6,6 +6,11 @@ use smallvec::SmallVec;
 
 use crate::geometry::{Surface, Triangle};
 
+/// The cosine of 64°. Chutes are floors up to that, and steeper faces are walls.
+pub const STEEPEST_FLOOR: f64 = 0.438;
+/// The cosine of 20°. A ball that leans farther over the edge of a floor is leaving it.
+const STEEPEST_BRINK: f64 = 0.94;
+
 /// A stretch of one column in which the ball's centre cannot be. The ball rests on its top.
 #[derive(Clone, Copy)]
 pub struct Rest {
@@ -15,6 +20,8 @@ pub struct Rest {
     pub slot: usize,
     /// False on an edge or a corner.
     pub is_on_face: bool,
+    /// Whether the ball could roll on from here.
+    pub is_floor: bool,
     /// The height of the centre when the ball touches the same obstacle from below.
     pub underside: f64,
 }
@@ -72,9 +79,9 @@ impl Grid<'_> {
                 column.push(rest);
                 continue;
             };
-            // Where a face and its neighbour's edge tie, the face has it.
-            let lead =
-                1e-9 * self.ball * (f64::from(rest.is_on_face) - f64::from(below.is_on_face));
+            // Triangles that share an edge tie on it.
+            let merit = |rest: &Rest| f64::from(rest.is_on_face) + f64::from(rest.is_floor);
+            let lead = 1e-9 * self.ball * (merit(&rest) - merit(below));
             if rest.centre.y + lead > below.centre.y {
                 *below = Rest { underside: below.underside, ..rest };
             }
@@ -89,7 +96,9 @@ fn rest_on(triangle: &Triangle, slot: usize, at: DVec2, ball: f64) -> Option<Res
     let underside = -drop_on(&seen(-1.0), ball)?.0;
     let centre = dvec3(at.x, height, at.y);
     let normal = (centre - triangle.nearest(centre)).normalize_or(DVec3::Y);
-    Some(Rest { centre, normal, slot, is_on_face, underside })
+    let face = triangle.normal() * triangle.scaled_normal().y.signum();
+    let is_floor = face.y.min(normal.y) >= STEEPEST_FLOOR && face.dot(normal) >= STEEPEST_BRINK;
+    Some(Rest { centre, normal, slot, is_on_face, is_floor, underside })
 }
 
 /// The height at which a ball on the Y axis lands, and whether it lands on the face.

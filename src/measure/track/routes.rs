@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::iter::successors;
 
 use glam::DVec3;
 
@@ -10,12 +11,8 @@ use super::floor::{Beside, Floor};
 /// With more ports than this, each is joined to the first alone and not to every other.
 const MOST_PAIRED_PORTS: usize = 4;
 
-pub struct Route {
-    /// The ball's centre, and how far it could move before it met a wall.
-    pub path: Vec<(DVec3, f64)>,
-    /// Whether each end is a port, and not a dead end.
-    pub is_open: [bool; 2],
-}
+/// The ball's centre at each step, and how far it could move before it met a wall.
+pub type Route = Vec<(DVec3, f64)>;
 
 pub fn across(floor: &Floor, region: &[usize]) -> Vec<Route> {
     let is_wall = |beside: &Beside| matches!(beside, Beside::Wall(_));
@@ -27,27 +24,31 @@ pub fn across(floor: &Floor, region: &[usize]) -> Vec<Route> {
     let mut map = Map { floor, region, room: Vec::new() };
     map.room = map.spread(&walls, |_| 1.0).0;
 
-    let ports: Vec<usize> = floor.openings(region).iter().map(|cells| map.middle(cells)).collect();
-    let mut ends: Vec<(usize, bool)> = ports.iter().map(|&port| (port, true)).collect();
-    if ports.is_empty() {
+    let mut ends: Vec<usize> =
+        floor.openings(region).iter().map(|cells| map.middle(cells)).collect();
+
+    if ends.is_empty() {
         // Otherwise it is a hollow in a shell, which no ball can enter.
         if !region.iter().any(|&cell| floor.cells[cell].is_under_sky) {
             return Vec::new();
         }
-        ends.push((map.farthest(&[0]), false));
+        ends.push(map.farthest(&[0]));
     }
-    if let [(only, _)] = ends[..] {
-        ends.push((map.farthest(&[only]), false));
+    if let [only] = ends[..] {
+        ends.push(map.farthest(&[only]));
     }
     let starts = if ends.len() > MOST_PAIRED_PORTS { 1 } else { ends.len() - 1 };
     let mut routes = Vec::new();
-    for (index, &(start, is_open)) in ends[..starts].iter().enumerate() {
+    for (index, &start) in ends[..starts].iter().enumerate() {
         let (_, previous) = map.spread(&[start], |place| (map.room[place] + floor.pitch).powi(-4));
-        for &(end, is_end_open) in &ends[index + 1..] {
-            let back = std::iter::successors(Some(end), |&place| previous[place]);
-            let mut path: Vec<_> = back.map(|place| (map.centre(place), map.room[place])).collect();
-            path.reverse();
-            routes.push(Route { path, is_open: [is_open, is_end_open] });
+        for &end in &ends[index + 1..] {
+            let mut places: Vec<usize> = successors(Some(end), |&place| previous[place]).collect();
+            places.reverse();
+            if !map.is_on_bank(&places) {
+                routes.push(
+                    places.iter().map(|&place| (map.centre(place), map.room[place])).collect(),
+                );
+            }
         }
     }
     routes
@@ -95,6 +96,21 @@ impl Map<'_> {
             }
         }
         (costs, previous)
+    }
+
+    /// Whether a path runs or ends across a slope of over 40°: along a wall that is gentle enough to be a chute.
+    fn is_on_bank(&self, path: &[usize]) -> bool {
+        let lean = |near: &[usize]| {
+            let side =
+                (self.centre(near[2]) - self.centre(near[0])).cross(DVec3::Y).normalize_or_zero();
+            let normal = self.floor.cells[self.region[near[1]]].rest.normal;
+            normal.dot(side).abs() / normal.y
+        };
+        let leans: Vec<bool> = path.windows(3).map(|near| lean(near) > 0.84).collect();
+        let is_mostly =
+            |leans: &[bool]| 2 * leans.iter().filter(|&&leans| leans).count() >= leans.len();
+        let end = leans.len().min(5);
+        [&leans[..], &leans[..end], &leans[leans.len() - end..]].into_iter().any(is_mostly)
     }
 
     /// The place of an opening that is farthest from the walls.

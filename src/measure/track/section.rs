@@ -2,6 +2,7 @@
 
 use glam::{DVec2, DVec3, dvec2};
 
+use super::STEEPEST_FLOOR;
 use crate::geometry::{Aabb, Plane, Surface};
 
 /// The sine of 45°, less rounding: a wall's foot is where the slope passes this.
@@ -95,7 +96,11 @@ impl Slice {
                 }
                 Some(foot) if slope.y < RIM_SLOPE && slope.x > -0.5 => {
                     if at.y - foot.0.y >= LOWEST_WALL * ball {
-                        return finished(foot, Some(at));
+                        // A cut through the corner of a junction goes on along another wall.
+                        let is_corner = next.is_some_and(|(_, n)| {
+                            n.y.abs() < STEEPEST_FLOOR && slope.y > -FOOT_SLOPE
+                        });
+                        return finished(foot, Some(at).filter(|_| !is_corner));
                     }
                     wall = None;
                 }
