@@ -38,10 +38,16 @@ impl Budgets {
         Tolerance(length).for_track(self.track_ball(colliders)).metres(diagonal)
     }
 
+    /// The ball that was named, else any that `colliders` were cooked for.
+    pub(crate) fn any_ball(&self, colliders: &[&Collider]) -> Option<f64> {
+        let cooked = || colliders.iter().find_map(|collider| collider.provenance.as_ref()?.ball);
+        self.ball.or_else(cooked).filter(|radius| (1e-12..1e12).contains(radius))
+    }
+
     /// The ball that was named, else the one that `colliders` were cooked as a track for.
     pub(crate) fn track_ball(&self, colliders: &[&Collider]) -> Option<f64> {
-        let mut cooked = colliders.iter().filter_map(|collider| collider.provenance.as_ref());
-        let ball = self.ball.or_else(|| cooked.find(|cooked| cooked.track)?.ball);
-        ball.filter(|radius| (1e-12..1e12).contains(radius))
+        let is_track =
+            |collider: &&Collider| collider.provenance.as_ref().is_some_and(|cooked| cooked.track);
+        self.any_ball(colliders).filter(|_| self.ball.is_some() || colliders.iter().any(is_track))
     }
 }

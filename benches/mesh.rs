@@ -1,6 +1,7 @@
 //! The certified mesh cook, beside meshoptimizer.
 
 use anyhow::{Context, Result};
+use forge_asset::export::Target;
 use forge_asset::geometry::{Mesh, Surface};
 use forge_asset::measure::escape;
 use forge_asset::{Length, Shape, Tolerance};
@@ -38,7 +39,7 @@ fn compare(name: &str, bytes: &[u8]) -> Result<()> {
         forge_cook::cook(
             &import(bytes)?,
             &no_files,
-            &Order { recipe_for: &|_| Some(recipe), clips: &[] },
+            &Order { recipe_for: &|_| Some(recipe), clips: &[], target: Target::Gltf },
         )
     });
     let cooked = import(&cooked?.bytes)?;

@@ -1,12 +1,14 @@
 //! The command line.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand, ValueEnum, value_parser};
 use forge_asset::Length;
-use forge_cook::ShapeChoice;
+use forge_asset::export::Target;
+use forge_cook::{BodyChoice, ShapeChoice};
 use forge_sim::motion::POSE_NAMES;
 use forge_sim::rigid::Precision;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
@@ -71,11 +73,20 @@ pub struct Cook {
     #[arg(long, short, value_name = "DIR")]
     pub output: Option<PathBuf>,
     /// The kind of collider [default: auto]
-    #[arg(long, value_parser = one_of::<ShapeChoice>(&["auto", "mesh", "track"]))]
+    #[arg(long, value_parser = one_of::<ShapeChoice>(&["auto", "mesh", "convex", "primitive", "track"]))]
     pub shape: Option<ShapeChoice>,
     /// The most that collider and art may differ: 5mm, 2cm, 0.2m, 0.5% [default: 0.25%, at most 1cm]
     #[arg(long, value_name = "LEN")]
     pub tolerance: Option<Length>,
+    /// The engine to write for [default: gltf]
+    #[arg(long, value_parser = one_of::<Target>(&["gltf", "godot", "unreal", "mujoco"]))]
+    pub target: Option<Target>,
+    /// A dynamic body gets convex shapes, and its mass from the art [default: static]
+    #[arg(long, value_parser = one_of::<BodyChoice>(&["static", "dynamic"]))]
+    pub body: Option<BodyChoice>,
+    /// The most convex parts for one mesh; the cook fails if they cannot hold the tolerance
+    #[arg(long, value_name = "N")]
+    pub max_hulls: Option<NonZeroUsize>,
     /// The radius of the ball that must get through
     #[arg(long, value_name = "LEN", value_parser = metres)]
     pub ball: Option<f64>,

@@ -10,6 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::args::Shard;
 use crate::config::Project;
 use crate::console::Console;
+use crate::files;
 use crate::paths::{folder_of, name_key, relative, resolved, slashed};
 use crate::status::Status;
 
@@ -47,6 +48,10 @@ impl Input {
 
     pub fn absolute(&self) -> PathBuf {
         self.root.resolved.join(&self.name)
+    }
+
+    pub fn is_xml(&self) -> bool {
+        self.name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xml"))
     }
 
     /// The path of its cooked copy under an output folder.
@@ -118,6 +123,18 @@ impl Inputs {
             has_namesakes = models.windows(2).any(|pair| pair[0].name == pair[1].name);
         }
         (Self { models, folders, status: Status::Success, has_namesakes }, problems)
+    }
+
+    /// Adds the MJCF file that a cook wrote beside each model of a folder.
+    pub fn add_mjcf(&mut self) {
+        let with_mjcf = |model: Input| {
+            let beside = Input { name: model.name.with_extension("xml"), ..model.clone() };
+            let is_wanted = self.folders.contains(&model.root.resolved)
+                && files::read(&beside.path()).is_ok_and(|bytes| bytes.starts_with(b"<mujoco"));
+            [Some(model), is_wanted.then_some(beside)]
+        };
+        self.models =
+            std::mem::take(&mut self.models).into_iter().flat_map(with_mjcf).flatten().collect();
     }
 
     /// Refuses a report that would be written over a model.

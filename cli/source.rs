@@ -30,7 +30,12 @@ impl<'a> Source<'a> {
     }
 
     pub fn import(&self) -> Result<Asset> {
-        Asset::import(&files::read(&self.input.path())?, self)
+        let bytes = files::read(&self.input.path())?;
+        if self.input.is_xml() {
+            Asset::import_mjcf(&bytes, self)
+        } else {
+            Asset::import(&bytes, self)
+        }
     }
 
     /// The files that the model has referred to so far.

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use forge_asset::geometry::{Mesh, greatest_stretch};
+use forge_asset::geometry::{Mesh, Primitive, greatest_stretch};
 use forge_asset::measure::{Art, Collision, Scope};
+use forge_asset::physics::BodyKind;
 use forge_asset::{Asset, Coverage, Piece};
 use glam::{DAffine3, DMat3, DVec3};
 use rustc_hash::FxHashMap;
 
-use crate::Recipe;
+use crate::{BodyChoice, Recipe, ShapeChoice};
 
 /// Instances share a collider while none needs one this many times finer than the first does.
 const SHARING_RANGE: f64 = 4.0;
@@ -63,6 +64,11 @@ impl Space {
         (point / self.scale).as_vec3().as_dvec3()
     }
 
+    /// Whether a sphere here is one in the world, for `piece`.
+    pub fn keeps_shapes(self, piece: &Piece) -> bool {
+        Primitive::Sphere { radius: 1.0 }.placed(self.to_world(piece).matrix3).is_some()
+    }
+
     /// The distance here that cannot grow past `tolerance` in the world, for `piece`.
     fn tolerance(&self, piece: &Piece, tolerance: f64) -> f64 {
         tolerance / greatest_stretch(self.to_world(piece).matrix3)
@@ -85,7 +91,13 @@ pub fn plan<'a>(
     let Plan { mut batches, mut levels, mut notes } = Plan::default();
     let mut batches_of_mesh: FxHashMap<*const Mesh, Vec<usize>> = FxHashMap::default();
     for piece in &asset.pieces {
-        let Some(recipe) = recipe_for(piece.node) else { continue };
+        let Some(mut recipe) = recipe_for(piece.node) else { continue };
+        if asset
+            .body_of(piece.node)
+            .is_some_and(|body| body.kind == BodyKind::Dynamic && !body.is_cooked)
+        {
+            recipe.body = BodyChoice::Dynamic;
+        }
         recipe.check()?;
         let tolerance = recipe.metres(piece.diagonal);
         let mut note = |text: &str| notes.push(format!("{} {text}", asset.label(piece.node)));
@@ -100,7 +112,12 @@ pub fn plan<'a>(
         if piece.skin.is_some() || piece.is_morphed {
             note("is skinned or morphed, and is cooked at rest");
         }
-        if recipe.merge && asset.is_static(piece.node) {
+        if recipe.merge
+            && recipe.body == BodyChoice::Static
+            && asset
+                .body_of(piece.node)
+                .is_none_or(|body| body.kind == BodyKind::Static || body.is_cooked)
+        {
             levels.entry(asset.scene_of(piece)).or_default().push((piece, recipe));
             continue;
         }
@@ -108,7 +125,11 @@ pub fn plan<'a>(
         let space = Space::of(piece);
         let suits = |batch: &Batch| {
             let finer = (space.scale / tolerance) / (batch.space.scale / batch.first_tolerance);
-            let is_alike = recipe.ball.is_none() || lies_alike(piece, batch.pieces[0]);
+            let is_alike = match (recipe.ball, recipe.shape) {
+                (Some(_), _) => lies_alike(piece, batch.pieces[0]),
+                (_, ShapeChoice::Primitive) => batch.space.keeps_shapes(piece),
+                _ => true,
+            };
             batch.recipe == recipe
                 && is_alike
                 && finer.max(finer.recip()).max_element() <= SHARING_RANGE

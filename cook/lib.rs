@@ -4,21 +4,24 @@
 
 mod avatar;
 mod batch;
+mod convex;
 mod describe;
 mod make;
+mod mass;
 mod mesh;
 mod recipe;
 mod track;
 
 use anyhow::Result;
 use forge_asset::clip::Clip;
-use forge_asset::export::Output;
+use forge_asset::export::{Output, Target};
 use forge_asset::{Asset, Files, Piece, Shape, Transform};
 use rayon::prelude::*;
 
 use batch::Plan;
 pub use describe::describe;
-pub use recipe::{Recipe, ShapeChoice};
+use make::Built;
+pub use recipe::{BodyChoice, Recipe, ShapeChoice};
 
 #[derive(Default)]
 pub struct Cooked {
@@ -42,11 +45,15 @@ pub struct Order<'a> {
     pub recipe_for: &'a (dyn Fn(&str) -> Option<Recipe> + Sync),
     /// Motions to fit an avatar to, beside the built-in ones.
     pub clips: &'a [Clip],
+    pub target: Target,
 }
 
 /// An avatar has its spring colliders fitted, unless a shape is asked for.
 pub fn cook(asset: &Asset, files: &dyn Files, order: &Order) -> Result<Cooked> {
-    let recipe_for = &|node: usize| (order.recipe_for)(&asset.label(node));
+    let recipe_for = &|node: usize| {
+        (order.recipe_for)(&asset.label(node))
+            .map(|recipe| Recipe { target: order.target, ..recipe })
+    };
     let asks_for_shape = |piece: &Piece| {
         recipe_for(piece.node).is_some_and(|recipe| recipe.shape != ShapeChoice::Auto)
     };
@@ -61,9 +68,22 @@ pub fn cook(asset: &Asset, files: &dyn Files, order: &Order) -> Result<Cooked> {
     let merged =
         levels.par_iter().map(|(&scene, pieces)| ("merged".into(), make::level(scene, pieces)));
     let (mut colliders, mut products, mut shortfalls) = (Vec::new(), Vec::new(), Vec::new());
-    for (subject, built) in alone.chain(merged).collect::<Vec<(String, _)>>() {
+    let built: Vec<(String, Result<Built>)> = alone.chain(merged).collect();
+    let mut members: Vec<mass::Member> = Vec::new();
+    for (batch, (_, built)) in batches.iter().zip(&built) {
+        if let Some(built) =
+            built.as_ref().ok().filter(|_| batch.recipe.body == BodyChoice::Dynamic)
+        {
+            members
+                .extend(batch.pieces.iter().map(|piece| (*piece, built.product.shapes.as_slice())));
+        }
+    }
+    let bodies = mass::bodies(asset, &members, &mut notes);
+    for (subject, built) in built {
         match built {
             Ok(built) => {
+                shortfalls
+                    .extend(built.shortfall.map(|shortfall| format!("{subject}: {shortfall}")));
                 colliders.extend(built.colliders);
                 notes.extend(built.note.map(|note| format!("{subject} {note}")));
                 products.push(built.product);
@@ -74,7 +94,7 @@ pub fn cook(asset: &Asset, files: &dyn Files, order: &Order) -> Result<Cooked> {
     colliders.sort_by_key(|collider| (collider.holder, collider.provenance.instance));
     let mut output = Output::of(asset, files)?;
     output.remove_cooked_colliders();
-    output.add_colliders(asset, &colliders);
+    output.add_colliders(asset, &colliders, &bodies, order.target);
     let warnings = std::mem::take(&mut output.warnings);
     Ok(Cooked { bytes: output.finish()?, products, notes, warnings, shortfalls })
 }

@@ -1,6 +1,9 @@
 //! What a cook is asked to make.
 
+use std::num::NonZeroUsize;
+
 use anyhow::{Result, ensure};
+use forge_asset::export::Target;
 use forge_asset::{Provenance, Tolerance};
 use serde::Deserialize;
 
@@ -10,7 +13,17 @@ pub enum ShapeChoice {
     #[default]
     Auto,
     Mesh,
+    Convex,
+    Primitive,
     Track,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum BodyChoice {
+    #[default]
+    Static,
+    Dynamic,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -20,6 +33,9 @@ pub struct Recipe {
     /// A radius, in metres.
     pub ball: Option<f64>,
     pub merge: bool,
+    pub body: BodyChoice,
+    pub max_hulls: Option<NonZeroUsize>,
+    pub target: Target,
 }
 
 impl Recipe {
@@ -28,12 +44,26 @@ impl Recipe {
             self.shape != ShapeChoice::Track || self.ball.is_some(),
             "a track needs the radius of its ball: pass --ball, or set `ball` in forge.toml"
         );
+        let asks_for_mesh =
+            self.merge || matches!(self.shape, ShapeChoice::Mesh | ShapeChoice::Track);
+        ensure!(
+            !asks_for_mesh || self.target.takes_meshes(),
+            "{} takes convex colliders alone; use --shape convex, without --merge",
+            self.target.name()
+        );
         Ok(())
     }
 
     /// The ball, if a track is to be made for it.
     pub(crate) fn track_ball(&self) -> Option<f64> {
-        self.ball.filter(|_| matches!(self.shape, ShapeChoice::Track | ShapeChoice::Auto))
+        self.ball.filter(|_| {
+            self.shape == ShapeChoice::Track
+                || (self.shape == ShapeChoice::Auto && self.may_be_mesh())
+        })
+    }
+
+    pub(crate) fn may_be_mesh(&self) -> bool {
+        self.body == BodyChoice::Static && self.target.takes_meshes()
     }
 
     pub(crate) fn metres(&self, diagonal: f64) -> f64 {
@@ -42,6 +72,11 @@ impl Recipe {
 
     pub(crate) fn provenance(&self) -> Provenance {
         let (tolerance, track) = (self.tolerance.0, self.track_ball().is_some());
-        Provenance { tolerance, ball: self.track_ball(), track, ..Provenance::default() }
+        Provenance {
+            tolerance,
+            ball: self.ball.filter(|_| self.shape != ShapeChoice::Mesh),
+            track,
+            ..Provenance::default()
+        }
     }
 }

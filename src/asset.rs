@@ -50,6 +50,16 @@ impl Transform {
     pub const IDENTITY: Self =
         Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE };
 
+    /// This transform after `inner`. Together they must not shear.
+    pub fn holding(&self, inner: &Self) -> Self {
+        if *inner == Self::IDENTITY {
+            return *self;
+        }
+        let (scale, rotation, translation) =
+            (self.affine() * inner.affine()).to_scale_rotation_translation();
+        Self { translation, rotation: rotation.normalize(), scale }
+    }
+
     pub fn affine(&self) -> DAffine3 {
         DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
     }

@@ -7,7 +7,7 @@ use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
 
 use crate::Length;
-use crate::geometry::{Mesh, Primitive, convex_hull};
+use crate::geometry::{Mesh, Moments, Primitive, convex_hull};
 use crate::physics::{Filter, Material};
 
 /// Stands for the side of an endless plane, in metres.
@@ -41,6 +41,27 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// Of the solid that the shape collides as on a dynamic body.
+    pub fn moments(&self, world: DAffine3) -> Moments {
+        let mesh = match self {
+            Self::Primitive(primitive) => match (primitive, primitive.placed(world.matrix3)) {
+                (_, Some((Primitive::Sphere { radius }, _))) => {
+                    return Moments::of_ball(world.translation, radius);
+                }
+                (Primitive::Cylinder { .. }, _) => {
+                    primitive.tessellate(2e-5 * primitive.half_extents().x).0
+                }
+                _ => primitive.tessellate(1e-3 * primitive.half_extents().x).0,
+            },
+            Self::Hull(hull) => convex_hull(&hull.boundary.vertices).unwrap_or_default(),
+            Self::Mesh(mesh) => {
+                convex_hull(&Vec::from_iter(mesh.used_vertices())).unwrap_or_default()
+            }
+            Self::Plane { .. } => Mesh::default(),
+        };
+        Moments::of(mesh.placed(world))
+    }
+
     pub fn name(&self) -> &'static str {
         match self {
             Self::Mesh(_) => "mesh",
@@ -88,4 +109,7 @@ pub struct Provenance {
     /// It stands for several pieces.
     #[serde(skip_serializing_if = "Not::not")]
     pub merged: bool,
+    /// The visible node that it stands for, where it is not under that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<usize>,
 }

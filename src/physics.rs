@@ -3,6 +3,9 @@
 use glam::{DMat3, DVec3};
 use serde::Deserialize;
 
+/// For a body that gives no mass: water's, in kg/m³.
+pub const DENSITY: f64 = 1000.0;
+
 /// A node that moves as one with the colliders at and below it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Body {
@@ -17,6 +20,8 @@ pub struct Body {
     pub linear_velocity: DVec3,
     pub angular_velocity: DVec3,
     pub gravity_factor: f64,
+    /// An earlier cook made it, and the next will replace it.
+    pub is_cooked: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

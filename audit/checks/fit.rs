@@ -63,6 +63,7 @@ struct Terms<'a> {
     colliders: &'a [&'a Collider],
     /// Where there are any, the budget holds in their zones, and a wider one elsewhere.
     lanes: Vec<&'a Survey>,
+    ball: Option<f64>,
 }
 
 impl Fit<'_> {
@@ -73,13 +74,15 @@ impl Fit<'_> {
         colliders: &'a [&'a Collider],
         (pieces, diagonal): (&[&Piece], f64),
     ) -> Terms<'a> {
-        let budget = (self.brief.budgets)(&subject).fit(check, colliders, diagonal);
+        let budgets = (self.brief.budgets)(&subject);
+        let (budget, ball) = (budgets.fit(check, colliders, diagonal), budgets.any_ball(colliders));
         Terms {
             subject,
             check,
             budget,
             diagonal,
             colliders,
+            ball,
             lanes: self.inspection.lanes_on(pieces),
         }
     }
@@ -174,7 +177,7 @@ const NO_COLLIDER: &str = "run `forge cook`, or give the node `collider = false`
 impl Terms<'_> {
     fn judge(&self, measure: impl Fn(Scope) -> Option<Farthest> + Sync) -> Finding {
         let within = |budget: f64, zone: Option<&Zone>, context: &str| {
-            let finding = self.finding(measure(Scope { budget, zone }), budget);
+            let finding = self.finding(measure(Scope { budget, zone, ball: self.ball }), budget);
             Finding { context: context.into(), ..finding }
         };
         let on_lanes = self

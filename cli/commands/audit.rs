@@ -85,6 +85,7 @@ fn find_inputs(args: &args::Audit, project: &Project, console: &Console) -> Resu
             }
         }
     }
+    inputs.add_mjcf();
     [&args.csv, &args.junit].into_iter().try_for_each(|report| inputs.protect(report))?;
     Ok(inputs)
 }

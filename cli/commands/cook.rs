@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use forge_asset::clip::Clip;
+use forge_asset::export::{Target, mjcf};
 use forge_asset::{Asset, Files};
 use forge_cook::{Cooked, Order};
 
@@ -80,7 +81,11 @@ pub fn cook(
     settings: &ModelSettings,
     clips: &[Clip],
 ) -> Result<Cooked> {
-    forge_cook::cook(asset, source, &Order { recipe_for: &|name| settings.recipe(name), clips })
+    forge_cook::cook(
+        asset,
+        source,
+        &Order { recipe_for: &|name| settings.recipe(name), clips, target: settings.target() },
+    )
 }
 
 struct Kitchen<'a> {
@@ -94,8 +99,8 @@ struct Kitchen<'a> {
 impl Kitchen<'_> {
     /// Brings one output up to date. Returns its receipt and, if it was cooked, what was made.
     fn serve(&self, model: &Input) -> Result<(Receipt, Option<Vec<String>>)> {
-        let args::Cook { shape, tolerance, ball, merge, .. } = *self.args;
-        let flags = Flags { shape, tolerance, ball, merge, ..Flags::default() };
+        let args::Cook { shape, tolerance, ball, merge, body, max_hulls, target, .. } = *self.args;
+        let flags = Flags { shape, tolerance, ball, merge, body, max_hulls, target, speed: None };
         let settings = self.project.settings_for(model, flags);
         let (name, bytes) = (slashed(&model.cooked_name()), files::read(&model.path())?);
         let (source_key, content) = (self.cache.source_key(&model.absolute()), hash(&bytes));
@@ -118,8 +123,21 @@ impl Kitchen<'_> {
         let source = Source::new(model, self.project);
         let asset = Asset::import(&bytes, &source)?;
         drop(bytes);
-        let Cooked { bytes, products, notes, warnings, shortfalls } =
+        let Cooked { bytes, products, notes, mut warnings, shortfalls } =
             cook(&asset, &source, &settings, self.clips)?;
+        let mut outputs = Vec::new();
+        if settings.target() == Target::Mujoco {
+            let stem = model.name.file_stem().unwrap_or_default().to_string_lossy();
+            let written = mjcf(&Asset::import(&bytes, &source)?, &stem)?;
+            outputs.extend(
+                written
+                    .files
+                    .into_iter()
+                    .map(|(path, bytes)| (model.name.with_file_name(path), bytes)),
+            );
+            warnings.extend(written.warnings);
+        }
+        outputs.push((model.cooked_name(), bytes));
         let (nodes, is_avatar) = (node_names(&asset), asset.avatar.is_some());
         let report =
             Report { nodes, is_avatar, warnings: [asset.warnings, warnings].concat(), shortfalls };
@@ -127,10 +145,17 @@ impl Kitchen<'_> {
             source: source_key,
             recipe: recipe(&report),
             references: source.references(),
-            outputs: [(name.clone(), Some(hash(&bytes)))].into(),
+            outputs: outputs
+                .iter()
+                .map(|(path, bytes)| (slashed(path), Some(hash(bytes))))
+                .collect(),
             report,
         };
-        self.cache.write_output(&model.cooked_name(), &bytes)?;
+        outputs.iter().try_for_each(|(path, bytes)| self.cache.write_output(path, bytes))?;
+        let earlier = self.cache.receipt(&name).into_iter().flat_map(|earlier| earlier.outputs);
+        for (path, known) in earlier.filter(|(path, _)| !receipt.outputs.contains_key(path)) {
+            self.cache.remove_output(&path, &known)?;
+        }
         self.cache.write_receipt(&name, &receipt)?;
         Ok((receipt, Some(forge_cook::describe(&products).into_iter().chain(notes).collect())))
     }

@@ -1,12 +1,15 @@
 //! Resolves defaults, rules and flags into the settings of one node. Later rules beat earlier ones,
 //! and flags beat them all.
 
+use std::num::NonZeroUsize;
+
 use anyhow::{Context, Result, bail, ensure};
+use forge_asset::export::Target;
 use forge_asset::measure::track::track_measurements;
 use forge_asset::measure::{Measurement, measurements};
 use forge_asset::{Asset, Length, Tolerance};
 use forge_audit::{Budgets, Finding, Waiver};
-use forge_cook::{Recipe, ShapeChoice};
+use forge_cook::{BodyChoice, Recipe, ShapeChoice};
 use globset::{GlobBuilder, GlobMatcher};
 use toml::Spanned;
 
@@ -47,6 +50,10 @@ impl Rule {
         ensure!(
             !files.is_empty() || !nodes.is_empty(),
             "{place}: a [[rule]] needs `files` or `nodes`"
+        );
+        ensure!(
+            nodes.is_empty() || settings.target.is_none(),
+            "{place}: `target` is for whole files, not `nodes`"
         );
         Ok(Self { files, nodes, settings })
     }
@@ -99,6 +106,9 @@ pub struct Flags {
     pub ball: Option<f64>,
     pub speed: Option<f64>,
     pub merge: bool,
+    pub body: Option<BodyChoice>,
+    pub max_hulls: Option<NonZeroUsize>,
+    pub target: Option<Target>,
 }
 
 /// The part of a project that bears on one model.
@@ -125,6 +135,9 @@ impl ModelSettings<'_> {
             tolerance: Tolerance(self.tolerance(node)),
             ball: self.ball(node),
             merge: self.flags.merge || self.last(node, |rule| rule.merge).unwrap_or(false),
+            body: self.flags.body.or(self.last(node, |rule| rule.body)).unwrap_or_default(),
+            max_hulls: self.flags.max_hulls.or(self.last(node, |rule| rule.max_hulls)),
+            target: self.target(),
         })
     }
 
@@ -144,6 +157,13 @@ impl ModelSettings<'_> {
 
     pub fn apply_waivers(&self, findings: &mut Vec<Finding>) {
         self.waivers.iter().for_each(|waiver| waiver.apply(findings));
+    }
+
+    pub fn target(&self) -> Target {
+        self.flags
+            .target
+            .or(self.rules.iter().rev().find_map(|rule| rule.settings.target))
+            .unwrap_or_default()
     }
 
     pub fn ball(&self, node: &str) -> Option<f64> {

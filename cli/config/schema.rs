@@ -1,12 +1,14 @@
 //! forge.toml as it is written.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::str::FromStr;
 
 use anyhow::{Result, anyhow};
 use forge_asset::Length;
+use forge_asset::export::Target;
 use forge_audit::Check;
-use forge_cook::ShapeChoice;
+use forge_cook::{BodyChoice, ShapeChoice};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
@@ -38,6 +40,9 @@ pub struct Rule {
     pub ball: Option<Metres>,
     pub speed: Option<Speed>,
     pub merge: Option<bool>,
+    pub body: Option<BodyChoice>,
+    pub max_hulls: Option<NonZeroUsize>,
+    pub target: Option<Target>,
     pub collider: Option<bool>,
     pub budgets: BTreeMap<Check, Length>,
 }

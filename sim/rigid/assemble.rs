@@ -4,15 +4,11 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use forge_asset::geometry::Moments;
-use forge_asset::physics::{Body, BodyKind, Inertia};
+use forge_asset::physics::{Body, BodyKind, DENSITY, Inertia};
 use forge_asset::{Asset, Collider, Shape};
 use glam::{DAffine3, DMat3, DVec3};
 
-use super::scene::moments;
 use super::{BodySpec, Scene, State};
-
-/// For a body that gives no mass: water's, in kg/m³.
-const DENSITY: f64 = 1000.0;
 
 impl Scene {
     /// The default scene, and the node of each of its dynamic bodies by the body's index.
@@ -71,7 +67,7 @@ fn spec(asset: &Asset, body: &Body, colliders: &[&Collider]) -> Result<BodySpec>
         "an endless plane cannot be dynamic; make it static, or use a box"
     );
     let to_body = DAffine3::from_rotation_translation(rotation, origin).inverse();
-    let solid: Moments = colliders.iter().map(|c| moments(&c.shape, to_body * c.world)).sum();
+    let solid: Moments = colliders.iter().map(|c| c.shape.moments(to_body * c.world)).sum();
     ensure!(
         solid.volume > 1e-30 || (body.mass.is_some() && body.inertia.is_some()),
         "its shapes have no volume, so it has no mass; thicken them, or give it a mass and an inertia"

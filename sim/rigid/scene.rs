@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use forge_asset::Shape;
-use forge_asset::geometry::{Aabb, Mesh, Moments, Primitive, Surface, convex_hull};
+use forge_asset::geometry::{Aabb, Mesh, Primitive, Surface, convex_hull};
 use forge_asset::physics::{BodyKind, Filter, Material};
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
@@ -123,7 +123,7 @@ impl Scene {
         material: Material,
     ) -> usize {
         let shape = Shape::Primitive(primitive);
-        let inertia = moments(&shape, DAffine3::IDENTITY).inertia_about(DVec3::ZERO);
+        let inertia = shape.moments(DAffine3::IDENTITY).inertia_about(DVec3::ZERO);
         self.bodies.push(BodySpec::dynamic(start, mass, inertia));
         let world = DAffine3::from_rotation_translation(start.rotation, start.position);
         self.add_collider(self.bodies.len() - 1, &shape, world, material, None);
@@ -157,25 +157,6 @@ fn geometry(shape: &Shape, linear: DMat3, is_dynamic: bool) -> (Geometry, DQuat)
         Geometry::Hull(Arc::new(Polytope::of(convex_hull(&mesh.vertices).unwrap_or(mesh)))),
         DQuat::IDENTITY,
     )
-}
-
-/// Of the solid that the shape collides as on a dynamic body.
-pub(super) fn moments(shape: &Shape, world: DAffine3) -> Moments {
-    let mesh = match shape {
-        Shape::Primitive(primitive) => match (primitive, primitive.placed(world.matrix3)) {
-            (_, Some((Primitive::Sphere { radius }, _))) => {
-                return Moments::of_ball(world.translation, radius);
-            }
-            (Primitive::Cylinder { .. }, _) => {
-                primitive.tessellate(2e-5 * primitive.half_extents().x).0
-            }
-            _ => primitive.tessellate(1e-3 * primitive.half_extents().x).0,
-        },
-        Shape::Hull(hull) => convex_hull(&hull.boundary.vertices).unwrap_or_default(),
-        Shape::Mesh(mesh) => convex_hull(&Vec::from_iter(mesh.used_vertices())).unwrap_or_default(),
-        Shape::Plane { .. } => Mesh::default(),
-    };
-    Moments::of(mesh.placed(world))
 }
 
 impl Geometry {

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use glam::DQuat;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
-use super::{Output, list_in, marked, member, place};
+use super::{Output, Target, list_in, marked, member, place};
 use crate::document::MARK;
 use crate::geometry::{Mesh, Primitive};
+use crate::physics::Body;
 use crate::{Asset, Provenance, Shape, Transform};
 
 const OMI_SHAPES: [&str; 3] = ["extensions", "OMI_physics_shape", "shapes"];
@@ -21,6 +23,16 @@ pub enum Holder {
     Scene(usize),
 }
 
+impl Holder {
+    /// What the names of its colliders start from.
+    pub(super) fn stem(self, asset: &Asset) -> String {
+        match self {
+            Self::Node(node) => asset.label(node),
+            Self::Scene(_) => "merged".into(),
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct NewCollider {
     pub holder: Holder,
@@ -31,7 +43,23 @@ pub struct NewCollider {
 }
 
 impl Output {
-    pub fn add_colliders(&mut self, asset: &Asset, colliders: &[NewCollider]) {
+    pub fn add_colliders(
+        &mut self,
+        asset: &Asset,
+        colliders: &[NewCollider],
+        bodies: &[Body],
+        target: Target,
+    ) {
+        if matches!(target, Target::Godot | Target::Unreal) {
+            if !bodies.is_empty() {
+                let engine = target.name();
+                self.warnings.push(format!(
+                    "names cannot say that a body is dynamic; make it so in {engine}"
+                ));
+            }
+            return self.add_named_colliders(asset, colliders, target);
+        }
+        bodies.iter().for_each(|body| self.add_dynamic_body(body));
         let mut written: FxHashMap<*const Mesh, Value> = FxHashMap::default();
         for collider in colliders {
             let mut meshed = |mesh: &Arc<Mesh>, is_hull: bool| {
@@ -46,40 +74,58 @@ impl Output {
                 Shape::Primitive(primitive) => self.primitive_collider(primitive),
                 Shape::Plane { .. } => continue,
             };
-            let stem = match collider.holder {
-                Holder::Node(node) => asset.label(node),
-                Holder::Scene(_) => "merged".into(),
-            };
+            let stem = collider.holder.stem(asset);
             let mut node = json!({"name": format!("{stem}_collider")});
             place(&mut node, &collider.placement);
             node["extensions"] = extensions;
             node["extras"] = json!({MARK: collider.provenance});
-            let index = self.push(&["nodes"], node);
-            match collider.holder {
-                Holder::Node(parent) => {
-                    list_in(&mut self.json["nodes"][parent], &["children"]).push(index.into());
-                    self.make_body(asset, parent);
-                }
-                Holder::Scene(scene) => self.add_root(scene, index),
+            self.attach(node, collider.holder);
+            if let Holder::Node(parent) = collider.holder {
+                self.make_body(asset, parent);
             }
         }
     }
 
-    /// A file without scenes shows every root as it is.
-    fn add_root(&mut self, scene: usize, node: usize) {
-        if let Some(scene) = self.json.pointer_mut(&format!("/scenes/{scene}")) {
-            list_in(scene, &["nodes"]).push(node.into());
+    pub(super) fn attach(&mut self, node: Value, holder: Holder) {
+        let index = self.push(&["nodes"], node);
+        let (pointer, list) = match holder {
+            Holder::Node(parent) => (format!("/nodes/{parent}"), "children"),
+            Holder::Scene(scene) => (format!("/scenes/{scene}"), "nodes"),
+        };
+        // A file without scenes shows every root as it is.
+        if let Some(holder) = self.json.pointer_mut(&pointer) {
+            list_in(holder, &[list]).push(index.into());
         }
+    }
+
+    fn add_dynamic_body(&mut self, body: &Body) {
+        let mut motion = json!({});
+        if let (Some(mass), Some(centre), Some(inertia)) =
+            (body.mass, body.centre_of_mass, body.inertia)
+        {
+            motion = json!({
+                "mass": mass,
+                "centerOfMass": centre.to_array(),
+                "inertiaDiagonal": inertia.moments.to_array(),
+                "inertiaOrientation": DQuat::from_mat3(&inertia.axes).normalize().to_array(),
+            });
+        }
+        let node = &mut self.json["nodes"][body.node];
+        *member(node, &["extensions", "KHR_physics_rigid_bodies"]) =
+            marked(json!({"motion": motion}));
+        motion["type"] = "dynamic".into();
+        *member(node, &["extensions", "OMI_physics_body"]) = marked(json!({"motion": motion}));
     }
 
     /// A node that is already part of someone's body stays so.
     fn make_body(&mut self, asset: &Asset, node: usize) {
         let is_body = |node: usize| {
             let extensions = &self.json["nodes"][node]["extensions"];
-            let authored =
-                |body: &Value| body["motion"].is_object() && body["extras"][MARK].is_null();
-            authored(&extensions["OMI_physics_body"])
-                || authored(&extensions["KHR_physics_rigid_bodies"])
+            let moves = |body: &Value| {
+                body["motion"].is_object()
+                    && (body["extras"][MARK].is_null() || body["motion"]["type"] == "dynamic")
+            };
+            moves(&extensions["OMI_physics_body"]) || moves(&extensions["KHR_physics_rigid_bodies"])
         };
         if !asset.lineage(node).any(is_body) {
             let body = member(&mut self.json["nodes"][node], &["extensions", "OMI_physics_body"]);
@@ -125,7 +171,7 @@ impl Output {
         })
     }
 
-    fn add_mesh(&mut self, mesh: &Mesh) -> usize {
+    pub(super) fn add_mesh(&mut self, mesh: &Mesh) -> usize {
         const VERTEX_DATA: u32 = 34962;
         const INDEX_DATA: u32 = 34963;
         let bounds = crate::geometry::Aabb::around(mesh.vertices.iter().copied());

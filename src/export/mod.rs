@@ -3,17 +3,23 @@
 mod animation;
 mod colliders;
 mod embed;
+mod mjcf;
+mod named;
 mod springs;
 mod strip;
+mod target;
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
 pub use animation::BakedNode;
 pub use colliders::{Holder, NewCollider};
+pub use mjcf::mjcf;
 pub use springs::SpringFit;
+pub use target::Target;
 
 use crate::document::{MARK, entries, write_glb};
+use crate::geometry::Mesh;
 use crate::{Asset, Files, Transform};
 
 /// A self-contained GLB in the making.
@@ -31,6 +37,19 @@ impl Output {
         output.embed_buffers(&asset.document.buffers);
         output.embed_images(files);
         Ok(output)
+    }
+
+    pub(crate) fn empty() -> Self {
+        let json = json!({"asset": {"version": "2.0"}, "scenes": [{}]});
+        Self { json, binary: Vec::new(), warnings: Vec::new() }
+    }
+
+    /// Returns its node.
+    pub(crate) fn add_art(&mut self, name: &str, mut mesh: Mesh) -> usize {
+        mesh.vertices.iter_mut().for_each(|vertex| *vertex = vertex.as_vec3().as_dvec3());
+        let mesh = self.add_mesh(&mesh);
+        self.attach(json!({"name": name, "mesh": mesh}), Holder::Scene(0));
+        self.list(&["nodes"]).len() - 1
     }
 
     pub fn finish(mut self) -> Result<Vec<u8>> {

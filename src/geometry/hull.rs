@@ -1,94 +1,157 @@
 //! Quickhull (Barber, Dobkin and Huhdanpaa 1996) on exact orientation tests, so that no point is
-//! ever lost and thin slabs keep their volume.
+//! ever lost and thin slabs keep their volume. The farthest point goes in first, so a hull that is
+//! stopped early is a good one.
+
+use std::collections::BinaryHeap;
 
 use glam::DVec3;
 use robust::{Coord3D, orient3d};
 
-use super::{Mesh, Triangle};
+use super::{Mesh, Plane, Triangle};
+
+const NONE: u32 = u32::MAX;
 
 struct Facet {
     corners: [u32; 3],
     /// The facet across the edge that starts at each corner.
     neighbours: [usize; 3],
-    outside: Vec<u32>,
+    plane: Plane,
+    /// The first of the points in front of it.
+    outside: u32,
+    /// The farthest of them, and its height.
+    apex: (u32, f64),
     removed: bool,
+}
+
+struct Quickhull<'a> {
+    points: &'a [DVec3],
+    negligible: f64,
+    facets: Vec<Facet>,
+    /// For each point, the next that is in front of the same facet.
+    next: Vec<u32>,
+    /// Facets by the bits of their apex's height.
+    pending: BinaryHeap<(u64, usize)>,
+    live_facets: usize,
+    scratch: Scratch,
+}
+
+#[derive(Default)]
+struct Scratch {
+    /// Each edge round the removed facets, with the facet beyond it.
+    horizon: Vec<(u32, u32, usize)>,
+    orphans: Vec<u32>,
+    visible: Vec<usize>,
+    facet_starting_at: Vec<usize>,
 }
 
 /// A closed mesh that faces outward, or `None` where the points are exactly coplanar.
 pub fn convex_hull(points: &[DVec3]) -> Option<Mesh> {
-    let [a, b, c, d] = first_tetrahedron(points)?;
-    let facet =
-        |corners, neighbours| Facet { corners, neighbours, outside: vec![], removed: false };
-    let mut facets = vec![
-        facet([a, b, c], [1, 2, 3]),
-        facet([b, a, d], [0, 3, 2]),
-        facet([c, b, d], [0, 1, 3]),
-        facet([a, c, d], [0, 2, 1]),
-    ];
-    distribute(points, 0..points.len() as u32, &mut facets);
-    let mut facet_starting_at = vec![0; points.len()];
-    let mut current = 0;
-    while current < facets.len() {
-        let triangle = corners_of(points, facets[current].corners);
-        let normal = triangle.scaled_normal();
-        let height = |point: &u32| normal.dot(points[*point as usize] - triangle.0[0]);
-        let outside = facets[current].outside.iter().copied();
-        if let Some(apex) = outside.max_by(|p, q| height(p).total_cmp(&height(q))) {
-            let (horizon, orphans) = remove_visible(points, &mut facets, current, apex);
-            let first_new = facets.len();
-            for (from, to, beyond) in horizon {
-                facet_starting_at[from as usize] = facets.len();
-                let shared = facets[beyond].corners.iter().position(|&corner| corner == to)?;
-                facets[beyond].neighbours[shared] = facets.len();
-                facets.push(facet([from, to, apex], [beyond, 0, 0]));
-            }
-            for new in first_new..facets.len() {
-                let next = facet_starting_at[facets[new].corners[1] as usize];
-                (facets[new].neighbours[1], facets[next].neighbours[2]) = (next, new);
-            }
-            distribute(points, orphans, &mut facets[first_new..]);
-        }
-        current += 1;
-    }
-    let faces = facets.iter().filter(|f| !f.removed).map(|f| f.corners).collect();
-    Some(Mesh { vertices: points.to_vec(), faces }.compacted())
+    Some(reduced_hull(points, usize::MAX, 0.0)?.0)
 }
 
-/// Removes the facets that `apex` sees. Returns the edges round them, each with the facet beyond it,
-/// and the points that were outside them.
-fn remove_visible(
+/// The hull of at most `most_vertices` of the points, and the points that are left outside it. Those
+/// within `negligible` of a face count as inside.
+pub fn reduced_hull(
     points: &[DVec3],
-    facets: &mut [Facet],
-    start: usize,
-    apex: u32,
-) -> (Vec<(u32, u32, usize)>, Vec<u32>) {
-    let (mut horizon, mut orphans, mut pending) = (Vec::new(), Vec::new(), vec![start]);
-    facets[start].removed = true;
-    while let Some(visible) = pending.pop() {
-        orphans.extend(std::mem::take(&mut facets[visible].outside));
-        let Facet { corners, neighbours, .. } = facets[visible];
-        for (edge, neighbour) in neighbours.into_iter().enumerate() {
-            if facets[neighbour].removed {
-                continue;
-            }
-            if height_sign(points, facets[neighbour].corners, apex) > 0.0 {
-                facets[neighbour].removed = true;
-                pending.push(neighbour);
-            } else {
-                horizon.push((corners[edge], corners[(edge + 1) % 3], neighbour));
+    most_vertices: usize,
+    negligible: f64,
+) -> Option<(Mesh, Vec<DVec3>)> {
+    let [a, b, c, d] = first_tetrahedron(points)?;
+    let scratch = Scratch { facet_starting_at: vec![0; points.len()], ..Scratch::default() };
+    let (facets, next, pending) =
+        (Vec::with_capacity(128), vec![NONE; points.len()], BinaryHeap::new());
+    let mut hull = Quickhull { points, negligible, facets, next, pending, live_facets: 0, scratch };
+    hull.add_facet([a, b, c], [1, 2, 3]);
+    hull.add_facet([b, a, d], [0, 3, 2]);
+    hull.add_facet([c, b, d], [0, 1, 3]);
+    hull.add_facet([a, c, d], [0, 2, 1]);
+    hull.distribute(0..points.len() as u32, 0);
+    while hull.live_facets / 2 + 2 < most_vertices
+        && let Some((_, facet)) = hull.pending.pop()
+    {
+        if !hull.facets[facet].removed {
+            hull.add_apex_of(facet)?;
+        }
+    }
+    let live = || hull.facets.iter().filter(|facet| !facet.removed);
+    let left = live().flat_map(|facet| hull.outside(facet)).map(|point| points[point as usize]);
+    let mesh =
+        Mesh { vertices: points.to_vec(), faces: live().map(|facet| facet.corners).collect() };
+    Some((mesh.compacted(), left.collect()))
+}
+
+impl Quickhull<'_> {
+    fn add_facet(&mut self, corners: [u32; 3], neighbours: [usize; 3]) {
+        let triangle = corners_of(self.points, corners);
+        let plane = Plane::through(triangle.0[0], triangle.normal());
+        let apex = (NONE, f64::MIN);
+        self.facets.push(Facet { corners, neighbours, plane, outside: NONE, apex, removed: false });
+        self.live_facets += 1;
+    }
+
+    fn outside(&self, facet: &Facet) -> impl Iterator<Item = u32> {
+        let known = |point: u32| (point != NONE).then_some(point);
+        std::iter::successors(known(facet.outside), move |&point| known(self.next[point as usize]))
+    }
+
+    fn add_apex_of(&mut self, start: usize) -> Option<()> {
+        let (apex, mut scratch) = (self.facets[start].apex.0, std::mem::take(&mut self.scratch));
+        self.remove_visible(start, apex, &mut scratch);
+        let first_new = self.facets.len();
+        for (from, to, beyond) in scratch.horizon.drain(..) {
+            scratch.facet_starting_at[from as usize] = self.facets.len();
+            let shared = self.facets[beyond].corners.iter().position(|&corner| corner == to)?;
+            self.facets[beyond].neighbours[shared] = self.facets.len();
+            self.add_facet([from, to, apex], [beyond, 0, 0]);
+        }
+        for new in first_new..self.facets.len() {
+            let next = scratch.facet_starting_at[self.facets[new].corners[1] as usize];
+            (self.facets[new].neighbours[1], self.facets[next].neighbours[2]) = (next, new);
+        }
+        self.distribute(scratch.orphans.drain(..).filter(|&point| point != apex), first_new);
+        self.scratch = scratch;
+        Some(())
+    }
+
+    fn remove_visible(&mut self, start: usize, apex: u32, scratch: &mut Scratch) {
+        self.facets[start].removed = true;
+        scratch.visible.push(start);
+        while let Some(visible) = scratch.visible.pop() {
+            self.live_facets -= 1;
+            scratch.orphans.extend(self.outside(&self.facets[visible]));
+            let Facet { corners, neighbours, .. } = self.facets[visible];
+            for (edge, neighbour) in neighbours.into_iter().enumerate() {
+                if self.facets[neighbour].removed {
+                    continue;
+                }
+                if height_sign(self.points, self.facets[neighbour].corners, apex) > 0.0 {
+                    self.facets[neighbour].removed = true;
+                    scratch.visible.push(neighbour);
+                } else {
+                    scratch.horizon.push((corners[edge], corners[(edge + 1) % 3], neighbour));
+                }
             }
         }
     }
-    orphans.retain(|&point| point != apex);
-    (horizon, orphans)
-}
 
-fn distribute(points: &[DVec3], loose: impl IntoIterator<Item = u32>, facets: &mut [Facet]) {
-    for point in loose {
-        let sees = |facet: &&mut Facet| height_sign(points, facet.corners, point) > 0.0;
-        if let Some(facet) = facets.iter_mut().find(sees) {
-            facet.outside.push(point);
+    /// Gives each point to the first facet, from `first` on, that it is in front of.
+    fn distribute(&mut self, loose: impl Iterator<Item = u32>, first: usize) {
+        for point in loose {
+            for facet in &mut self.facets[first..] {
+                let height = facet.plane.height(self.points[point as usize]);
+                let may_count = self.negligible == 0.0 || height > self.negligible;
+                if may_count && height_sign(self.points, facet.corners, point) > 0.0 {
+                    self.next[point as usize] = std::mem::replace(&mut facet.outside, point);
+                    if height > facet.apex.1 {
+                        facet.apex = (point, height);
+                    }
+                    break;
+                }
+            }
         }
+        let faced =
+            self.facets.iter().enumerate().skip(first).filter(|(_, facet)| facet.outside != NONE);
+        self.pending.extend(faced.map(|(index, facet)| (facet.apex.1.abs().to_bits(), index)));
     }
 }
 

@@ -75,6 +75,19 @@ impl Mesh {
         Self { vertices, faces: self.faces }
     }
 
+    /// Whether it encloses a volume: seen from any side, as much faces away as faces the viewer.
+    pub fn is_closed(&self) -> bool {
+        let net: DVec3 = self.triangles().map(|triangle| triangle.scaled_normal()).sum();
+        let area: f64 = self.triangles().map(|triangle| triangle.area()).sum();
+        // An open pipe has no net area either, but no volume when it is measured along its axis.
+        let along = |axis: usize| {
+            self.triangles().map(|t| t.scaled_normal()[axis] * t.centre()[axis] / 2.0).sum::<f64>()
+        };
+        let volume = self.volume();
+        net.length() <= 1e-4 * area
+            && (0..3).all(|axis| (along(axis) - volume).abs() < 0.02 * volume.abs())
+    }
+
     /// Of a closed mesh; negative if it faces inward.
     pub fn volume(&self) -> f64 {
         let origin = self.vertices.first().copied().unwrap_or_default();

@@ -14,10 +14,10 @@ mod triangle;
 
 pub use aabb::Aabb;
 pub use bvh::Bvh;
-pub use hull::convex_hull;
+pub use hull::{convex_hull, reduced_hull};
 pub use islands::Sets;
 pub use mesh::Mesh;
-pub use moments::Moments;
+pub use moments::{Moments, spread_of};
 pub use polygon::{Plane, Polygon};
 pub use primitive::Primitive;
 pub use stretch::{greatest_stretch, principal_axes};

@@ -4,7 +4,7 @@ use std::iter::Sum;
 
 use glam::{DMat3, DVec3};
 
-use super::Triangle;
+use super::{Triangle, principal_axes};
 
 /// The integrals of 1, x and x xᵀ over a solid.
 #[derive(Clone, Copy, Debug)]
@@ -53,6 +53,16 @@ impl Sum for Moments {
             second: a.second + b.second,
         })
     }
+}
+
+/// The mean of the points, and a rotation whose columns are their axes of spread, the widest first.
+pub fn spread_of(points: &[DVec3]) -> (DVec3, DMat3) {
+    let mean = points.iter().sum::<DVec3>() / points.len() as f64;
+    let (spreads, axes) = principal_axes(points.iter().map(|&point| square(point - mean)).sum());
+    let mut order = [0, 1, 2];
+    order.sort_by(|&a, &b| spreads[b].total_cmp(&spreads[a]));
+    let [widest, middle] = [axes.col(order[0]), axes.col(order[1])];
+    (mean, DMat3::from_cols(widest, middle, widest.cross(middle)))
 }
 
 fn square(v: DVec3) -> DMat3 {

@@ -51,6 +51,12 @@ impl Polygon {
         self.corners.iter().zip(next).map(|(&from, &to)| [from, to])
     }
 
+    /// Points out of the front, and is twice as long as the area.
+    pub fn scaled_normal(&self) -> DVec3 {
+        let fan = self.corners.windows(2).skip(1);
+        fan.map(|edge| (edge[0] - self.corners[0]).cross(edge[1] - self.corners[0])).sum()
+    }
+
     pub fn triangles(&self) -> impl Iterator<Item = Triangle> {
         let fan = self.corners.windows(2).skip(1);
         fan.map(|edge| Triangle([self.corners[0], edge[0], edge[1]])).filter(Triangle::has_area)

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::nodes::unit;
 use crate::Asset;
-use crate::document::Document;
+use crate::document::{Document, is_marked};
 use crate::physics::{Body, BodyKind, Filter, Inertia, Material};
 
 const KHR: &str = "KHR_physics_rigid_bodies";
@@ -42,7 +42,8 @@ pub fn read(document: &Document) -> Result<Vec<Body>> {
         for family in [KHR, OMI] {
             let pointer = format!("/nodes/{node}/extensions/{family}/motion");
             if let Some(motion) = document.parse_optional(&pointer)? {
-                bodies.push(body(node, &motion, family, &pointer)?);
+                let is_cooked = is_marked(&document.json["nodes"][node]["extensions"][family]);
+                bodies.push(Body { is_cooked, ..body(node, &motion, family, &pointer)? });
                 break;
             }
         }
@@ -71,6 +72,7 @@ fn body(node: usize, motion: &Motion, family: &str, pointer: &str) -> Result<Bod
         linear_velocity: motion.linear_velocity.into(),
         angular_velocity: motion.angular_velocity.into(),
         gravity_factor: motion.gravity_factor.unwrap_or(1.0),
+        is_cooked: false,
     })
 }
 

@@ -14,7 +14,7 @@ use super::shapes::{self, Family};
 use crate::document::Document;
 use crate::geometry::{Mesh, Primitive};
 use crate::physics::Material;
-use crate::{Asset, Collider, Hull, Piece, Shape};
+use crate::{Asset, Collider, Hull, Piece, Provenance, Shape};
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -50,12 +50,20 @@ pub fn read(
             continue;
         }
         let pointer = format!("/nodes/{index}/extras/forge");
-        let provenance = document.parse_optional(&pointer).unwrap_or_else(|error| {
-            warnings.push(format!("{error}; its collider counts as authored"));
-            None
-        });
+        let provenance: Option<Provenance> =
+            document.parse_optional(&pointer).unwrap_or_else(|error| {
+                warnings.push(format!("{error}; its collider counts as authored"));
+                None
+            });
         let (material, filter) = super::bodies::surface(document, index)?;
-        let owner = owners.of(index, named.as_ref());
+        let owner = match &provenance {
+            Some(Provenance { merged: true, .. }) => None,
+            Some(Provenance { owner: None, .. }) => owners.by_ancestry(index),
+            Some(Provenance { owner: Some(art), .. }) if owners.is_beside(index, *art) => {
+                Some(*art)
+            }
+            _ => owners.of(index, named.as_ref()),
+        };
         let label = if node.name.is_empty() { index.to_string() } else { node.name.clone() };
         colliders.extend(shapes.into_iter().map(|(shape, offset)| {
             let (label, provenance, filter) = (label.clone(), provenance.clone(), filter.clone());
@@ -188,6 +196,11 @@ impl<'a> Owners<'a> {
         let sibling = art_names.iter().find_map(|&name| *self.by_place.get(&(name, parent))?);
         let namesake = || art_names.iter().find_map(|name| *self.by_name.get(name)?);
         sibling.or_else(namesake).or_else(|| self.by_ancestry(collider))
+    }
+
+    fn is_beside(&self, collider: usize, art: usize) -> bool {
+        self.is_visible.get(art) == Some(&true)
+            && self.tree.nodes[art].parent == self.tree.nodes[collider].parent
     }
 
     /// The nearest ancestor that has art decides. A plain group of several meshes names no one.

@@ -5,6 +5,7 @@ mod bodies;
 mod clip;
 mod colliders;
 mod meshes;
+pub(crate) mod mjcf;
 mod naming;
 mod nodes;
 mod shapes;

@@ -146,6 +146,35 @@ pub fn escape(
     escapes
 }
 
+/// An exposed point of `from` that cannot be proven to lie within `limit` of `to`.
+pub fn first_escape(
+    from: impl IntoIterator<Item = Triangle>,
+    to: &Surface,
+    exposure: &Exposure,
+    limit: f64,
+) -> Option<DVec3> {
+    let mut patches = Patches::new(to, 0);
+    for triangle in from {
+        let normal = triangle.normal();
+        patches.start(triangle);
+        while let Some(patch) = patches.pending.pop() {
+            let Err(probe) = patches.probe(&patch, limit) else { continue };
+            let is_far = |distance: f64| distance > DECIDABLE_SHARE * limit;
+            let is_suspect = is_far(probe.centre_distance.max(probe.corner_distance));
+            if is_suspect && exposure.hides(probe.centre, normal) {
+                if let Cover::EndsAt(plane) = exposure.cover(&patch.polygon, normal) {
+                    patches.cut(&patch, &plane);
+                }
+            } else if is_far(probe.centre_distance) || patch.depth >= MOST_DEPTH {
+                return Some(probe.centre);
+            } else {
+                patches.cut(&patch, &probe.cut);
+            }
+        }
+    }
+    None
+}
+
 struct Patch {
     polygon: Polygon,
     depth: u32,

@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::Reach;
 use crate::geometry::{Plane, Polygon, Surface, Triangle};
 
 #[derive(Clone)]
@@ -9,6 +10,9 @@ pub struct Exposure<'a> {
     /// The step that tells the two sides of a surface apart, in metres. Narrower gaps are closed.
     nudge: f64,
     screens: Vec<Screen<'a>>,
+    /// A winding number past this is inside.
+    inside: f64,
+    reach: Option<Reach<'a>>,
 }
 
 /// Hides a point if `solid` holds it at each of `heights`, in nudges along the normal.
@@ -25,10 +29,20 @@ pub(super) enum Cover {
 }
 
 impl<'a> Exposure<'a> {
-    pub const ALL: Self = Self { nudge: 0.0, screens: Vec::new() };
+    pub const ALL: Self = Self::new(0.0);
 
-    pub fn new(nudge: f64) -> Self {
-        Self { nudge, screens: Vec::new() }
+    pub const fn new(nudge: f64) -> Self {
+        Self { nudge, screens: Vec::new(), inside: 0.5, reach: None }
+    }
+
+    /// Hides less, so that what it passes is passed by the usual test too, even on an open mesh.
+    pub fn with_room_for_doubt(self) -> Self {
+        Self { inside: 0.6, ..self }
+    }
+
+    /// Hides what a ball cannot reach. That is tried at points a quarter of its radius apart.
+    pub fn without_unreachable(self, reach: Option<Reach<'a>>) -> Self {
+        Self { reach, ..self }
     }
 
     /// Hides what has the inside of `solid` on both sides.
@@ -51,6 +65,11 @@ impl<'a> Exposure<'a> {
     }
 
     pub fn hides(&self, point: DVec3, normal: DVec3) -> bool {
+        self.is_screened(point, normal)
+            || self.reach.is_some_and(|reach| !reach.covers(point, normal))
+    }
+
+    fn is_screened(&self, point: DVec3, normal: DVec3) -> bool {
         self.screens.iter().any(|screen| {
             let mut layers = screen.heights.iter().map(|h| point + normal * (h * self.nudge));
             let mut side = 0.0;
@@ -58,7 +77,8 @@ impl<'a> Exposure<'a> {
             layers.all(|layer| {
                 screen.solid.bounds().distance_squared(layer) == 0.0 && {
                     let winding = screen.solid.winding_number(layer);
-                    winding.abs() > 0.5 && std::mem::replace(&mut side, winding) * winding >= 0.0
+                    winding.abs() > self.inside
+                        && std::mem::replace(&mut side, winding) * winding >= 0.0
                 }
             })
         })
@@ -75,6 +95,10 @@ impl<'a> Exposure<'a> {
         let (bounds, centre) = (patch.bounds(), patch.centre());
         if bounds.diagonal() <= self.nudge {
             return Cover::Whole;
+        }
+        if let Some(reach) = self.reach.filter(|_| !self.is_screened(centre, normal)) {
+            let is_small = bounds.diagonal() <= reach.ball / 4.0;
+            return if is_small { Cover::Whole } else { Cover::EndsAt(patch.bisector()) };
         }
         let mut nearest_border: Option<Plane> = None;
         for Screen { solid, heights } in &self.screens {

@@ -3,7 +3,7 @@
 use glam::DAffine3;
 
 use super::track::Zone;
-use super::{Exposure, Farthest, Precision, farthest};
+use super::{Exposure, Farthest, Precision, Reach, farthest};
 use crate::collider::ENDLESS;
 use crate::geometry::{Mesh, Surface, Triangle, greatest_stretch};
 use crate::{Piece, Shape};
@@ -21,7 +21,7 @@ impl Art {
         Exposure::new(self.nudge(budget)).without_buried(&self.0)
     }
 
-    fn nudge(&self, budget: f64) -> f64 {
+    pub fn nudge(&self, budget: f64) -> f64 {
         let diagonal = self.0.bounds().diagonal();
         // At least the rounding of f32 vertices, by which flush faces miss each other.
         (budget / 25.0).clamp(1e-6 * diagonal, 1e-4 * diagonal)
@@ -33,11 +33,13 @@ impl Art {
 pub struct Scope<'a> {
     pub budget: f64,
     pub zone: Option<&'a Zone>,
+    /// Convex shapes may fill what a ball of this radius cannot reach.
+    pub ball: Option<f64>,
 }
 
 impl Scope<'_> {
     pub fn everywhere(budget: f64) -> Self {
-        Self { budget, zone: None }
+        Self { budget, zone: None, ball: None }
     }
 }
 
@@ -94,7 +96,8 @@ impl Collision {
             return None;
         }
         let outer = Exposure::new(art.nudge(scope.budget)).without_covered(&all.solids);
-        let outer = outer.without_inside(&art.0);
+        let reach = scope.ball.map(|ball| Reach { art: &art.0, ball, tolerance: scope.budget });
+        let outer = outer.without_inside(&art.0).without_unreachable(reach);
         [(&self.sheets, &Exposure::ALL), (&self.solids, &outer)]
             .into_iter()
             .filter(|(surface, _)| !surface.is_empty())

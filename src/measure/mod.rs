@@ -4,11 +4,15 @@ mod distance;
 mod exposure;
 mod fit;
 mod joint_radius;
+mod openings;
 mod quantities;
+mod reach;
 pub mod track;
 
-pub use distance::{Farthest, Precision, escape, farthest};
+pub use distance::{Farthest, Precision, escape, farthest, first_escape};
 pub use exposure::Exposure;
 pub use fit::{Art, Collision, Scope};
 pub use joint_radius::joint_radii;
+pub use openings::{Opening, Shadow};
 pub use quantities::{Measurement, measurements, percentile};
+pub use reach::Reach;

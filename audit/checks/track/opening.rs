@@ -1,7 +1,8 @@
 //! `opening` for a ball: the clear radius that bores and routes have lost.
 
 use forge_asset::geometry::Aabb;
-use forge_asset::measure::track::{Bore, Shaft, Station, Survey};
+use forge_asset::measure::track::{Bore, Station, Survey};
+use forge_asset::measure::{Opening, Shadow};
 use glam::{DVec3, Vec3Swizzles, dvec3};
 
 use super::surfaces::stations;
@@ -38,14 +39,10 @@ fn through(trial: &Trial, bore: &Bore, ball: f64) -> Sample {
     let mut region = Aabb::around([bore.mouth]).grown(3.0 * bore.radius);
     (region.min.y, region.max.y) = (bore.bottom - budget, bore.mouth.y + ball);
     // The art is measured again among its neighbours, which may narrow the bore themselves.
-    let [on_art, on_collider] = [&trial.level.art, &trial.level.collider].map(|surface| {
-        let widest =
-            Shaft::of(surface, region).widest(bore.mouth.xz(), bore.radius / 8.0, bore.radius);
-        widest
-            .filter(|(axis, _)| axis.distance(bore.mouth.xz()) < bore.radius)
-            .map_or(bore.radius, |(_, radius)| radius)
-    });
-    let (value, is_critical) = ((on_art - on_collider).max(0.0), on_collider < ball);
+    let opening = Opening { axis: bore.mouth.xz(), radius: bore.radius };
+    let [on_art, on_collider] = [&trial.level.art, &trial.level.collider]
+        .map(|surface| Shadow::of(surface, region).loss(opening));
+    let (value, is_critical) = ((on_collider - on_art).max(0.0), bore.radius - on_collider < ball);
     Sample { value, budget, point: bore.mouth, station: None, is_critical }
 }
 

@@ -1,14 +1,10 @@
 //! Holes in floors: how wide they are, and lids that let a lane be followed over them.
 
-use std::f64::consts::TAU;
-
 use glam::{DVec2, DVec3, Vec3Swizzles, dvec3};
 
 use super::floor::{Beside, Floor};
-use crate::geometry::{Aabb, Plane, Polygon, Surface, Triangle};
-
-/// The corners of a lid, and the directions in which a hole must be enclosed.
-const SPOKES: usize = 16;
+use crate::geometry::{Aabb, Surface, Triangle};
+use crate::measure::{Opening, Shadow};
 
 /// A hole that the ball can fall through.
 #[derive(Clone, Copy, Debug)]
@@ -18,49 +14,6 @@ pub struct Bore {
     /// The height at which it ends.
     pub bottom: f64,
     pub radius: f64,
-}
-
-/// What stands between two heights, seen from above.
-pub struct Shaft(Surface);
-
-impl Shaft {
-    pub fn of(surface: &Surface, region: Aabb) -> Self {
-        let [floor, ceiling] = [region.min, region.max].map(|at| Plane::through(at, DVec3::Y));
-        let mut shadows = Vec::new();
-        for slot in surface.slots_in(region) {
-            let [_, above] = Polygon::from(surface.triangles()[slot]).split(&floor);
-            let [between, _] = above.split(&ceiling);
-            shadows.extend(between.triangles().map(|t| Triangle(t.0.map(|p| p.with_y(0.0)))));
-        }
-        Self(Surface::new(shadows))
-    }
-
-    /// The radius of the upright cylinder about `axis` that touches nothing.
-    pub fn clearance(&self, axis: DVec2) -> f64 {
-        match self.0.is_empty() {
-            true => f64::INFINITY,
-            false => self.0.nearest(dvec3(axis.x, 0.0, axis.y), 0).distance,
-        }
-    }
-
-    /// The axis and radius of the widest clear cylinder that can be reached from `start` without
-    /// narrowing. `None` where it outgrows `most`.
-    pub fn widest(&self, start: DVec2, first_step: f64, most: f64) -> Option<(DVec2, f64)> {
-        let (mut best, mut step) = ((start, self.clearance(start)), first_step);
-        while step > 1e-5 * first_step && best.1 <= most {
-            let tries =
-                spokes().map(|spoke| best.0 + spoke * step).map(|at| (at, self.clearance(at)));
-            match tries.max_by(|a, b| a.1.total_cmp(&b.1)) {
-                Some(wider) if wider.1 > best.1 + 0.01 * step => best = wider,
-                _ => step /= 2.0,
-            }
-        }
-        (best.1 <= most).then_some(best)
-    }
-}
-
-fn spokes() -> impl Iterator<Item = DVec2> {
-    (0..SPOKES).map(|spoke| DVec2::from_angle(TAU * spoke as f64 / SPOKES as f64))
 }
 
 /// The bores, and lids for them and for shallower cups.
@@ -97,16 +50,13 @@ fn mouth_beyond(art: &Surface, floor: &Floor, opening: &[usize]) -> Option<(DVec
     let (level, most) = (contact(lowest).y, extent.size().xz().length() + 2.0 * ball);
     let mut region = extent.grown(2.0 * most);
     (region.min.y, region.max.y) = (level - 0.1 * ball, level + 0.1 * ball);
-    let shaft = Shaft::of(art, region);
-    let (axis, radius) = shaft.widest(start.xz(), floor.pitch, most)?;
-    let is_walled = |spoke: DVec2| {
-        let mut out = (0..=8).map(|step| radius * (1.0 + f64::from(step) / 16.0));
-        out.any(|reach| shaft.clearance(axis + spoke * reach) < radius / 16.0)
-    };
+    let shadow = Shadow::of(art, region);
+    let found @ Opening { axis, radius } = shadow.widest(start.xz(), floor.pitch, most)?;
+    let is_walled = |spoke: DVec2| shadow.is_beside(found, spoke);
     let mouth = dvec3(axis.x, level, axis.y);
     // A closed lane is a pit as seen from its rim, but there the ball comes to lie in the open.
     let is_pit = art.cast(mouth, DVec3::NEG_Y, 2.0 * ball).is_some() && radius > 4.0 * ball;
-    (radius > 0.3 * ball && !is_pit && spokes().all(is_walled)).then_some((mouth, radius))
+    (radius > 0.3 * ball && !is_pit && Shadow::spokes().all(is_walled)).then_some((mouth, radius))
 }
 
 fn bore(art: &Surface, hole: &Bore, ball: f64) -> Option<Bore> {
@@ -118,7 +68,8 @@ fn bore(art: &Surface, hole: &Bore, ball: f64) -> Option<Bore> {
     }
     let mut region = Aabb::around([mouth]).grown(3.0 * radius);
     (region.min.y, region.max.y) = (bottom - 0.01 * ball, mouth.y + 0.1 * ball);
-    let (axis, radius) = Shaft::of(art, region).widest(mouth.xz(), radius / 4.0, 2.0 * radius)?;
+    let Opening { axis, radius } =
+        Shadow::of(art, region).widest(mouth.xz(), radius / 4.0, 2.0 * radius)?;
     (radius >= ball).then_some(Bore { mouth: dvec3(axis.x, mouth.y, axis.y), bottom, radius })
 }
 
@@ -129,8 +80,9 @@ fn lid(art: &Surface, hole: &Bore, ball: f64) -> Vec<Triangle> {
         let below = |share| art.cast(at(share) + DVec3::Y * ball, DVec3::NEG_Y, 1.5 * ball);
         [1.05, 1.25, 1.45].into_iter().find_map(below).map_or(at(1.05), |floor| floor.point)
     };
-    let ring: Vec<DVec3> = spokes().map(on_floor).collect();
-    let across = (0..SPOKES / 2).map(|spoke| ring[spoke].y.midpoint(ring[spoke + SPOKES / 2].y));
+    let ring: Vec<DVec3> = Shadow::spokes().map(on_floor).collect();
+    let count = ring.len();
+    let across = (0..count / 2).map(|spoke| ring[spoke].y.midpoint(ring[spoke + count / 2].y));
     let centre = hole.mouth.with_y(across.fold(f64::MAX, f64::min));
-    (0..SPOKES).map(|spoke| Triangle([centre, ring[(spoke + 1) % SPOKES], ring[spoke]])).collect()
+    (0..count).map(|spoke| Triangle([centre, ring[(spoke + 1) % count], ring[spoke]])).collect()
 }

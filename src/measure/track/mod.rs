@@ -19,7 +19,7 @@ use anyhow::{Context, Result};
 use glam::DVec3;
 use rayon::prelude::*;
 
-pub use holes::{Bore, Shaft};
+pub use holes::Bore;
 pub use lane::{Lane, Port, Station};
 pub use quantities::track_measurements;
 pub use rest::STEEPEST_FLOOR;

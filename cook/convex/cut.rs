@@ -1,0 +1,178 @@
+//! Cuts the art until every part fits. Each cut is the one of a few likely planes that
+//! leaves the least volume in the two hulls.
+
+use forge_asset::geometry::{Aabb, Plane, Sets, Surface, reduced_hull, spread_of};
+use glam::DVec3;
+use rayon::prelude::*;
+
+use super::form::Outline;
+use super::part::{Part, side_of};
+use super::solid::Solid;
+
+/// The planes of this many of a part's largest faces are tried.
+const FACE_PLANES: usize = 4;
+/// A hull of this many vertices is near enough to compare cuts by.
+const ESTIMATE_VERTICES: usize = 24;
+/// The price of long parts. It decides where no cut saves volume, as on a ring.
+const LENGTH_PRICE: f64 = 0.01;
+
+pub struct Atom {
+    pub outline: Outline,
+    pub floors: Vec<DVec3>,
+}
+
+enum Outcome {
+    Empty,
+    Atom(Atom),
+    Halves([Part; 2]),
+}
+
+/// Also says whether all of them fit. A part that fits at once may use the whole `tolerance`, and one
+/// that is cut out `share` of it.
+pub fn into_atoms(solid: &Solid, tolerance: f64, share: f64, most: usize) -> (Vec<Atom>, bool) {
+    let groups = groups(solid);
+    let own_body = |faces: &Vec<usize>| {
+        (groups.len() > 1).then(|| {
+            Surface::new(faces.iter().map(|&face| solid.skin.triangle(solid.skin.faces[face])))
+        })
+    };
+    let bodies: Vec<Option<Surface>> = groups.iter().map(own_body).collect();
+    let whole = |(faces, body): (&Vec<usize>, _)| {
+        (Part::of(solid, faces), Option::as_ref(body).unwrap_or(solid.body()))
+    };
+    let mut pending: Vec<(Part, &Surface)> = groups.iter().zip(&bodies).map(whole).collect();
+    let (mut atoms, mut limit, mut is_whole) = (Vec::new(), tolerance, true);
+    while !pending.is_empty() {
+        is_whole &= atoms.len() + 2 * pending.len() <= most;
+        let treat =
+            |(part, body): (Part, _)| (treat(solid, part, body, is_whole.then_some(limit)), body);
+        for (outcome, body) in
+            std::mem::take(&mut pending).into_par_iter().map(treat).collect::<Vec<_>>()
+        {
+            match outcome {
+                Outcome::Empty => {}
+                Outcome::Atom(atom) => atoms.push(atom),
+                Outcome::Halves(halves) => pending.extend(halves.map(|half| (half, body))),
+            }
+        }
+        limit = share * tolerance;
+    }
+    (atoms, is_whole)
+}
+
+/// The faces of each closed island, and then all the others. With a cavity, all are one group.
+fn groups(solid: &Solid) -> Vec<Vec<usize>> {
+    let skin = &solid.skin;
+    let (mut sets, mut first_at) = (Sets::new(skin.faces.len()), vec![None; skin.vertices.len()]);
+    for (face, corners) in skin.faces.iter().enumerate() {
+        corners
+            .iter()
+            .for_each(|&corner| sets.join(face, *first_at[corner as usize].get_or_insert(face)));
+    }
+    let (mut closed, mut open) = (Vec::new(), Vec::new());
+    for faces in sets.groups() {
+        let island = skin.part(faces.iter().copied());
+        match island.is_closed() {
+            true if island.volume() < 0.0 => return vec![(0..skin.faces.len()).collect()],
+            true => closed.push(faces),
+            false => open.extend(faces),
+        }
+    }
+    closed.extend((!open.is_empty()).then_some(open));
+    closed
+}
+
+/// With no `limit`, the part is an atom as it is.
+fn treat(solid: &Solid, part: Part, body: &Surface, limit: Option<f64>) -> Outcome {
+    let points = part.points(solid, body);
+    let Some(outline) =
+        (!points.is_empty()).then(|| solid.outline(&points, part.front())).flatten()
+    else {
+        return Outcome::Empty;
+    };
+    let atom = Atom { floors: part.floors(solid.terms.tolerance), outline };
+    let is_divisible = |limit: &f64| Aabb::around(points.iter().copied()).diagonal() > *limit;
+    let misfit = |limit| solid.fit(&atom.outline, &atom.floors, solid.terms.solidity, limit).err();
+    match limit.filter(is_divisible).and_then(misfit) {
+        None => Outcome::Atom(atom),
+        Some(worst) => {
+            let plane = best_plane(solid, &part, &points, worst);
+            Outcome::Halves(part.split(&plane, solid.negligible()))
+        }
+    }
+}
+
+fn best_plane(solid: &Solid, part: &Part, points: &[DVec3], worst: DVec3) -> Plane {
+    let (mean, axes) = spread_of(points);
+    let by_distance = |to: DVec3| {
+        move |a: &&DVec3, b: &&DVec3| a.distance_squared(to).total_cmp(&b.distance_squared(to))
+    };
+    let deepest = solid.art.0.nearest(worst, 0).point;
+    // Through a vertex, a cut leaves no slivers.
+    let vertex = *points.iter().min_by(by_distance(deepest)).unwrap_or(&deepest);
+    let outward = (worst - deepest).normalize_or(DVec3::Y);
+
+    let mut planes: Vec<Plane> = Vec::new();
+    let mut consider = |point: DVec3, normal: DVec3| {
+        let plane = Plane::through(point, normal.normalize_or_zero());
+        let heights = points.iter().map(|&point| plane.height(point));
+        let (low, high) =
+            heights.fold((0.0_f64, 0.0_f64), |(low, high), h| (low.min(h), high.max(h)));
+        let is_same = |known: &Plane| {
+            known.normal.dot(plane.normal).abs() > 0.999
+                && known.height(point).abs() < 0.01 * (high - low)
+        };
+        let is_useful = (-low).min(high) > 10.0 * solid.negligible() && !planes.iter().any(is_same);
+        planes.extend(is_useful.then_some(plane));
+        is_useful
+    };
+    let mut faces: Vec<(f64, usize)> =
+        part.facets.iter().map(|f| f.polygon.scaled_normal().length()).zip(0..).collect();
+    faces.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let faces = faces.iter().take(8 * FACE_PLANES).map(|&(_, index)| &part.facets[index].polygon);
+    faces
+        .filter(|face| consider(face.corners[0], face.scaled_normal()))
+        .take(FACE_PLANES)
+        .for_each(drop);
+    for axis in DVec3::AXES {
+        consider(vertex, axis);
+    }
+    consider(worst, outward);
+    consider(vertex, axes.x_axis.reject_from(outward));
+    consider(vertex, axes.y_axis.reject_from(outward));
+    consider(mean, axes.x_axis);
+    consider(mean, axes.y_axis);
+
+    let priced = planes.into_iter().map(|plane| (price(solid, part, points, &plane), plane));
+    priced
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+        .map_or(Plane::through(mean, axes.x_axis), |best| best.1)
+}
+
+fn price(solid: &Solid, part: &Part, points: &[DVec3], plane: &Plane) -> f64 {
+    let gap = solid.negligible();
+    let mut sides = [(); 2].map(|()| Vec::with_capacity(2 * points.len()));
+    for &point in points.iter().filter(|&&point| plane.height(point).abs() > gap) {
+        sides[usize::from(plane.height(point) > 0.0)].push(point);
+    }
+    for polygon in part.facets.iter().map(|facet| &facet.polygon) {
+        let side = side_of(polygon, plane, gap);
+        for [from, to] in polygon.edges() {
+            let (a, b) = (plane.height(from), plane.height(to));
+            let met = match () {
+                () if a.abs() <= gap => from,
+                () if a < 0.0 && b > gap => from.lerp(to, a / (a - b)),
+                () => continue,
+            };
+            (0..2)
+                .filter(|&half| side.is_none_or(|side| side == half))
+                .for_each(|half| sides[half].push(met));
+        }
+    }
+    let of_side = |points: &Vec<DVec3>| {
+        let volume =
+            reduced_hull(points, ESTIMATE_VERTICES, gap).map_or(0.0, |(hull, _)| hull.volume());
+        volume + LENGTH_PRICE * Aabb::around(points.iter().copied()).diagonal().powi(3)
+    };
+    sides.iter().map(of_side).sum()
+}

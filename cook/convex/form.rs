@@ -1,0 +1,65 @@
+//! The convex shapes that stand for parts of the art.
+
+use std::sync::Arc;
+
+use forge_asset::geometry::Mesh;
+use forge_asset::{Hull, Shape, Transform};
+use glam::{DMat3, DQuat, DVec3};
+
+use crate::batch::Space;
+
+/// What a part may be.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Solidity {
+    Hulls,
+    Primitives,
+    /// For engines that are given meshes alone.
+    Boxes,
+    /// Along the mesh's own axes, which alone stay boxes under any scale.
+    AlignedBoxes,
+}
+
+/// In the space of the cook.
+#[derive(Clone)]
+pub struct Form {
+    pub shape: Shape,
+    pub rotation: DQuat,
+    pub centre: DVec3,
+    pub is_thickened: bool,
+}
+
+/// The hull of a part, with all its vertices.
+#[derive(Clone)]
+pub struct Outline {
+    pub mesh: Mesh,
+    /// The part was flat, and has been given a depth behind its face.
+    pub is_thickened: bool,
+}
+
+impl Form {
+    /// In the mesh's own units, for a node under the mesh's.
+    pub fn leave(&self, space: Space) -> (Shape, Transform) {
+        let primitive = match &self.shape {
+            Shape::Primitive(primitive) => primitive,
+            Shape::Hull(hull) => {
+                let hull = Hull::of(Arc::new(space.leave(hull.boundary.clone())));
+                return (Shape::Hull(Arc::new(hull)), Transform::IDENTITY);
+            }
+            other => return (other.clone(), Transform::IDENTITY),
+        };
+        let linear = DMat3::from_diagonal(space.scale.recip()) * DMat3::from_quat(self.rotation);
+        let placement = Transform {
+            translation: self.centre / space.scale,
+            rotation: self.rotation,
+            scale: DVec3::ONE,
+        };
+        match primitive.placed(linear) {
+            Some((scaled, _)) => (Shape::Primitive(scaled), placement),
+            // The node undoes its parent's scale, so that the shape is round in the world.
+            None => {
+                let scale = DVec3::from([0, 1, 2].map(|axis| linear.col(axis).length()));
+                (self.shape.clone(), Transform { scale, ..placement })
+            }
+        }
+    }
+}

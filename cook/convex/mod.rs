@@ -1,0 +1,97 @@
+//! Convex parts within a tolerance of the art.
+//!
+//! The art is cut by planes into *atoms* that fit with room to spare (`cut`), and atoms are joined for
+//! as long as their hull still fits (`join`). Hulls may overlap, and each is held to the whole art
+//! (`solid`), not to its own share of it. The union is then measured as an audit would measure it.
+
+mod cut;
+mod form;
+mod join;
+mod part;
+mod primitives;
+mod solid;
+
+use forge_asset::geometry::Mesh;
+use forge_asset::measure::{Art, Collision, Scope};
+use glam::DAffine3;
+
+pub use form::{Form, Solidity};
+use join::Clusters;
+use solid::Solid;
+
+use crate::batch::Space;
+
+/// Atoms are held to this share of the tolerance, so that there are several ways to join them.
+const ATOM_SHARE: f64 = 0.5;
+/// The share of the tolerance that is used at each try. The rest lets an audit finish its own proof.
+const USABLE_SHARES: [f64; 3] = [0.995, 0.8, 0.5];
+/// Past this many atoms the cook gives up, and tells the error that it reached.
+const MOST_ATOMS: usize = 12_000;
+
+#[derive(Clone, Copy)]
+pub struct Terms {
+    pub space: Space,
+    pub tolerance: f64,
+    pub solidity: Solidity,
+    /// Whether primitives may leave the mesh's own axes.
+    pub may_turn: bool,
+    pub ball: Option<f64>,
+    pub most_parts: Option<usize>,
+}
+
+pub struct Decomposition {
+    pub forms: Vec<Form>,
+    /// The error that was reached, where that is over the tolerance.
+    pub shortfall: Option<f64>,
+}
+
+/// The first of `choices` of which one is enough.
+pub fn single(mesh: &Mesh, terms: Terms, choices: &[Solidity]) -> Option<Form> {
+    let solid = Solid::of(mesh, terms, true);
+    let (points, tolerance) = (solid.skin.vertices.as_slice(), USABLE_SHARES[0] * terms.tolerance);
+    let outline =
+        solid.outline(points, glam::DVec3::ZERO).filter(|outline| !outline.is_thickened)?;
+    choices.iter().find_map(|&solidity| {
+        let forms = [solid.fit(&outline, &solid.floors, solidity, tolerance).ok()?];
+        shortfall(&solid.art, &forms, terms).is_none().then_some(forms).map(|[form]| form)
+    })
+}
+
+pub fn decompose(mesh: &Mesh, terms: Terms) -> Decomposition {
+    let mut found = Decomposition { forms: Vec::new(), shortfall: Some(f64::INFINITY) };
+    for (attempt, share) in USABLE_SHARES.into_iter().enumerate() {
+        // The last try makes a shell of art that has an inside only once it is welded.
+        let solid = Solid::of(mesh, terms, attempt + 1 < USABLE_SHARES.len());
+        let tolerance = share * terms.tolerance;
+        let most_atoms =
+            terms.most_parts.map_or(MOST_ATOMS, |most| (16 * most + 128).min(MOST_ATOMS));
+        let (atoms, is_whole) = cut::into_atoms(&solid, tolerance, ATOM_SHARE, most_atoms);
+        let mut clusters = Clusters::of(&solid, &atoms);
+        clusters.join(tolerance, 1);
+        clusters.dissolve(tolerance);
+        let most = terms.most_parts.unwrap_or(usize::MAX);
+        let is_capped = clusters.count() > most;
+        clusters.reduce_to(most, tolerance);
+
+        let forms = clusters.into_forms(tolerance);
+        let shortfall = shortfall(&solid.art, &forms, terms);
+        if shortfall < found.shortfall {
+            found = Decomposition { forms, shortfall };
+        }
+        if shortfall.is_none() || is_capped || !is_whole {
+            break;
+        }
+    }
+    found
+}
+
+fn shortfall(art: &Art, forms: &[Form], terms: Terms) -> Option<f64> {
+    let placed = |form: &Form| DAffine3::from_rotation_translation(form.rotation, form.centre);
+    let collision =
+        Collision::of(forms.iter().map(|form| (&form.shape, placed(form))), terms.tolerance);
+    let scope = Scope { ball: terms.ball, ..Scope::everywhere(terms.tolerance) };
+    let (phantom, missing) =
+        rayon::join(|| collision.phantom(art, scope), || collision.missing(art, art, scope));
+    let error = phantom.zip(missing).map_or(f64::MAX, |(a, b)| a.bound.max(b.bound));
+    (error > terms.tolerance).then_some(error)
+}

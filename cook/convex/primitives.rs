@@ -1,0 +1,107 @@
+//! Boxes, spheres, capsules and cylinders round a hull.
+
+use forge_asset::geometry::{Aabb, Mesh, Moments, Primitive, Triangle, principal_axes};
+use glam::{DMat3, DQuat, DVec3, Vec3Swizzles};
+
+use super::form::Solidity;
+
+/// Boxes are tried flush with this many of the largest faces.
+const FACES: usize = 6;
+
+pub type Placed = (Primitive, DQuat, DVec3);
+
+/// The tightest box first. No point of the hull is more than `spare` outside any of them.
+pub fn candidates(hull: &Mesh, solidity: Solidity, may_turn: bool, spare: f64) -> Vec<Placed> {
+    let frames = match solidity {
+        Solidity::Hulls => return Vec::new(),
+        Solidity::Boxes | Solidity::Primitives if may_turn => frames(hull),
+        _ => vec![DMat3::IDENTITY],
+    };
+    let seen_in =
+        |frame: DMat3| Vec::from_iter(hull.vertices.iter().map(|&point| frame.transpose() * point));
+    // The earlier of two frames keeps its place unless the other is clearly better.
+    let boxes = frames.iter().map(|&frame| (frame, Aabb::around(seen_in(frame))));
+    let volume = |(_, bounds): &(DMat3, Aabb)| bounds.size().element_product();
+    let Some((frame, bounds)) =
+        boxes.reduce(|a, b| if volume(&b) < 0.9999 * volume(&a) { b } else { a })
+    else {
+        return Vec::new();
+    };
+    let mut found = vec![(
+        Primitive::Box { size: bounds.size() },
+        DQuat::from_mat3(&frame),
+        frame * bounds.centre(),
+    )];
+    // Fewer corners than a prism of six sides has make nothing round.
+    if solidity == Solidity::Primitives && hull.vertices.len() >= 12 {
+        let turned = |frame: DMat3| {
+            [0, 1, 2].map(|up| {
+                DMat3::from_cols(frame.col((up + 2) % 3), frame.col(up), frame.col((up + 1) % 3))
+            })
+        };
+        let mut round: Vec<(f64, Placed)> = Vec::new();
+        for frame in frames.iter().copied().take(2).chain([frame]).flat_map(turned) {
+            let placed = |(volume, shape, centre): (f64, Primitive, DVec3)| {
+                (volume, (shape, DQuat::from_mat3(&frame), frame * centre))
+            };
+            let [tight, sunk] =
+                [0.0, 0.9 * spare].map(|inset| about_y(&seen_in(frame), inset).map(placed));
+            round.extend(
+                tight.into_iter().zip(sunk).flat_map(|(tight, sunk)| [tight, (tight.0, sunk.1)]),
+            );
+        }
+        round.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for name in ["sphere", "capsule", "cylinder"] {
+            found.extend(
+                round
+                    .iter()
+                    .map(|(_, placed)| *placed)
+                    .filter(|placed| placed.0.name() == name)
+                    .take(2),
+            );
+        }
+    }
+    found
+}
+
+/// The mesh's own axes, its axes of inertia, and those of its largest faces and their edges.
+fn frames(hull: &Mesh) -> Vec<DMat3> {
+    let moments = Moments::of(hull.triangles());
+    let mut frames =
+        vec![DMat3::IDENTITY, principal_axes(moments.inertia_about(moments.centre())).1];
+    let mut faces: Vec<Triangle> = hull.triangles().collect();
+    faces.sort_by(|a, b| b.area().total_cmp(&a.area()));
+    for face in faces.iter().take(FACES) {
+        frames.extend(face.edges().map(|[from, to]| {
+            let along = (to - from).normalize();
+            DMat3::from_cols(along, face.normal(), along.cross(face.normal()))
+        }));
+    }
+    frames.iter_mut().filter(|frame| !frame.is_finite()).for_each(|frame| *frame = DMat3::IDENTITY);
+    frames
+}
+
+/// Each with its volume over π and its centre, and sunk `inset` into the points.
+fn about_y(points: &[DVec3], inset: f64) -> [(f64, Primitive, DVec3); 3] {
+    let bounds = Aabb::around(points.iter().copied());
+    let (centre, length) = (bounds.centre(), bounds.size().y);
+    let most = |of: &dyn Fn(DVec3) -> f64| {
+        points.iter().map(|&point| of(point - centre)).fold(0.0, f64::max)
+    };
+    let sunk = |radius: f64| (radius - inset).max(radius / 2.0);
+    let ball = sunk(most(&DVec3::length));
+    let radius = most(&|point| point.xz().length());
+    // The caps reach the ends, and then the radius grows until the shoulders are in.
+    let half = (length / 2.0 - radius).max(1e-3 * radius);
+    let rounded = sunk(most(&|point| point.distance(DVec3::Y * point.y.clamp(-half, half))));
+    let capsule =
+        Primitive::Capsule { height: 2.0 * half, radius_bottom: rounded, radius_top: rounded };
+    let radius = sunk(radius);
+    let cylinder =
+        Primitive::Cylinder { height: length, radius_bottom: radius, radius_top: radius };
+    [
+        (4.0 / 3.0 * ball.powi(3), Primitive::Sphere { radius: ball }, centre),
+        (rounded * rounded * (2.0 * half + 4.0 / 3.0 * rounded), capsule, centre),
+        (radius * radius * length, cylinder, centre),
+    ]
+}

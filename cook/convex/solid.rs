@@ -1,0 +1,262 @@
+//! The art as a solid, and the test of whether a convex shape fits it.
+
+use std::sync::Arc;
+
+use forge_asset::geometry::{Mesh, Plane, Sets, Surface, Triangle, reduced_hull, spread_of};
+use forge_asset::measure::{Art, Exposure, Reach, first_escape};
+use forge_asset::{Hull, Shape};
+use glam::{DQuat, DVec3};
+use rustc_hash::FxHashMap;
+
+use super::form::{Form, Outline, Solidity};
+use super::{Terms, primitives};
+use crate::mesh::{self, Even, weld};
+
+const MOST_HULL_VERTICES: usize = 32;
+/// Art with more triangles than this is cut in a simplified copy.
+const MOST_PLAIN_TRIANGLES: usize = 3000;
+/// In tolerances: the error of that copy, the depth of a flat part, and the ridge that a floor may have.
+const SKIN_ERROR: f64 = 0.2;
+const THICKNESS: f64 = 0.5;
+const RIDGE: f64 = 0.02;
+/// In tolerances: a level face that is wider than this is a floor.
+const NARROWEST_FLOOR: f64 = 10.0;
+
+pub struct Solid {
+    pub terms: Terms,
+    pub art: Art,
+    /// The art welded and facing outward, where its inside may be taken from that.
+    welded: Option<Surface>,
+    /// What is cut.
+    pub skin: Mesh,
+    skin_error: f64,
+    /// For each face of the skin.
+    pub is_floor: Vec<bool>,
+    pub floors: Vec<DVec3>,
+}
+
+impl Solid {
+    pub fn of(mesh: &Mesh, terms: Terms, trusts_welding: bool) -> Self {
+        let Terms { space, tolerance, .. } = terms;
+        let entered = space.enter(mesh);
+        let art = Art(Surface::new(entered.triangles()));
+        let mut skin = weld(entered, space, tolerance).mesh;
+        let is_doubled = 4 * skin.faces.len() < 3 * art.0.triangles().len();
+        let welded = (trusts_welding && is_doubled).then(|| Surface::new(skin.triangles()));
+        let mut skin_error = 0.01 * tolerance;
+        if skin.faces.len() > MOST_PLAIN_TRIANGLES
+            && let Ok(simple) = mesh::cook(mesh, space, SKIN_ERROR * tolerance, &Even)
+        {
+            (skin, skin_error) = (space.enter(&simple), SKIN_ERROR * tolerance);
+        }
+        if skin.is_closed() && skin.volume() < 0.0 {
+            skin.faces.iter_mut().for_each(|face| face.swap(1, 2));
+        }
+        let is_floor = floors(&skin, tolerance);
+        let floors = skin.faces.iter().zip(&is_floor).filter(|(_, is_floor)| **is_floor);
+        let floors = floors.map(|(&face, _)| skin.triangle(face).centre()).collect();
+        Self { terms, art, welded, skin, skin_error, is_floor, floors }
+    }
+
+    pub fn body(&self) -> &Surface {
+        self.welded.as_ref().unwrap_or(&self.art.0)
+    }
+
+    /// Points this near a face are on it.
+    pub fn negligible(&self) -> f64 {
+        (1e-3 * self.terms.tolerance).min(1e-5 * self.art.0.bounds().diagonal())
+    }
+
+    /// `front` says which side of flat points is their face.
+    pub fn outline(&self, points: &[DVec3], front: DVec3) -> Option<Outline> {
+        let hull = |points: &[DVec3]| Some(reduced_hull(points, usize::MAX, self.negligible())?.0);
+        let depth = THICKNESS * self.terms.tolerance;
+        let (mean, axes) = spread_of(points);
+        let is_thin =
+            |axis: DVec3| points.iter().all(|p| (*p - mean).dot(axis).abs() < 0.01 * depth);
+        if !is_thin(axes.z_axis) {
+            return Some(Outline { mesh: hull(points)?, is_thickened: false });
+        }
+        let mut thick = points.to_vec();
+        for axis in
+            [axes.z_axis, axes.y_axis, axes.x_axis].into_iter().filter(|&axis| is_thin(axis))
+        {
+            let behind = axis * -axis.dot(front).signum() * depth;
+            thick.extend(thick.clone().iter().map(|&point| self.terms.space.snap(point + behind)));
+        }
+        Some(Outline { mesh: hull(&thick)?, is_thickened: true })
+    }
+
+    /// A shape that holds the outline and stays within `tolerance` of the art, or a point at which
+    /// there is none.
+    pub fn fit(
+        &self,
+        outline: &Outline,
+        floors: &[DVec3],
+        solidity: Solidity,
+        tolerance: f64,
+    ) -> Result<Form, DVec3> {
+        let spare = (tolerance - self.skin_error).max(tolerance / 2.0);
+        if solidity == Solidity::Hulls {
+            let (mesh, left) = self.reduced(outline);
+            let is_far = |point: &&DVec3| {
+                mesh.triangles().all(|t| t.distance_squared(**point) > spare * spare)
+            };
+            if let Some(far) =
+                left.iter().find(is_far).copied().or_else(|| self.stray(&mesh, floors, tolerance))
+            {
+                return Err(far);
+            }
+            return Ok(hull_form(mesh, outline));
+        }
+        let mut worst = None;
+        for (primitive, rotation, centre) in
+            primitives::candidates(&outline.mesh, solidity, self.terms.may_turn, spare)
+        {
+            let placed = glam::DAffine3::from_rotation_translation(rotation, centre);
+            let rough = primitive.tessellate(f64::MAX).0.transformed(placed);
+            let corners = rough
+                .vertices
+                .iter()
+                .map(|&vertex| (vertex, (vertex - centre).normalize_or_zero()));
+            let stray = self.farthest_of(corners, tolerance).or_else(|| {
+                let (fine, sag) = primitive.tessellate(0.05 * tolerance);
+                self.stray(&fine.transformed(placed), floors, tolerance - sag)
+            });
+            match stray {
+                None => {
+                    return Ok(Form {
+                        shape: Shape::Primitive(primitive),
+                        rotation,
+                        centre,
+                        is_thickened: outline.is_thickened,
+                    });
+                }
+                Some(point) => worst = worst.or(Some(point)),
+            }
+        }
+        Err(worst.unwrap_or_default())
+    }
+
+    /// A shape that holds the outline, however it fits.
+    pub fn wrap(&self, outline: &Outline) -> Form {
+        let mut boxes =
+            primitives::candidates(&outline.mesh, self.terms.solidity, self.terms.may_turn, 0.0)
+                .into_iter();
+        match boxes.next() {
+            Some((primitive, rotation, centre)) => Form {
+                shape: Shape::Primitive(primitive),
+                rotation,
+                centre,
+                is_thickened: outline.is_thickened,
+            },
+            None => hull_form(self.reduced(outline).0, outline),
+        }
+    }
+
+    fn reduced(&self, outline: &Outline) -> (Mesh, Vec<DVec3>) {
+        let is_large = outline.mesh.vertices.len() > MOST_HULL_VERTICES;
+        let reduced = is_large
+            .then(|| reduced_hull(&outline.mesh.vertices, MOST_HULL_VERTICES, self.negligible()));
+        reduced.flatten().unwrap_or_else(|| (outline.mesh.clone(), Vec::new()))
+    }
+
+    fn exposure(&self, tolerance: f64) -> Exposure<'_> {
+        let reach = self.terms.ball.map(|ball| Reach { art: &self.art.0, ball, tolerance });
+        let exposure = Exposure::new(self.art.nudge(tolerance)).with_room_for_doubt();
+        exposure.without_inside(self.body()).without_unreachable(reach)
+    }
+
+    /// The worst point of a convex mesh that is too far out of the art, or that makes a floor uneven.
+    fn stray(&self, mesh: &Mesh, floors: &[DVec3], tolerance: f64) -> Option<DVec3> {
+        let is_large = |triangle: &Triangle| triangle.bounds().diagonal() > tolerance;
+        let samples = mesh.triangles().filter(is_large).map(|triangle| {
+            let [from, to] = triangle.edges().into_iter().fold([DVec3::ZERO; 2], |long, edge| {
+                if edge[0].distance_squared(edge[1]) > long[0].distance_squared(long[1]) {
+                    edge
+                } else {
+                    long
+                }
+            });
+            (from.midpoint(to).lerp(triangle.centre(), 0.3), triangle.normal())
+        });
+        self.farthest_of(samples, tolerance)
+            .or_else(|| self.uneven_floor(mesh, floors, tolerance))
+            .or_else(|| {
+                first_escape(mesh.triangles(), &self.art.0, &self.exposure(tolerance), tolerance)
+            })
+    }
+
+    fn farthest_of(
+        &self,
+        samples: impl Iterator<Item = (DVec3, DVec3)>,
+        tolerance: f64,
+    ) -> Option<DVec3> {
+        let (exposure, mut farthest, mut hint) = (self.exposure(tolerance), (None, tolerance), 0);
+        for (point, normal) in samples {
+            if let Some(near) = self.art.0.beneath(point, hint, farthest.1) {
+                hint = near.slot;
+            } else if !exposure.hides(point, normal) {
+                farthest = (Some(point), self.art.0.nearest(point, hint).distance);
+            }
+        }
+        farthest.0
+    }
+
+    /// A point over a floor that the mesh holds, or one under it that it does not.
+    fn uneven_floor(&self, mesh: &Mesh, floors: &[DVec3], tolerance: f64) -> Option<DVec3> {
+        // Once the tolerance is given up, so is this.
+        if floors.is_empty() || tolerance > self.terms.tolerance {
+            return None;
+        }
+        let planes: Vec<Plane> =
+            mesh.triangles().map(|t| Plane::through(t.0[0], t.normal())).collect();
+        let height =
+            |point: DVec3| planes.iter().map(|plane| plane.height(point)).fold(f64::MIN, f64::max);
+        let ridge = RIDGE * self.terms.tolerance;
+        let is_uneven = |over: &DVec3| {
+            height(*over - DVec3::Y * ridge) > ridge
+                || (height(*over) < 0.0 && !self.body().contains(*over))
+        };
+        floors.iter().map(|&floor| floor + DVec3::Y * ridge).find(is_uneven)
+    }
+}
+
+fn hull_form(mesh: Mesh, outline: &Outline) -> Form {
+    let shape = Shape::Hull(Arc::new(Hull { written: Arc::new(mesh.clone()), boundary: mesh }));
+    Form {
+        shape,
+        rotation: DQuat::IDENTITY,
+        centre: DVec3::ZERO,
+        is_thickened: outline.is_thickened,
+    }
+}
+
+/// For each face, whether it is part of a wide level patch that faces up.
+fn floors(mesh: &Mesh, tolerance: f64) -> Vec<bool> {
+    let is_level = |face: &usize| mesh.triangle(mesh.faces[*face]).normal().y > 1.0 - 1e-8;
+    let (mut patches, mut borders) = (Sets::new(mesh.faces.len()), FxHashMap::default());
+    for face in (0..mesh.faces.len()).filter(is_level) {
+        let [a, b, c] = mesh.faces[face];
+        for [from, to] in [[a, b], [b, c], [c, a]] {
+            match borders.remove(&[to, from]) {
+                Some(other) => patches.join(face, other),
+                None => drop(borders.insert([from, to], face)),
+            }
+        }
+    }
+    // Each patch's area and perimeter, at its root.
+    let mut sizes = vec![(0.0, 0.0); mesh.faces.len()];
+    for face in (0..mesh.faces.len()).filter(is_level) {
+        let [a, b, c] = mesh.faces[face];
+        let outer = [[a, b], [b, c], [c, a]].into_iter().filter(|edge| borders.contains_key(edge));
+        let length: f64 = outer
+            .map(|[from, to]| mesh.vertices[from as usize].distance(mesh.vertices[to as usize]))
+            .sum();
+        let size = &mut sizes[patches.root(face)];
+        *size = (size.0 + mesh.triangle([a, b, c]).area(), size.1 + length);
+    }
+    let is_wide =
+        |(area, perimeter): (f64, f64)| 4.0 * area > NARROWEST_FLOOR * tolerance * perimeter;
+    (0..mesh.faces.len()).map(|face| is_wide(sizes[patches.root(face)])).collect()
+}

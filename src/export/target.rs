@@ -1,0 +1,36 @@
+//! The engines that a cook can write for.
+
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Target {
+    /// The physics extensions of Khronos and OMI.
+    #[default]
+    Gltf,
+    /// Mesh nodes with suffixes.
+    Godot,
+    /// Mesh nodes with prefixes.
+    Unreal,
+    /// As `Gltf`, with an MJCF file beside it.
+    Mujoco,
+}
+
+impl Target {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Gltf => "glTF",
+            Self::Godot => "Godot",
+            Self::Unreal => "Unreal",
+            Self::Mujoco => "MuJoCo",
+        }
+    }
+
+    pub fn takes_meshes(self) -> bool {
+        matches!(self, Self::Gltf | Self::Godot)
+    }
+
+    pub fn takes_round_shapes(self) -> bool {
+        matches!(self, Self::Gltf | Self::Mujoco)
+    }
+}

@@ -1,0 +1,196 @@
+//! Reads the bodies and geoms of an MJCF file, by way of glTF. A geom that does not collide is art.
+
+use anyhow::{Context, Result, bail, ensure};
+use glam::{DMat3, DQuat, DVec3};
+use roxmltree::Node;
+
+use crate::export::{Holder, NewCollider, Output, Target};
+use crate::geometry::{Mesh, Primitive};
+use crate::{Asset, Files, Hull, Provenance, Shape, Transform};
+
+pub const Y_TO_Z: DMat3 = DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y);
+/// Before a body's name, in the name of the custom text that says what it was cooked for.
+pub const PROVENANCE_PREFIX: &str = "forge:";
+/// What would change a shape or its place, and is not read.
+const UNREAD: [&str; 10] = [
+    "default",
+    "include",
+    "frame",
+    "euler",
+    "axisangle",
+    "xyaxes",
+    "zaxis",
+    "fromto",
+    "refpos",
+    "refquat",
+];
+
+impl Asset {
+    pub fn import_mjcf(bytes: &[u8], files: &dyn Files) -> Result<Self> {
+        let text = encoding_rs::UTF_8.decode(bytes).0;
+        let document = roxmltree::Document::parse(&text)?;
+        let root = document.root_element();
+        ensure!(root.has_tag_name("mujoco"), "it is XML, but not MJCF");
+        let line = |node: Node| format!("line {}", document.text_pos_at(node.range().start).row);
+        for node in root.descendants() {
+            if let Some(name) =
+                UNREAD.iter().find(|name| node.has_tag_name(**name) || node.has_attribute(**name))
+            {
+                bail!(
+                    "{}: forge does not read `{name}`; audit the glTF that this was made from",
+                    line(node)
+                );
+            }
+        }
+
+        let model = Model { root, files };
+        let (mut output, mut colliders) = (Output::empty(), Vec::new());
+        let bodies = root
+            .descendants()
+            .filter(|node| matches!(node.tag_name().name(), "body" | "worldbody"));
+        for (number, body) in bodies.enumerate() {
+            let name =
+                body.attribute("name").map_or_else(|| format!("body {number}"), String::from);
+            let (mut art, mut shapes) = (Mesh::default(), Vec::new());
+            for geom in body.children().filter(|node| node.has_tag_name("geom")) {
+                let (shape, placement) = model.geom(geom).with_context(|| line(geom))?;
+                match shape {
+                    _ if geom.attribute("contype") != Some("0")
+                        || geom.attribute("conaffinity") != Some("0") =>
+                    {
+                        shapes.push((shape, placement));
+                    }
+                    Shape::Hull(hull) => {
+                        art.append(&Mesh::clone(&hull.written).transformed(placement.affine()))
+                    }
+                    Shape::Primitive(round) => {
+                        let mesh = round.tessellate(1e-4 * round.half_extents().length()).0;
+                        art.append(&mesh.transformed(placement.affine()));
+                    }
+                    _ => {}
+                }
+            }
+            let holder = if art.faces.is_empty() {
+                Holder::Scene(0)
+            } else {
+                Holder::Node(output.add_art(&name, art))
+            };
+            let provenance = model.provenance(&name);
+            colliders.extend(shapes.into_iter().map(|(shape, placement)| NewCollider {
+                holder,
+                placement,
+                shape,
+                provenance: provenance.clone(),
+            }));
+        }
+        let art = Self::import(&output.finish()?, files)?;
+        let mut output = Output::of(&art, files)?;
+        output.add_colliders(&art, &colliders, &[], Target::Gltf);
+        Self::import(&output.finish()?, files)
+    }
+}
+
+struct Model<'a> {
+    root: Node<'a, 'a>,
+    files: &'a dyn Files,
+}
+
+impl Model<'_> {
+    fn named(&self, tag: &str, name: &str) -> Option<Node<'_, '_>> {
+        let sections = self.root.children().filter(|node| !node.has_tag_name("worldbody"));
+        sections
+            .flat_map(|section| section.children())
+            .find(|node| node.has_tag_name(tag) && node.attribute("name") == Some(name))
+    }
+
+    fn provenance(&self, body: &str) -> Provenance {
+        let text = self
+            .named("text", &format!("{PROVENANCE_PREFIX}{body}"))
+            .and_then(|text| text.attribute("data"));
+        text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+    }
+
+    fn geom(&self, geom: Node) -> Result<(Shape, Transform)> {
+        let mut placement = Transform::IDENTITY;
+        for node in geom.ancestors().filter(Node::is_element) {
+            let [w, x, y, z] = numbers(node, "quat", [1.0, 0.0, 0.0, 0.0])?;
+            let (translation, rotation) =
+                (numbers(node, "pos", [0.0; 3])?.into(), DQuat::from_xyzw(x, y, z, w).normalize());
+            placement = Transform { translation, rotation, scale: DVec3::ONE }.holding(&placement);
+        }
+        let z_to_y = DQuat::from_mat3(&Y_TO_Z).inverse();
+        placement = Transform { rotation: z_to_y, ..Transform::IDENTITY }.holding(&placement);
+        ensure!(placement.affine().is_finite(), "a `pos` or a `quat` is not a place");
+        let [radius, half, depth] = numbers(geom, "size", [0.0; 3])?;
+        let (height, radius_bottom, radius_top) = (2.0 * half, radius, radius);
+        let along_y = Transform { rotation: placement.rotation * z_to_y.inverse(), ..placement };
+        Ok(match geom.attribute("type").unwrap_or("sphere") {
+            "mesh" => (Shape::Hull(Hull::of(self.mesh(geom)?.into()).into()), placement),
+            "box" => (
+                Shape::Primitive(Primitive::Box { size: DVec3::new(radius, half, depth) * 2.0 }),
+                placement,
+            ),
+            "sphere" => (Shape::Primitive(Primitive::Sphere { radius }), placement),
+            "capsule" => (
+                Shape::Primitive(Primitive::Capsule { height, radius_bottom, radius_top }),
+                along_y,
+            ),
+            "cylinder" => (
+                Shape::Primitive(Primitive::Cylinder { height, radius_bottom, radius_top }),
+                along_y,
+            ),
+            "plane" => (Shape::Plane { double_sided: false }, along_y),
+            other => bail!("forge does not read a geom of type `{other}`"),
+        })
+    }
+
+    fn mesh(&self, geom: Node) -> Result<Mesh> {
+        let name = geom.attribute("mesh").unwrap_or_default();
+        let entry =
+            self.named("mesh", name).with_context(|| format!("there is no mesh named `{name}`"))?;
+        let file = entry.attribute("file").filter(|file| file.to_lowercase().ends_with(".obj"));
+        let file = file.with_context(|| {
+            format!("the mesh `{name}` is not an OBJ file, which alone forge reads")
+        })?;
+        let folder = self.root.children().find_map(|node| node.attribute("meshdir")).unwrap_or(".");
+        let bytes =
+            self.files.read(&format!("{folder}/{file}")).with_context(|| file.to_owned())?;
+        let options = tobj::LoadOptions {
+            triangulate: true,
+            ignore_points: true,
+            ignore_lines: true,
+            ..Default::default()
+        };
+        let (models, _) = tobj::load_obj_buf(&mut &bytes[..], &options, |_| Ok(Default::default()))
+            .with_context(|| file.to_owned())?;
+        let (mut mesh, scale) = (Mesh::default(), DVec3::from(numbers(entry, "scale", [1.0; 3])?));
+        for tobj::Mesh { positions, indices, .. } in models.into_iter().map(|model| model.mesh) {
+            let vertices = positions
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&point| (glam::Vec3::from(point) * scale.as_vec3()).as_dvec3());
+            mesh.append(&Mesh {
+                vertices: vertices.collect(),
+                faces: indices.as_chunks().0.to_vec(),
+            });
+        }
+        ensure!(
+            !mesh.faces.is_empty() && mesh.vertices.iter().all(|v| v.is_finite()),
+            "{file} holds no sound triangles"
+        );
+        Ok(mesh)
+    }
+}
+
+/// Those that are left out keep their defaults.
+fn numbers<const N: usize>(node: Node, name: &str, mut values: [f64; N]) -> Result<[f64; N]> {
+    for (value, text) in
+        values.iter_mut().zip(node.attribute(name).unwrap_or_default().split_whitespace())
+    {
+        *value = text
+            .parse()
+            .with_context(|| format!("`{name}` holds `{text}`, which is not a number"))?;
+    }
+    Ok(values)
+}

@@ -1,0 +1,36 @@
+//! The space that a ball can get into: where a convex shape may not stand.
+
+use glam::DVec3;
+
+use crate::geometry::Surface;
+
+/// A ball that is wedged between faces this many times over does not fit there.
+const MOST_PUSHES: usize = 24;
+
+#[derive(Clone, Copy)]
+pub struct Reach<'a> {
+    pub art: &'a Surface,
+    pub ball: f64,
+    /// A ball that covers a point by no more than this is not hindered by it.
+    pub tolerance: f64,
+}
+
+impl Reach<'_> {
+    /// Whether a ball that is clear of the art can cover `point`. One is tried on the point, and one
+    /// in front of it, and each is pushed out of the art.
+    pub fn covers(&self, point: DVec3, normal: DVec3) -> bool {
+        let within = self.ball - self.tolerance;
+        [0.0, 0.9 * within].into_iter().any(|lead| {
+            let (mut centre, mut hint) = (point + normal * lead, 0);
+            for _ in 0..MOST_PUSHES {
+                let nearest = self.art.nearest(centre, hint);
+                if nearest.distance >= 0.999 * self.ball {
+                    return centre.distance(point) < within && !self.art.contains(centre);
+                }
+                let away = (centre - nearest.point).normalize_or(normal);
+                (centre, hint) = (nearest.point + away * self.ball, nearest.slot);
+            }
+            false
+        })
+    }
+}
