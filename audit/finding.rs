@@ -16,6 +16,9 @@ pub enum Check {
     Roof,
     Seam,
     Roll,
+    Drop,
+    Convexity,
+    HullSize,
     Clipping,
     ColliderSize,
     RestDrift,
@@ -33,6 +36,9 @@ impl Check {
             Self::Roof => "roof",
             Self::Seam => "seam",
             Self::Roll => "roll",
+            Self::Drop => "drop",
+            Self::Convexity => "convexity",
+            Self::HullSize => "hull_size",
 
             Self::Clipping => "clipping",
             Self::ColliderSize => "collider_size",
@@ -41,7 +47,11 @@ impl Check {
     }
 
     pub fn unit(self) -> &'static str {
-        if self == Self::Roll { "m/s" } else { "m" }
+        match self {
+            Self::Roll => "m/s",
+            Self::HullSize => "count",
+            _ => "m",
+        }
     }
 
     /// The checks that evaluate the same pieces.
@@ -50,18 +60,23 @@ impl Check {
             Self::Phantom | Self::Missing => "fit",
             Self::Floor | Self::Wall | Self::Rim | Self::Roof => "track",
             Self::Clipping | Self::ColliderSize | Self::RestDrift => "springs",
-            Self::Opening | Self::Seam | Self::Roll => self.name(),
+            Self::Convexity | Self::HullSize => "hulls",
+            Self::Opening | Self::Seam | Self::Roll | Self::Drop => self.name(),
         }
     }
 
     /// Whether the tolerance is its budget, unless it is given one of its own.
     pub fn follows_tolerance(self) -> bool {
-        self != Self::Roll && self.family() != "springs"
+        self.unit() == "m" && self.family() != "springs"
     }
 
     /// A value of this check, for people.
     pub fn readable(self, value: f64) -> String {
-        if self == Self::Roll { format!("{value:.3} m/s") } else { readable(value) }
+        match self {
+            Self::Roll => format!("{value:.3} m/s"),
+            Self::HullSize => format!("{value} vertices"),
+            _ => readable(value),
+        }
     }
 }
 

@@ -13,8 +13,8 @@ pub struct Inspection<'a> {
     pub coverage: Coverage<'a>,
     /// The static pieces that have a ball.
     pub tracks: Vec<Track<'a>>,
-    /// Indices into `tracks`, by node and instance.
-    tracks_by_piece: BTreeMap<(usize, Option<usize>), Vec<usize>>,
+    /// The track of each piece on its own, by node and instance.
+    tracks_by_piece: BTreeMap<(usize, Option<usize>), usize>,
 }
 
 impl<'a> Inspection<'a> {
@@ -27,13 +27,8 @@ impl<'a> Inspection<'a> {
             budgets.track_ball(&coverage.holding(piece)).filter(|_| is_track)
         };
         let tracks = Track::all(asset, ball_for);
-        let mut tracks_by_piece = BTreeMap::<_, Vec<usize>>::new();
-        for (index, track) in tracks.iter().enumerate() {
-            track
-                .pieces
-                .iter()
-                .for_each(|p| tracks_by_piece.entry(key(p)).or_default().push(index));
-        }
+        let alone = tracks.iter().zip(0..).filter(|(track, _)| track.pieces.len() == 1);
+        let tracks_by_piece = alone.map(|(track, index)| (key(track.pieces[0]), index)).collect();
         Self { asset, brief, coverage, tracks, tracks_by_piece }
     }
 
@@ -41,12 +36,17 @@ impl<'a> Inspection<'a> {
         (self.brief.budgets)(&self.asset.label(piece.node))
     }
 
-    /// The surveys of the pieces, each on its own, that found a lane.
+    pub fn survey(&self, piece: &Piece) -> Option<&Survey> {
+        self.tracks[*self.tracks_by_piece.get(&key(piece))?].survey.as_ref().ok()
+    }
+
+    /// The surveys of the pieces that found a lane.
     pub fn lanes_on(&self, pieces: &[&Piece]) -> Vec<&Survey> {
-        let tracks =
-            pieces.iter().filter_map(|piece| self.tracks_by_piece.get(&key(piece))?.first());
-        let surveys = tracks.filter_map(|&index| self.tracks[index].survey.as_ref().ok());
-        surveys.filter(|survey| !survey.lanes.is_empty()).collect()
+        pieces
+            .iter()
+            .filter_map(|piece| self.survey(piece))
+            .filter(|survey| !survey.lanes.is_empty())
+            .collect()
     }
 
     /// The art and the colliders that a ball in the scene can meet.

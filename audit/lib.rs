@@ -20,5 +20,7 @@ pub use waiver::Waiver;
 /// Every finding for the asset, passes included, in a stable order.
 pub fn audit(asset: &Asset, brief: &Brief) -> Vec<Finding> {
     let inspection = Inspection::new(asset, brief);
-    checks::ALL.iter().flat_map(|check| check(&inspection)).collect()
+    let mut findings = checks::ALL.iter().flat_map(|check| check(&inspection)).collect();
+    checks::fold_into_phantom(&mut findings);
+    findings
 }

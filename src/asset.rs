@@ -117,6 +117,14 @@ impl Asset {
         self.nodes[piece.node].scene.unwrap_or(self.default_scene)
     }
 
+    /// The node's art, or one instance of it.
+    pub fn piece_at(&self, node: usize) -> Option<&Piece> {
+        self.pieces
+            .binary_search_by_key(&node, |piece| piece.node)
+            .ok()
+            .map(|index| &self.pieces[index])
+    }
+
     /// The node, then its ancestors.
     pub fn lineage(&self, node: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(node), |&below| self.nodes[below].parent)

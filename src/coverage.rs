@@ -41,8 +41,7 @@ impl<'a> Coverage<'a> {
 
     /// Whether the piece is part of a body that has colliders and no mesh of its own.
     pub fn is_in_compound_body(&self, piece: &Piece) -> bool {
-        let is_visible = |node| self.asset.pieces.binary_search_by_key(&node, |p| p.node).is_ok();
-        self.compound_owners(piece).any(|node| !is_visible(node))
+        self.compound_owners(piece).any(|node| self.asset.piece_at(node).is_none())
     }
 
     pub fn of_node(&self, node: usize) -> &[&'a Collider] {

@@ -1,9 +1,15 @@
 //! The checks. Each is one function from an asset to findings.
 
+mod drop;
 mod fit;
+mod hulls;
+mod opening;
 mod springs;
 mod track;
 
+pub use hulls::fold_into_phantom;
+
 use crate::{Finding, Inspection};
 
-pub const ALL: [fn(&Inspection) -> Vec<Finding>; 3] = [fit::check, track::check, springs::check];
+pub const ALL: [fn(&Inspection) -> Vec<Finding>; 6] =
+    [fit::check, opening::check, track::check, drop::check, hulls::check, springs::check];

@@ -9,12 +9,21 @@ use super::form::Outline;
 use super::part::{Part, side_of};
 use super::solid::Solid;
 
+/// A part that is cut out is held to this share of the tolerance, which leaves room to join it.
+const ATOM_SHARE: f64 = 0.9;
 /// The planes of this many of a part's largest faces are tried.
 const FACE_PLANES: usize = 4;
 /// A hull of this many vertices is near enough to compare cuts by.
 const ESTIMATE_VERTICES: usize = 24;
-/// The price of long parts. It decides where no cut saves volume, as on a ring.
-const LENGTH_PRICE: f64 = 0.01;
+
+/// How one attempt cuts.
+#[derive(Clone, Copy)]
+pub struct Cutting {
+    pub tolerance: f64,
+    /// Of a part's diagonal cubed, against volume. It decides where no cut saves any, as on a ring.
+    pub length_price: f64,
+    pub most_atoms: usize,
+}
 
 pub struct Atom {
     pub outline: Outline,
@@ -27,9 +36,9 @@ enum Outcome {
     Halves([Part; 2]),
 }
 
-/// Also says whether all of them fit. A part that fits at once may use the whole `tolerance`, and one
-/// that is cut out `share` of it.
-pub fn into_atoms(solid: &Solid, tolerance: f64, share: f64, most: usize) -> (Vec<Atom>, bool) {
+/// Also says whether all of them fit.
+pub fn into_atoms(solid: &Solid, cutting: Cutting) -> (Vec<Atom>, bool) {
+    let Cutting { tolerance, length_price, most_atoms } = cutting;
     let groups = groups(solid);
     let own_body = |faces: &Vec<usize>| {
         (groups.len() > 1).then(|| {
@@ -43,9 +52,10 @@ pub fn into_atoms(solid: &Solid, tolerance: f64, share: f64, most: usize) -> (Ve
     let mut pending: Vec<(Part, &Surface)> = groups.iter().zip(&bodies).map(whole).collect();
     let (mut atoms, mut limit, mut is_whole) = (Vec::new(), tolerance, true);
     while !pending.is_empty() {
-        is_whole &= atoms.len() + 2 * pending.len() <= most;
-        let treat =
-            |(part, body): (Part, _)| (treat(solid, part, body, is_whole.then_some(limit)), body);
+        is_whole &= atoms.len() + 2 * pending.len() <= most_atoms;
+        let treat = |(part, body): (Part, _)| {
+            (treat(solid, part, body, is_whole.then_some(limit), length_price), body)
+        };
         for (outcome, body) in
             std::mem::take(&mut pending).into_par_iter().map(treat).collect::<Vec<_>>()
         {
@@ -55,7 +65,7 @@ pub fn into_atoms(solid: &Solid, tolerance: f64, share: f64, most: usize) -> (Ve
                 Outcome::Halves(halves) => pending.extend(halves.map(|half| (half, body))),
             }
         }
-        limit = share * tolerance;
+        limit = ATOM_SHARE * tolerance;
     }
     (atoms, is_whole)
 }
@@ -83,7 +93,13 @@ fn groups(solid: &Solid) -> Vec<Vec<usize>> {
 }
 
 /// With no `limit`, the part is an atom as it is.
-fn treat(solid: &Solid, part: Part, body: &Surface, limit: Option<f64>) -> Outcome {
+fn treat(
+    solid: &Solid,
+    part: Part,
+    body: &Surface,
+    limit: Option<f64>,
+    length_price: f64,
+) -> Outcome {
     let points = part.points(solid, body);
     let Some(outline) =
         (!points.is_empty()).then(|| solid.outline(&points, part.front())).flatten()
@@ -96,13 +112,19 @@ fn treat(solid: &Solid, part: Part, body: &Surface, limit: Option<f64>) -> Outco
     match limit.filter(is_divisible).and_then(misfit) {
         None => Outcome::Atom(atom),
         Some(worst) => {
-            let plane = best_plane(solid, &part, &points, worst);
+            let plane = best_plane(solid, &part, &points, worst, length_price);
             Outcome::Halves(part.split(&plane, solid.negligible()))
         }
     }
 }
 
-fn best_plane(solid: &Solid, part: &Part, points: &[DVec3], worst: DVec3) -> Plane {
+fn best_plane(
+    solid: &Solid,
+    part: &Part,
+    points: &[DVec3],
+    worst: DVec3,
+    length_price: f64,
+) -> Plane {
     let (mean, axes) = spread_of(points);
     let by_distance = |to: DVec3| {
         move |a: &&DVec3, b: &&DVec3| a.distance_squared(to).total_cmp(&b.distance_squared(to))
@@ -143,13 +165,14 @@ fn best_plane(solid: &Solid, part: &Part, points: &[DVec3], worst: DVec3) -> Pla
     consider(mean, axes.x_axis);
     consider(mean, axes.y_axis);
 
-    let priced = planes.into_iter().map(|plane| (price(solid, part, points, &plane), plane));
+    let priced =
+        planes.into_iter().map(|plane| (price(solid, part, points, &plane, length_price), plane));
     priced
         .min_by(|a, b| a.0.total_cmp(&b.0))
         .map_or(Plane::through(mean, axes.x_axis), |best| best.1)
 }
 
-fn price(solid: &Solid, part: &Part, points: &[DVec3], plane: &Plane) -> f64 {
+fn price(solid: &Solid, part: &Part, points: &[DVec3], plane: &Plane, length_price: f64) -> f64 {
     let gap = solid.negligible();
     let mut sides = [(); 2].map(|()| Vec::with_capacity(2 * points.len()));
     for &point in points.iter().filter(|&&point| plane.height(point).abs() > gap) {
@@ -172,7 +195,7 @@ fn price(solid: &Solid, part: &Part, points: &[DVec3], plane: &Plane) -> f64 {
     let of_side = |points: &Vec<DVec3>| {
         let volume =
             reduced_hull(points, ESTIMATE_VERTICES, gap).map_or(0.0, |(hull, _)| hull.volume());
-        volume + LENGTH_PRICE * Aabb::around(points.iter().copied()).diagonal().powi(3)
+        volume + length_price * Aabb::around(points.iter().copied()).diagonal().powi(3)
     };
     sides.iter().map(of_side).sum()
 }

@@ -15,18 +15,21 @@ use forge_asset::geometry::Mesh;
 use forge_asset::measure::{Art, Collision, Scope};
 use glam::DAffine3;
 
+use cut::Cutting;
 pub use form::{Form, Solidity};
 use join::Clusters;
 use solid::Solid;
 
 use crate::batch::Space;
 
-/// Atoms are held to this share of the tolerance, so that there are several ways to join them.
-const ATOM_SHARE: f64 = 0.5;
+/// Each is tried while the atoms are few, and the best result is kept.
+const LENGTH_PRICES: [f64; 3] = [0.003, 0.03, 0.01];
+const FEW_ATOMS: usize = 40;
 /// The share of the tolerance that is used at each try. The rest lets an audit finish its own proof.
 const USABLE_SHARES: [f64; 3] = [0.995, 0.8, 0.5];
 /// Past this many atoms the cook gives up, and tells the error that it reached.
 const MOST_ATOMS: usize = 12_000;
+const MOST_PRIMITIVE_ATOMS: usize = 1500;
 
 #[derive(Clone, Copy)]
 pub struct Terms {
@@ -63,12 +66,24 @@ pub fn decompose(mesh: &Mesh, terms: Terms) -> Decomposition {
         // The last try makes a shell of art that has an inside only once it is welded.
         let solid = Solid::of(mesh, terms, attempt + 1 < USABLE_SHARES.len());
         let tolerance = share * terms.tolerance;
-        let most_atoms =
-            terms.most_parts.map_or(MOST_ATOMS, |most| (16 * most + 128).min(MOST_ATOMS));
-        let (atoms, is_whole) = cut::into_atoms(&solid, tolerance, ATOM_SHARE, most_atoms);
-        let mut clusters = Clusters::of(&solid, &atoms);
-        clusters.join(tolerance, 1);
-        clusters.dissolve(tolerance);
+        let limit = if terms.solidity == Solidity::Hulls { MOST_ATOMS } else { MOST_PRIMITIVE_ATOMS };
+let most_atoms = terms.most_parts.map_or(limit, |most| (most.saturating_mul(16).max(128)).min(limit));
+        let cut_and_join = |length_price: f64| {
+            let (atoms, is_whole) =
+                cut::into_atoms(&solid, Cutting { tolerance, length_price, most_atoms });
+            let mut clusters = Clusters::of(&solid, &atoms);
+            clusters.join(tolerance, 1);
+            clusters.dissolve(tolerance);
+            (clusters, is_whole, atoms.len())
+        };
+        let first = cut_and_join(LENGTH_PRICES[0]);
+        let others =
+            LENGTH_PRICES[1..].iter().filter(|_| first.0.count() > 2 && first.2 <= FEW_ATOMS);
+        let others: Vec<_> = others.map(|&price| cut_and_join(price)).collect();
+
+        let (mut clusters, is_whole, _) = others
+            .into_iter()
+            .fold(first, |a, b| std::cmp::min_by_key(a, b, |tried| (!tried.1, tried.0.count())));
         let most = terms.most_parts.unwrap_or(usize::MAX);
         let is_capped = clusters.count() > most;
         clusters.reduce_to(most, tolerance);

@@ -5,9 +5,7 @@ use glam::DVec3;
 
 use super::solid::Solid;
 
-/// Well past the winding number at which a hull's face counts as inside. An open mesh passes from one to
-/// the other slowly, and no cut has to follow where.
-const SURELY_INSIDE: f64 = 0.97;
+
 
 pub struct Facet {
     pub polygon: Polygon,
@@ -56,7 +54,7 @@ impl Part {
         points.retain(|corner| {
             let within = corner.move_towards(centre, step.max(1e-3 * corner.distance(centre)));
             body.bounds().distance_squared(within) == 0.0
-                && body.winding_number(within).abs() > SURELY_INSIDE
+                && body.winding_number(within).abs() > solid.inside.filled
         });
         points.extend(self.facets.iter().flat_map(|facet| &facet.polygon.corners));
         distinct(points)

@@ -1,6 +1,10 @@
 //! Boxes, spheres, capsules and cylinders round a hull.
 
-use forge_asset::geometry::{Aabb, Mesh, Moments, Primitive, Triangle, principal_axes};
+use std::f64::consts::PI;
+
+use forge_asset::geometry::{
+    Aabb, Mesh, Moments, Primitive, Triangle, each_axis_up, principal_axes,
+};
 use glam::{DMat3, DQuat, DVec3, Vec3Swizzles};
 
 use super::form::Solidity;
@@ -34,13 +38,8 @@ pub fn candidates(hull: &Mesh, solidity: Solidity, may_turn: bool, spare: f64) -
     )];
     // Fewer corners than a prism of six sides has make nothing round.
     if solidity == Solidity::Primitives && hull.vertices.len() >= 12 {
-        let turned = |frame: DMat3| {
-            [0, 1, 2].map(|up| {
-                DMat3::from_cols(frame.col((up + 2) % 3), frame.col(up), frame.col((up + 1) % 3))
-            })
-        };
         let mut round: Vec<(f64, Placed)> = Vec::new();
-        for frame in frames.iter().copied().take(2).chain([frame]).flat_map(turned) {
+        for frame in frames.iter().copied().take(2).chain([frame]).flat_map(each_axis_up) {
             let placed = |(volume, shape, centre): (f64, Primitive, DVec3)| {
                 (volume, (shape, DQuat::from_mat3(&frame), frame * centre))
             };
@@ -50,6 +49,9 @@ pub fn candidates(hull: &Mesh, solidity: Solidity, may_turn: bool, spare: f64) -
                 tight.into_iter().zip(sunk).flat_map(|(tight, sunk)| [tight, (tight.0, sunk.1)]),
             );
         }
+        // A round shape that is mostly buried would fit, but says nothing of the part.
+        let most = bounds.size().element_product().min(1.2 * hull.volume());
+        round.retain(|(volume, _)| PI * volume < most);
         round.sort_by(|a, b| a.0.total_cmp(&b.0));
         for name in ["sphere", "capsule", "cylinder"] {
             found.extend(

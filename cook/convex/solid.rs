@@ -17,12 +17,27 @@ const MOST_HULL_VERTICES: usize = 32;
 const MOST_PLAIN_TRIANGLES: usize = 3000;
 /// In tolerances: the error of that copy, the depth of a flat part, and the ridge that a floor may have.
 const SKIN_ERROR: f64 = 0.2;
-const THICKNESS: f64 = 0.5;
+const THICKNESS: f64 = 0.3;
 const RIDGE: f64 = 0.02;
 /// In tolerances: a level face that is wider than this is a floor.
 const NARROWEST_FLOOR: f64 = 10.0;
 
+/// Winding numbers. An open mesh passes from outside to inside slowly, and with room between these two
+/// no cut has to follow where.
+#[derive(Clone, Copy)]
+pub struct Inside {
+    /// Past this, a hull may stand.
+    allowed: f64,
+    /// Past this, one must.
+    pub filled: f64,
+}
+
+/// A prop that lacks its underside is solid, but a box that lacks its lid is hollow.
+const OPEN_BELOW: Inside = Inside { allowed: 0.6, filled: 0.9 };
+const OPEN_ELSEWHERE: Inside = Inside { allowed: 0.9, filled: 0.98 };
+
 pub struct Solid {
+    pub inside: Inside,
     pub terms: Terms,
     pub art: Art,
     /// The art welded and facing outward, where its inside may be taken from that.
@@ -55,7 +70,9 @@ impl Solid {
         let is_floor = floors(&skin, tolerance);
         let floors = skin.faces.iter().zip(&is_floor).filter(|(_, is_floor)| **is_floor);
         let floors = floors.map(|(&face, _)| skin.triangle(face).centre()).collect();
-        Self { terms, art, welded, skin, skin_error, is_floor, floors }
+        let net: DVec3 = skin.triangles().map(|triangle| triangle.scaled_normal()).sum();
+        let inside = if net.normalize_or_zero().y > 0.7 { OPEN_BELOW } else { OPEN_ELSEWHERE };
+        Self { inside, terms, art, welded, skin, skin_error, is_floor, floors }
     }
 
     pub fn body(&self) -> &Surface {
@@ -163,7 +180,7 @@ impl Solid {
 
     fn exposure(&self, tolerance: f64) -> Exposure<'_> {
         let reach = self.terms.ball.map(|ball| Reach { art: &self.art.0, ball, tolerance });
-        let exposure = Exposure::new(self.art.nudge(tolerance)).with_room_for_doubt();
+        let exposure = Exposure::new(self.art.nudge(tolerance)).with_inside_past(self.inside.allowed);
         exposure.without_inside(self.body()).without_unreachable(reach)
     }
 

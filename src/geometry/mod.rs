@@ -20,6 +20,6 @@ pub use mesh::Mesh;
 pub use moments::{Moments, spread_of};
 pub use polygon::{Plane, Polygon};
 pub use primitive::Primitive;
-pub use stretch::{greatest_stretch, principal_axes};
+pub use stretch::{each_axis_up, greatest_stretch, principal_axes};
 pub use surface::{Nearest, Surface};
 pub use triangle::{Triangle, nearest_on_segment};

@@ -23,6 +23,12 @@ pub fn principal_axes(symmetric: DMat3) -> (DVec3, DMat3) {
     (DVec3::new(matrix.x_axis.x, matrix.y_axis.y, matrix.z_axis.z), axes)
 }
 
+/// The three rotations that have one of the frame's axes as their Y.
+pub fn each_axis_up(frame: DMat3) -> [DMat3; 3] {
+    [0, 1, 2]
+        .map(|up| DMat3::from_cols(frame.col((up + 2) % 3), frame.col(up), frame.col((up + 1) % 3)))
+}
+
 /// The most that `linear` lengthens any vector.
 pub fn greatest_stretch(linear: DMat3) -> f64 {
     principal_axes(linear.transpose() * linear).0.max_element().sqrt()

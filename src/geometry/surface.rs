@@ -1,13 +1,15 @@
 //! Triangles indexed for nearest-point and inside queries.
 //!
 //! Inside is by generalised winding number, with far clusters replaced by dipoles (Barill et al.
-//! 2018, "Fast winding numbers for soups and clouds").
+//! 2018, "Fast winding numbers for soups and clouds"). A watertight surface needs only a ray.
 
 use std::cell::Cell;
 use std::f64::consts::PI;
+use std::hash::BuildHasher;
 use std::sync::OnceLock;
 
 use glam::DVec3;
+use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
 use super::bvh::Content;
@@ -20,7 +22,8 @@ const FAR_FIELD: f64 = 2.5;
 pub struct Surface {
     triangles: Vec<Triangle>,
     bvh: Bvh,
-    dipoles: OnceLock<Vec<Dipole>>,
+    /// `None` where the surface is watertight.
+dipoles: OnceLock<Option<Vec<Dipole>>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -136,7 +139,8 @@ impl Surface {
 
     /// 1 inside a closed surface that faces outward, −1 if it faces inward, 0 outside.
     pub fn winding_number(&self, point: DVec3) -> f64 {
-        let dipoles = self.dipoles.get_or_init(|| self.fit_dipoles());
+        let dipoles = self.dipoles.get_or_init(|| (!self.is_watertight()).then(|| self.fit_dipoles()));
+        let Some(dipoles) = dipoles else { return self.crossings(point) };
         let mut pending: SmallVec<[usize; 64]> = smallvec![0; dipoles.len().min(1)];
         let mut total = 0.0;
         while let Some(node) = pending.pop() {
@@ -158,6 +162,27 @@ impl Surface {
 
     pub fn contains(&self, point: DVec3) -> bool {
         self.bounds().distance_squared(point) == 0.0 && self.winding_number(point).abs() > 0.5
+    }
+
+    /// Whether every edge is met as often in one direction as in the other.
+    fn is_watertight(&self) -> bool {
+        let key = |ends: [DVec3; 2]| FxBuildHasher.hash_one(ends.map(|end| (end + 0.0).to_array().map(f64::to_bits)));
+        // Squaring makes the sum depend on which ends belong together.
+        let mixed = |ends: [DVec3; 2]| u128::from(key(ends)).pow(2) >> 32;
+        let edges = self.triangles.iter().flat_map(Triangle::edges);
+        edges.fold(0_u128, |sum, [from, to]| sum.wrapping_add(mixed([from, to])).wrapping_sub(mixed([to, from]))) == 0
+    }
+
+    /// The winding number of a watertight surface: the faces that a ray leaves, less those it enters.
+    fn crossings(&self, point: DVec3) -> f64 {
+        // No model's edges lie along this.
+        let direction = DVec3::new(0.137_035_999, 0.976_218_31, 0.167_492_75);
+        let inverse = direction.recip();
+        let is_met = |bounds: &Aabb| {
+            ((bounds.min - point) * inverse).max_element().max(0.0) <= ((bounds.max - point) * inverse).min_element()
+        };
+        let met = self.bvh.slots_where(is_met).map(|slot| &self.triangles[slot]);
+        met.filter(|triangle| triangle.cast(point, direction).is_some()).map(|triangle| triangle.scaled_normal().dot(direction).signum()).sum()
     }
 
     fn fit_dipoles(&self) -> Vec<Dipole> {

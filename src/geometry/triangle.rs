@@ -1,5 +1,7 @@
 //! One triangle, and the point of it that is nearest to another.
 
+use std::f64::consts::{FRAC_PI_2, PI, TAU};
+
 use glam::DVec3;
 
 use super::{Aabb, Plane};
@@ -126,8 +128,18 @@ impl Triangle {
         let (a, b, c) = (self.0[0] - point, self.0[1] - point, self.0[2] - point);
         let (la, lb, lc) = (a.length(), b.length(), c.length());
         let across = la * lb * lc + a.dot(b) * lc + b.dot(c) * la + c.dot(a) * lb;
-        libm::atan2(a.dot(b.cross(c)), across) / std::f64::consts::TAU
+        rough_atan2(a.dot(b.cross(c)), across) / TAU
     }
+}
+
+/// Within 0.00001 radians (Abramowitz and Stegun 4.4.47), and several times as fast as the exact one.
+#[inline]
+fn rough_atan2(y: f64, x: f64) -> f64 {
+    let tangent = y.abs().min(x.abs()) / y.abs().max(x.abs()).max(f64::MIN_POSITIVE);
+    let terms = [0.020_835_1, -0.085_133, 0.180_141, -0.330_299_5, 0.999_866];
+    let acute = tangent * terms.iter().fold(0.0, |sum, term| sum * (tangent * tangent) + term);
+    let angle = if y.abs() > x.abs() { FRAC_PI_2 - acute } else { acute };
+    (if x < 0.0 { PI - angle } else { angle }).copysign(y)
 }
 
 #[inline]

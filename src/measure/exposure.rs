@@ -35,9 +35,9 @@ impl<'a> Exposure<'a> {
         Self { nudge, screens: Vec::new(), inside: 0.5, reach: None }
     }
 
-    /// Hides less, so that what it passes is passed by the usual test too, even on an open mesh.
-    pub fn with_room_for_doubt(self) -> Self {
-        Self { inside: 0.6, ..self }
+    /// Takes another winding number than a half as the border of inside.
+    pub fn with_inside_past(self, inside: f64) -> Self {
+        Self { inside, ..self }
     }
 
     /// Hides what a ball cannot reach. That is tried at points a quarter of its radius apart.

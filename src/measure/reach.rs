@@ -11,7 +11,7 @@ const MOST_PUSHES: usize = 24;
 pub struct Reach<'a> {
     pub art: &'a Surface,
     pub ball: f64,
-    /// A ball that covers a point by no more than this is not hindered by it.
+    /// A ball that covers a point by no more than half of this is not hindered by it.
     pub tolerance: f64,
 }
 
@@ -19,7 +19,7 @@ impl Reach<'_> {
     /// Whether a ball that is clear of the art can cover `point`. One is tried on the point, and one
     /// in front of it, and each is pushed out of the art.
     pub fn covers(&self, point: DVec3, normal: DVec3) -> bool {
-        let within = self.ball - self.tolerance;
+        let within = self.ball - self.tolerance / 2.0;
         [0.0, 0.9 * within].into_iter().any(|lead| {
             let (mut centre, mut hint) = (point + normal * lead, 0);
             for _ in 0..MOST_PUSHES {

@@ -1,0 +1,100 @@
+//! What is written for each engine, read back, and played in Rapier.
+
+use forge_asset::{Asset, Shape};
+use forge_fixtures::{Scene, props};
+use glam::DVec3;
+use rapier3d::prelude::*;
+use serde_json::json;
+
+use crate::support::Sandbox;
+
+const FLAGS: &str = "--shape convex --tolerance 5mm";
+
+/// A tube, and two boxes of one name under a turned group.
+fn yard() -> Scene {
+    let mut scene = Scene::of("Tube", &props::tube());
+    let group = scene
+        .root(json!({"name": "Group", "rotation": [0.0, 0.6, 0.0, 0.8], "translation": [3, 0, 0]}));
+    let mesh = scene.mesh(&props::cube());
+    for x in [0, 2] {
+        scene.child(
+            group,
+            json!({"name": "Box <1>", "mesh": mesh, "translation": [x, 0, 0], "scale": [1, 2, -1]}),
+        );
+    }
+    scene
+}
+
+/// Where a ball of radius 0.04 is after a second, when it starts over the origin at `x`.
+fn height_in_rapier(asset: &Asset, x: f32) -> f32 {
+    let mut world = PhysicsWorld::new();
+    for collider in &asset.colliders {
+        let Shape::Hull(hull) = &collider.shape else { panic!("not a hull") };
+        let point = |vertex: &DVec3| {
+            Vector::from(collider.world.transform_point3(*vertex).as_vec3().to_array())
+        };
+        let points: Vec<Vector> = hull.written.vertices.iter().map(point).collect();
+        world.insert(RigidBodyBuilder::fixed(), ColliderBuilder::convex_hull(&points).unwrap());
+    }
+    let (ball, _) = world.insert(
+        RigidBodyBuilder::dynamic().translation(Vector::new(x, 0.45, 0.0)),
+        ColliderBuilder::ball(0.04),
+    );
+    (0..60).for_each(|_| world.step());
+    world.bodies[ball].translation().y
+}
+
+#[test]
+fn a_ball_falls_through_the_tube_in_every_target() {
+    let names = [
+        ("gltf", "Tube_collider"),
+        ("godot", "Tube_00-convcolonly"),
+        ("unreal", "UCX_Tube_00"),
+        ("mujoco", "Tube_collider"),
+    ];
+    for (target, name) in names {
+        let sandbox = Sandbox::with(&yard());
+        let cooked = sandbox.cook(&format!("{FLAGS} --target {target}"));
+        assert_eq!((cooked.colliders[0].label.as_str(), cooked.pieces.len()), (name, 3));
+        assert!(height_in_rapier(&cooked, 0.0) < -1.0 && height_in_rapier(&cooked, 0.08) > 0.4);
+        sandbox.forge(&format!("cook out/model.glb -o again {FLAGS} --target {target}")).exits(0);
+        assert!(sandbox.read("again/model.glb") == sandbox.read("out/model.glb"), "{target}");
+        sandbox.cook(&format!("--target {target}"));
+    }
+}
+
+#[test]
+fn mjcf_is_z_up_and_the_audit_reads_it_back() {
+    let sandbox = Sandbox::with(&yard());
+    sandbox.cook("--target mujoco --body dynamic --tolerance 5mm");
+    let text = sandbox.text("out/model.xml");
+    assert!(
+        text.contains("Box &lt;1&gt;")
+            && text.contains("<freejoint/>")
+            && text.contains("type=\"box\"")
+    );
+    assert!(
+        sandbox
+            .text("out/model_meshes/mesh0.obj")
+            .lines()
+            .any(|line| line.ends_with(" 0.4000000059604645"))
+    );
+    let rows = sandbox.forge("audit out --csv -").exits(0).rows_where("file", "model.xml");
+    assert!(rows.iter().any(|row| row.text("check") == "opening" && row.number("budget") == 0.005));
+
+    sandbox.write("out/model.xml", text.replacen("size=\"0.5", "size=\"0.7", 1));
+    sandbox.forge("audit out/model.xml").exits(1).says("phantom 200 mm");
+    sandbox.write("out/odd.xml", text.replacen("<geom ", "<geom euler=\"0 0 9\" ", 1));
+    sandbox.forge("audit out/odd.xml").exits(2).says("does not read `euler`");
+    sandbox.write("out/model.xml", text);
+sandbox.cook("");
+    assert!(!sandbox.has("out/model_meshes"));
+}
+
+#[test]
+fn an_engine_without_triangle_meshes_says_so() {
+    Sandbox::with(&yard())
+        .forge("cook model.glb -o out --shape mesh --target mujoco")
+        .exits(2)
+        .says("--shape convex");
+}
