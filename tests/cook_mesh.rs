@@ -77,7 +77,7 @@ fn a_fine_flat_floor_becomes_two_triangles() {
 fn doubled_faces_are_kept_once_and_face_outward() {
     let mut inverted = props::cube();
     inverted.faces.iter_mut().for_each(|face| face.swap(0, 1));
-    let collider = collider_surface(&cook(&props::joined([inverted, props::cube()]), "--shape mesh"));
+    let collider = collider_surface(&cook(&props::joined([inverted, props::cube()]), ""));
     assert_eq!(collider.triangles().len(), 12);
     assert!(collider.triangles().iter().all(|triangle| triangle.normal().dot(triangle.centre()) > 0.0));
 }

@@ -1,12 +1,13 @@
 //! Cuts the art until every part fits. Each cut is the one of a few likely planes that
 //! leaves the least volume in the two hulls.
 
-use forge_asset::geometry::{Aabb, Plane, Sets, Surface, reduced_hull, spread_of};
+use forge_asset::geometry::{Aabb, Plane, Polygon, Sets, Surface, reduced_hull, spread_of};
 use glam::DVec3;
 use rayon::prelude::*;
 
 use super::form::Outline;
-use super::part::{Part, side_of};
+use super::{Solidity, Terms, primitives};
+use super::part::{Facet, Part, side_of};
 use super::solid::Solid;
 
 /// A part that is cut out is held to this share of the tolerance, which leaves room to join it.
@@ -152,8 +153,9 @@ fn best_plane(
         part.facets.iter().map(|f| f.polygon.scaled_normal().length()).zip(0..).collect();
     faces.sort_by(|a, b| b.0.total_cmp(&a.0));
     let faces = faces.iter().take(8 * FACE_PLANES).map(|&(_, index)| &part.facets[index].polygon);
-    faces
-        .filter(|face| consider(face.corners[0], face.scaled_normal()))
+    // A face of an open mesh that has nothing in front of it can be peeled off.
+    let peeled = |face: &Polygon| face.corners[0] - face.scaled_normal().normalize_or_zero() * (12.0 * solid.negligible());
+    faces.filter(|face| consider(face.corners[0], face.scaled_normal()) || (solid.is_open && consider(peeled(face), face.scaled_normal())))
         .take(FACE_PLANES)
         .for_each(drop);
     for axis in DVec3::AXES {
@@ -192,10 +194,16 @@ fn price(solid: &Solid, part: &Part, points: &[DVec3], plane: &Plane, length_pri
                 .for_each(|half| sides[half].push(met));
         }
     }
-    let of_side = |points: &Vec<DVec3>| {
-        let volume =
-            reduced_hull(points, ESTIMATE_VERTICES, gap).map_or(0.0, |(hull, _)| hull.volume());
-        volume + length_price * Aabb::around(points.iter().copied()).diagonal().powi(3)
+    let Terms { solidity, may_turn, .. } = solid.terms;
+    let volume = |points: &Vec<DVec3>| {
+        let (hull, _) = reduced_hull(points, ESTIMATE_VERTICES, gap)?;
+        let tightest = primitives::tightest_box(&hull, solidity, may_turn);
+        Some(tightest.map_or_else(|| hull.volume(), |(_, bounds)| bounds.size().element_product()))
     };
-    sides.iter().map(of_side).sum()
+    let cubed = |points: &[DVec3]| Aabb::around(points.iter().copied()).diagonal().powi(3);
+    // Across a prism, both halves have the section that the whole had, and fit a box no better.
+    let is_oblique = |facet: &Facet| (0.02..0.999).contains(&facet.polygon.scaled_normal().normalize_or_zero().dot(plane.normal).abs());
+    let is_shorter = solidity == Solidity::Hulls || part.facets.iter().any(is_oblique);
+let length = if is_shorter { cubed(&sides[0]) + cubed(&sides[1]) } else { cubed(points) };
+    sides.iter().filter_map(volume).sum::<f64>() + length_price * length
 }

@@ -29,7 +29,7 @@ const FEW_ATOMS: usize = 40;
 const USABLE_SHARES: [f64; 3] = [0.995, 0.8, 0.5];
 /// Past this many atoms the cook gives up, and tells the error that it reached.
 const MOST_ATOMS: usize = 12_000;
-const MOST_PRIMITIVE_ATOMS: usize = 1500;
+const MOST_PRIMITIVE_ATOMS: usize = 4000;
 
 #[derive(Clone, Copy)]
 pub struct Terms {

@@ -14,23 +14,17 @@ const FACES: usize = 6;
 
 pub type Placed = (Primitive, DQuat, DVec3);
 
+/// Its frame, and its bounds in that. `None` if parts are not primitives.
+pub fn tightest_box(hull: &Mesh, solidity: Solidity, may_turn: bool) -> Option<(DMat3, Aabb)> {
+    let boxes = frames(hull, solidity, may_turn).into_iter().map(|frame| (frame, Aabb::around(seen_in(hull, frame))));
+    let volume = |(_, bounds): &(DMat3, Aabb)| bounds.size().element_product();
+    // The earlier of two frames keeps its place unless the other is clearly better.
+    boxes.reduce(|a, b| if volume(&b) < 0.9999 * volume(&a) { b } else { a })
+}
+
 /// The tightest box first. No point of the hull is more than `spare` outside any of them.
 pub fn candidates(hull: &Mesh, solidity: Solidity, may_turn: bool, spare: f64) -> Vec<Placed> {
-    let frames = match solidity {
-        Solidity::Hulls => return Vec::new(),
-        Solidity::Boxes | Solidity::Primitives if may_turn => frames(hull),
-        _ => vec![DMat3::IDENTITY],
-    };
-    let seen_in =
-        |frame: DMat3| Vec::from_iter(hull.vertices.iter().map(|&point| frame.transpose() * point));
-    // The earlier of two frames keeps its place unless the other is clearly better.
-    let boxes = frames.iter().map(|&frame| (frame, Aabb::around(seen_in(frame))));
-    let volume = |(_, bounds): &(DMat3, Aabb)| bounds.size().element_product();
-    let Some((frame, bounds)) =
-        boxes.reduce(|a, b| if volume(&b) < 0.9999 * volume(&a) { b } else { a })
-    else {
-        return Vec::new();
-    };
+    let Some((frame, bounds)) = tightest_box(hull, solidity, may_turn) else { return Vec::new() };
     let mut found = vec![(
         Primitive::Box { size: bounds.size() },
         DQuat::from_mat3(&frame),
@@ -39,12 +33,12 @@ pub fn candidates(hull: &Mesh, solidity: Solidity, may_turn: bool, spare: f64) -
     // Fewer corners than a prism of six sides has make nothing round.
     if solidity == Solidity::Primitives && hull.vertices.len() >= 12 {
         let mut round: Vec<(f64, Placed)> = Vec::new();
-        for frame in frames.iter().copied().take(2).chain([frame]).flat_map(each_axis_up) {
+        for frame in frames(hull, solidity, may_turn).into_iter().take(2).chain([frame]).flat_map(each_axis_up) {
             let placed = |(volume, shape, centre): (f64, Primitive, DVec3)| {
                 (volume, (shape, DQuat::from_mat3(&frame), frame * centre))
             };
             let [tight, sunk] =
-                [0.0, 0.9 * spare].map(|inset| about_y(&seen_in(frame), inset).map(placed));
+                [0.0, 0.9 * spare].map(|inset| about_y(&Vec::from_iter(seen_in(hull, frame)), inset).map(placed));
             round.extend(
                 tight.into_iter().zip(sunk).flat_map(|(tight, sunk)| [tight, (tight.0, sunk.1)]),
             );
@@ -66,8 +60,17 @@ pub fn candidates(hull: &Mesh, solidity: Solidity, may_turn: bool, spare: f64) -
     found
 }
 
+fn seen_in(hull: &Mesh, frame: DMat3) -> impl Iterator<Item = DVec3> {
+hull.vertices.iter().map(move |&point| frame.transpose() * point)
+}
+
 /// The mesh's own axes, its axes of inertia, and those of its largest faces and their edges.
-fn frames(hull: &Mesh) -> Vec<DMat3> {
+fn frames(hull: &Mesh, solidity: Solidity, may_turn: bool) -> Vec<DMat3> {
+    match solidity {
+        Solidity::Hulls => return Vec::new(),
+        Solidity::Boxes | Solidity::Primitives if may_turn => {}
+        _ => return vec![DMat3::IDENTITY],
+    }
     let moments = Moments::of(hull.triangles());
     let mut frames =
         vec![DMat3::IDENTITY, principal_axes(moments.inertia_about(moments.centre())).1];

@@ -32,12 +32,14 @@ pub struct Inside {
     pub filled: f64,
 }
 
+const SHEET: Inside = Inside { allowed: f64::INFINITY, filled: f64::INFINITY };
 /// A prop that lacks its underside is solid, but a box that lacks its lid is hollow.
 const OPEN_BELOW: Inside = Inside { allowed: 0.6, filled: 0.9 };
-const OPEN_ELSEWHERE: Inside = Inside { allowed: 0.9, filled: 0.98 };
+const NEARLY_CLOSED: Inside = Inside { allowed: 0.9, filled: 0.98 };
 
 pub struct Solid {
     pub inside: Inside,
+pub is_open: bool,
     pub terms: Terms,
     pub art: Art,
     /// The art welded and facing outward, where its inside may be taken from that.
@@ -71,8 +73,13 @@ impl Solid {
         let floors = skin.faces.iter().zip(&is_floor).filter(|(_, is_floor)| **is_floor);
         let floors = floors.map(|(&face, _)| skin.triangle(face).centre()).collect();
         let net: DVec3 = skin.triangles().map(|triangle| triangle.scaled_normal()).sum();
-        let inside = if net.normalize_or_zero().y > 0.7 { OPEN_BELOW } else { OPEN_ELSEWHERE };
-        Self { inside, terms, art, welded, skin, skin_error, is_floor, floors }
+        let area: f64 = skin.triangles().map(|triangle| 2.0 * triangle.area()).sum();
+        let inside = match net.normalize_and_length() {
+            (direction, gap) if direction.y > 0.7 && gap < 0.5 * area => OPEN_BELOW,
+            (_, gap) if gap < 0.1 * area => NEARLY_CLOSED,
+            _ => SHEET,
+        };
+        Self { inside, is_open: !skin.is_closed(), terms, art, welded, skin, skin_error, is_floor, floors }
     }
 
     pub fn body(&self) -> &Surface {
@@ -90,7 +97,7 @@ impl Solid {
         let depth = THICKNESS * self.terms.tolerance;
         let (mean, axes) = spread_of(points);
         let is_thin =
-            |axis: DVec3| points.iter().all(|p| (*p - mean).dot(axis).abs() < 0.01 * depth);
+            |axis: DVec3| points.iter().all(|p| (*p - mean).dot(axis).abs() < 0.05 * depth);
         if !is_thin(axes.z_axis) {
             return Some(Outline { mesh: hull(points)?, is_thickened: false });
         }
