@@ -2,6 +2,7 @@
 //!
 //! `cargo bench -- NAME` runs one section. Real assets come from the folder in `FORGE_CORPUS`.
 
+mod convex;
 mod harness;
 mod incremental;
 mod mesh;
@@ -17,7 +18,10 @@ const SECTIONS: &[Section] = &[
     ("scaling", mesh::scaling),
     ("incremental", incremental::run),
     ("springs", springs::run),
+    ("crowds", springs::crowds),
     ("rigid", rigid::run),
+    ("convex", convex::run),
+    ("tracks", convex::tracks),
 ];
 
 fn main() -> Result<()> {

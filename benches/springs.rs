@@ -1,5 +1,6 @@
 //! Joint steps a second, beside three-vrm and the scalar reference.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -112,9 +113,10 @@ fn batch_rate(
     for variation in 0..1024 {
         let motion =
             Motion::looping(rig, &generate(Activity::ALL[variation % 6], variation as u64));
-        let mut crowd = Crowd::new(rig, &motion, 60.0);
+        let mut crowd = Crowd::new(rig, &motion, 60.0, None);
         let poses: Vec<_> = (0..FRAMES).flat_map(|_| crowd.step()).collect();
-        recorded.push(Vec::from_iter(poses.iter().flat_map(|pose| springs.anchors_in(pose))));
+        recorded
+            .push(Vec::from_iter(poses.iter().flat_map(|frame| springs.anchors_in(&frame.pose))));
     }
     let drives: Vec<_> = recorded.iter().map(Vec::as_slice).cycle().take(instances).collect();
     let mut batch =
@@ -122,4 +124,31 @@ fn batch_rate(
     let mut turns = Vec::new();
     let (seconds, result) = fastest(7, || batch.run(&drives, FRAMES, &mut turns));
     result.map(|()| turns.len() as f64 / seconds)
+}
+
+pub fn crowds() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let [avatar, clip] = avatar_and_clip(folder.path())?;
+    for backend in ["cpu", "gpu"].into_iter().filter(|&name| name == "cpu" || Gpu::open().is_ok()) {
+        let seconds = |count: &str| {
+            let args: [&dyn AsRef<OsStr>; 9] = [
+                &"sim",
+                &avatar,
+                &"--clip",
+                &clip,
+                &"--frames=240",
+                &"--backend",
+                &backend,
+                &"--crowd",
+                &count,
+            ];
+            anyhow::Ok(forge(&args)?.wall_seconds.min(forge(&args)?.wall_seconds))
+        };
+        let (hundred, thousand) = (seconds("100")?, seconds("1000")?);
+        println!(
+            "{backend}: 1,000 avatars take {thousand:.1} s for 240 frames; to 100 {}",
+            at_most(thousand / hundred, 12.0)
+        );
+    }
+    Ok(())
 }

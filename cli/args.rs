@@ -210,6 +210,12 @@ pub struct Sim {
     /// A pose to reach in half a second [default: rest]
     #[arg(long, value_name = "NAME", value_parser = POSE_NAMES)]
     pub pose: Option<String>,
+    /// Bring this many copies of the avatar into contact, on closing rings
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u64).range(1..))]
+    pub crowd: u64,
+    /// Let a crowd lean, but not be shoved or take steps
+    #[arg(long)]
+    pub no_stagger: bool,
     /// Keep the spans between spring joints out of colliders too
     #[arg(long)]
     pub segments: bool,

@@ -6,7 +6,7 @@ use glam::{Affine3A, Quat};
 use rayon::prelude::*;
 
 use crate::motion::Motion;
-use crate::pose::{Crowd, FinalPose, Rig};
+use crate::pose::{Company, Crowd, CrowdSummary, FinalPose, Frame, Rig};
 use crate::spring::{Backend, SpringRig, Stepping};
 use crate::{NodePose, Observer};
 
@@ -23,6 +23,7 @@ pub struct AvatarPlay<'a> {
     pub hz: f64,
     pub segments: bool,
     pub backend: &'a Backend,
+    pub company: Option<Company<'a>>,
 }
 
 pub struct AvatarSummary {
@@ -30,6 +31,7 @@ pub struct AvatarSummary {
     pub colliders: usize,
     /// The farthest that a spring joint turned from its rest, in radians.
     pub widest_swing: f32,
+    pub crowd: CrowdSummary,
 }
 
 impl AvatarPlay<'_> {
@@ -49,11 +51,17 @@ impl AvatarPlay<'_> {
 
     pub(crate) fn watch(&self, mut watcher: Option<Watcher>) -> Result<AvatarSummary> {
         let Self { rig, motion, hz, .. } = *self;
-        let springs = SpringRig::new(rig, &rig.avatar.chains, &rig.avatar.colliders);
-        let mut crowd = Crowd::new(rig, motion, hz);
+        let mut crowd = Crowd::new(rig, motion, hz, self.company);
+        let springs =
+            SpringRig::with_guests(rig, &rig.avatar.chains, &rig.avatar.colliders, &crowd.guests());
         let start = crowd.start();
-        let anchors = |poses: &[FinalPose]| -> Vec<Affine3A> {
-            poses.iter().flat_map(|pose| springs.anchors_in(pose)).collect()
+        let anchors = |frames: &[Frame]| -> Vec<Affine3A> {
+            frames
+                .iter()
+                .flat_map(|frame| {
+                    springs.anchors_in(&frame.pose).chain(frame.partners.iter().copied())
+                })
+                .collect()
         };
         let drives: Vec<_> = start.chunks(1).map(anchors).collect();
         let stepping = Stepping { dt: (1.0 / hz) as f32, segments: self.segments };
@@ -61,14 +69,14 @@ impl AvatarPlay<'_> {
         let mut batch = self.backend.start(&springs, &tunings, &slices(&drives), stepping)?;
         let joints = springs.joint_count();
         if let Some(watcher) = &mut watcher {
-            watcher(0, &Vec::from_iter(&start))?;
+            watcher(0, &Vec::from_iter(start.iter().map(|frame| &frame.pose)))?;
         }
 
         let (mut done, mut least_cosine, mut turns) = (0, 1.0_f32, Vec::<Quat>::new());
         while done < self.frames {
             let count =
                 (self.frames - done).min((POSES_AT_ONCE / start.len()).max(4) as u64) as usize;
-            let mut poses: Vec<Vec<FinalPose>> =
+            let mut poses: Vec<Vec<Frame>> =
                 start.iter().map(|_| Vec::with_capacity(count)).collect();
             for _ in 0..count {
                 poses.iter_mut().zip(crowd.step()).for_each(|(member, pose)| member.push(pose));
@@ -90,19 +98,24 @@ impl AvatarPlay<'_> {
                     for (member, poses) in poses.iter_mut().enumerate() {
                         springs.apply(
                             &turns[(member * count + frame) * joints..][..joints],
-                            &mut poses[frame],
+                            &mut poses[frame].pose,
                         );
                     }
                     watcher(
                         done + frame as u64 + 1,
-                        &Vec::from_iter(poses.iter().map(|poses| &poses[frame])),
+                        &Vec::from_iter(poses.iter().map(|poses| &poses[frame].pose)),
                     )?;
                 }
             }
             done += count as u64;
         }
         let widest_swing = 2.0 * libm::acosf(least_cosine);
-        Ok(AvatarSummary { joints, colliders: rig.avatar.colliders.len(), widest_swing })
+        Ok(AvatarSummary {
+            joints,
+            colliders: rig.avatar.colliders.len(),
+            widest_swing,
+            crowd: crowd.summary(),
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use forge_asset::Asset;
-use forge_asset::export::BakedNode;
+use forge_asset::export::{BakedNode, Output};
 use glam::{DAffine3, DQuat, DVec3};
 
 /// In world space. A simulator that works in f32 gives values that are exact in f32.
@@ -22,7 +22,8 @@ pub type Observer<'a> = &'a mut dyn FnMut(u64, &[NodePose]) -> Result<()>;
 pub struct Baker<'a> {
     asset: &'a Asset,
     order: Vec<usize>,
-    baked: Vec<BakedNode>,
+    /// By instance.
+    baked: Vec<Vec<BakedNode>>,
 }
 
 impl<'a> Baker<'a> {
@@ -30,15 +31,21 @@ impl<'a> Baker<'a> {
         Self { asset, order: asset.top_down(), baked: Vec::new() }
     }
 
-    /// One frame of one instance.
+    /// One frame.
     pub fn add(&mut self, poses: &[NodePose]) {
-        if self.baked.is_empty() {
+        poses
+            .chunk_by(|a, b| a.instance == b.instance)
+            .for_each(|poses| self.add_instance(poses[0].instance, poses));
+    }
+
+    fn add_instance(&mut self, instance: usize, poses: &[NodePose]) {
+        if self.baked.len() == instance {
             let empty = |pose: &NodePose| BakedNode {
                 node: pose.node,
                 translations: vec![],
                 rotations: vec![],
             };
-            self.baked = poses.iter().map(empty).collect();
+            self.baked.push(poses.iter().map(empty).collect());
         }
         let mut place_of = vec![None; self.asset.nodes.len()];
         poses.iter().enumerate().for_each(|(place, pose)| place_of[pose.node] = Some(place));
@@ -53,14 +60,24 @@ impl<'a> Baker<'a> {
                 local.translation =
                     if translation.is_finite() { translation } else { local.translation };
                 local.rotation = (turned.inverse() * poses[place].rotation).normalize();
-                self.baked[place].translations.push(local.translation.as_vec3());
-                self.baked[place].rotations.push(local.rotation.as_quat());
+                self.baked[instance][place].translations.push(local.translation.as_vec3());
+                self.baked[instance][place].rotations.push(local.rotation.as_quat());
             }
             worlds[node] = (above * local.affine(), turned * local.rotation);
         }
     }
 
-    pub fn finish(self) -> Vec<BakedNode> {
-        self.baked
+    /// Each instance after the first gets a copy of the model.
+    pub fn finish(mut self, output: &mut Output, hz: f64) {
+        for nodes in self.baked.iter_mut().skip(1) {
+            let first = output.add_double(self.asset);
+            nodes.iter_mut().for_each(|baked| baked.node += first);
+        }
+        output.add_animation(
+            self.asset,
+            "forge",
+            hz,
+            &Vec::from_iter(self.baked.into_iter().flatten()),
+        );
     }
 }

@@ -16,6 +16,7 @@ pub const DEPTH: Limit = Limit { what: "levels of nested nodes", most: 4096 };
 pub const INSTANCES: Limit = Limit { what: "mesh instances", most: 1_000_000 };
 pub const PLACED_TRIANGLES: Limit = Limit { what: "triangles in all instances", most: 500_000_000 };
 pub const FRAMES: Limit = Limit { what: "frames", most: 1_000_000_000 };
+pub const CROWD: Limit = Limit { what: "avatars in a crowd", most: 20_000 };
 pub const BAKED_POSES: Limit =
     Limit { what: "node poses to bake (frames times nodes)", most: 30_000_000 };
 pub const TRACK_CELLS: Limit =

@@ -104,7 +104,8 @@ fn hulls_that_fill_the_art_together_pass() {
             scene.mesh_collider(&props::cuboid(dvec3(1.2, 1.0, 1.0), DVec3::X * x), true);
         scene.root(json!({"extensions": extensions}));
     }
-    for row in audit(&scene).exits(0).rows_where("unit", "m") { assert_bounds(&row, 0.0);
+    for row in audit(&scene).exits(0).rows_where("unit", "m") {
+        assert_bounds(&row, 0.0);
     }
 }
 
@@ -119,8 +120,10 @@ fn a_body_answers_for_all_its_meshes() {
     }
     let extensions = scene.implicit_collider(json!({"type": "box", "box": {"size": [2, 1, 1]}}));
     scene.child(body, json!({"extensions": extensions}));
-    let checks = Vec::from_iter(audit(&scene).exits(0).rows().iter().map(|row| row.text("check").to_owned()));
-assert_eq!(checks, ["phantom", "missing", "missing", "drop"]);
+    let checks = Vec::from_iter(
+        audit(&scene).exits(0).rows().iter().map(|row| row.text("check").to_owned()),
+    );
+    assert_eq!(checks, ["phantom", "missing", "missing", "drop"]);
     assert_eq!(Sandbox::with(&scene).cook("").colliders.len(), 1);
 }
 

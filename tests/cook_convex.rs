@@ -122,7 +122,7 @@ fn what_a_ball_cannot_reach_may_be_filled() {
     );
     let open = collider_surface(&cook(&props::tube(), "--shape convex --tolerance 3mm --ball 4cm"));
     // The bore has flat sides, which are 0.0599 from its axis.
-assert!(clearance(&open, DVec3::NEG_Y, DVec3::Y) >= 0.0598 - 0.003);
+    assert!(clearance(&open, DVec3::NEG_Y, DVec3::Y) >= 0.0598 - 0.003);
 }
 
 #[test]

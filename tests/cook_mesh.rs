@@ -79,7 +79,9 @@ fn doubled_faces_are_kept_once_and_face_outward() {
     inverted.faces.iter_mut().for_each(|face| face.swap(0, 1));
     let collider = collider_surface(&cook(&props::joined([inverted, props::cube()]), ""));
     assert_eq!(collider.triangles().len(), 12);
-    assert!(collider.triangles().iter().all(|triangle| triangle.normal().dot(triangle.centre()) > 0.0));
+    assert!(
+        collider.triangles().iter().all(|triangle| triangle.normal().dot(triangle.centre()) > 0.0)
+    );
 }
 
 #[test]

@@ -87,7 +87,7 @@ fn mjcf_is_z_up_and_the_audit_reads_it_back() {
     sandbox.write("out/odd.xml", text.replacen("<geom ", "<geom euler=\"0 0 9\" ", 1));
     sandbox.forge("audit out/odd.xml").exits(2).says("does not read `euler`");
     sandbox.write("out/model.xml", text);
-sandbox.cook("");
+    sandbox.cook("");
     assert!(!sandbox.has("out/model_meshes"));
 }
 

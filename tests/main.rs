@@ -9,6 +9,7 @@ mod build_scripts;
 mod config;
 mod cook_convex;
 mod cook_mesh;
+mod crowd;
 mod engines;
 mod import;
 mod incremental;

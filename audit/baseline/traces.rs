@@ -4,17 +4,21 @@ use anyhow::Result;
 use forge_asset::Asset;
 use forge_asset::avatar::Avatar;
 use forge_asset::physics::BodyKind;
-use forge_sim::motion::{Activity, Motion, generate};
-use forge_sim::pose::Rig;
+use forge_sim::motion::{Activity, Motion, generate, named_pose};
+use forge_sim::pose::{Company, Manner, Physique, Rig};
 use forge_sim::rigid::{Precision, RigidPlay, Settings};
 use forge_sim::spring::Backend;
-use forge_sim::{AvatarPlay, NodePose, Observer};
+use forge_sim::{AvatarPlay, NodePose, Observer, STOCK_HZ};
 use glam::DVec3;
 
 use super::{Record, Value};
 
 const AVATAR_FRAMES: u64 = 90;
 const BODY_FRAMES: u64 = 120;
+const CROWD_FRAMES: u64 = 60;
+/// Each with its stagger, and the frames that pass before it is recorded.
+const SCENARIOS: [(&str, bool, u64); 3] =
+    [("stagger off", false, 110), ("before contact", true, 0), ("after contact", true, 110)];
 const RATES: [f64; 5] = [30.0, 60.0, 90.0, 120.0, 480.0];
 
 impl Record {
@@ -58,8 +62,58 @@ impl Record {
         watched.extend(avatar.constraints.iter().map(|constraint| constraint.node));
         for (hz, segments) in RATES.into_iter().flat_map(|hz| [(hz, false), (hz, true)]) {
             let name = format!("{hz} Hz{}", if segments { " segments" } else { "" });
-            let play = AvatarPlay { rig, motion, frames: AVATAR_FRAMES, hz, segments, backend };
+            let play = AvatarPlay {
+                rig,
+                motion,
+                frames: AVATAR_FRAMES,
+                hz,
+                segments,
+                backend,
+                company: None,
+            };
             self.add_trace(asset, &name, &watched, |observer| play.run(Some(observer)).map(drop))?;
+        }
+        Ok(())
+    }
+
+    /// Alone and in a crowd: without stagger, and with it before and after the first contact.
+    pub fn add_crowd_traces(
+        &mut self,
+        asset: &Asset,
+        manner: Manner,
+        backend: &Backend,
+    ) -> Result<()> {
+        let rig = &Rig::new(asset)?;
+        let (physique, motion) = (
+            &Physique::of(asset, rig)?,
+            &Motion::held(rig, &named_pose("relaxed").unwrap_or_default()),
+        );
+        let watched: Vec<usize> = ["head", "leftFoot", "rightFoot"]
+            .iter()
+            .filter_map(|bone| rig.avatar.bone(bone))
+            .collect();
+        for (who, count) in [("single", 1), ("crowd", 4)] {
+            for (when, stagger, first) in SCENARIOS {
+                let company =
+                    Some(Company { count, physique, manner: Manner { stagger, ..manner } });
+                let play = AvatarPlay {
+                    rig,
+                    motion,
+                    frames: first + CROWD_FRAMES,
+                    hz: STOCK_HZ,
+                    segments: false,
+                    backend,
+                    company,
+                };
+                let (name, mut steps) = (format!("{who}, {when}"), 0);
+                self.add_trace(asset, &name, &watched, |observer| {
+                    let mut late = |frame: u64, poses: &[NodePose]| {
+                        if frame > first { observer(frame, poses) } else { Ok(()) }
+                    };
+                    play.run(Some(&mut late)).map(|summary| steps = summary.crowd.steps)
+                })?;
+                self.push("trace", &name, "steps", Value::Numbers(vec![steps as f64]));
+            }
         }
         Ok(())
     }
@@ -91,7 +145,9 @@ impl Record {
             Ok(())
         })?;
         for pose in last.1.iter().filter(|pose| watched.contains(&pose.node)) {
-            let subject = format!("{name}: {}", asset.label(pose.node));
+            let member =
+                if pose.instance > 0 { format!(" of {}", pose.instance) } else { String::new() };
+            let subject = format!("{name}: {}{member}", asset.label(pose.node));
             self.push(
                 "trace",
                 &subject,

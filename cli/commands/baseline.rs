@@ -120,6 +120,9 @@ fn record(
         Motions { clips, poses: &[], segments: false },
     ));
     record.add_traces(&asset, backend)?;
+    if project.records_crowds && asset.avatar.is_some() {
+        record.add_crowd_traces(&asset, project.manner, backend)?;
+    }
     Ok(record)
 }
 

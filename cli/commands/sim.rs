@@ -4,10 +4,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use forge_asset::export::Output;
-use forge_asset::{Asset, limits};
+use forge_asset::{Asset, limits, readable};
 use forge_audit::report::as_text;
 use forge_sim::motion::{Motion, named_pose};
-use forge_sim::pose::Rig;
+use forge_sim::pose::{Company, CrowdSummary, Manner, Physique, Rig};
 use forge_sim::rigid::{Precision, RigidPlay, Settings};
 use forge_sim::spring::{Backend, Gpu};
 use forge_sim::{AvatarPlay, Baker, NodePose, Observer};
@@ -26,6 +26,7 @@ const COLUMNS: [&str; 11] =
 
 pub fn run(args: &args::Sim, project: &Project, console: &Console) -> Result<Status> {
     limits::FRAMES.check(args.frames)?;
+    limits::CROWD.check(args.crowd)?;
     for output in args.csv.iter().chain(&args.glb) {
         let is_input = [&args.input]
             .into_iter()
@@ -47,6 +48,7 @@ pub fn run(args: &args::Sim, project: &Project, console: &Console) -> Result<Sta
     let mut observe = |frame: u64, poses: &[NodePose]| {
         progress.inc(1);
         if let Some(baker) = &mut baker {
+            limits::NODES.check(args.crowd * asset.nodes.len() as u64)?;
             limits::BAKED_POSES.check((args.frames + 1) * poses.len() as u64)?;
             baker.add(poses);
         }
@@ -67,7 +69,7 @@ pub fn run(args: &args::Sim, project: &Project, console: &Console) -> Result<Sta
     trace.map(|trace| trace.table.finish()).transpose()?;
     if let (Some(path), Some(baker)) = (&args.glb, baker) {
         let mut output = Output::of(&asset, &source)?;
-        output.add_animation(&asset, "forge", args.hz, &baker.finish());
+        baker.finish(&mut output, args.hz);
         output.warnings.iter().for_each(|warning| console.warn(format_args!("{name}: {warning}")));
         files::write(path, &output.finish()?)?;
     }
@@ -89,15 +91,29 @@ fn play_avatar(
     };
     let backend = open_backend(args.backend, console)?;
     let (frames, hz, segments) = (args.frames, args.hz, args.segments);
-    let play = AvatarPlay { rig: &rig, motion: &motion, frames, hz, segments, backend: &backend };
+    let physique = (args.crowd > 1).then(|| Physique::of(asset, &rig)).transpose()?;
+    let manner = Manner { stagger: project.manner.stagger && !args.no_stagger, ..project.manner };
+    let company =
+        physique.as_ref().map(|physique| Company { count: args.crowd as usize, physique, manner });
+    let play =
+        AvatarPlay { rig: &rig, motion: &motion, frames, hz, segments, backend: &backend, company };
     let summary = play.run(observer)?;
-    Ok(format!(
+    let mut text = format!(
         "{} spring joints and {} colliders; {} joint steps; the widest swing is {:.1}°",
         summary.joints,
         summary.colliders,
-        summary.joints as u64 * frames,
+        summary.joints as u64 * frames * args.crowd,
         summary.widest_swing.to_degrees()
-    ))
+    );
+    if company.is_some() {
+        let CrowdSummary { deepest_overlap, steps, foot_slide } = summary.crowd;
+        let [overlap, slide] = [deepest_overlap, foot_slide].map(|metres| readable(metres.into()));
+        text += &format!(
+            "; {} avatars: deepest overlap {overlap}, {steps} steps taken, foot slide {slide}",
+            args.crowd
+        );
+    }
+    Ok(text)
 }
 
 fn play_bodies(
@@ -108,8 +124,8 @@ fn play_bodies(
 ) -> Result<String> {
     let play = RigidPlay::new(asset)?;
     ensure!(
-        args.clip.is_none() && args.pose.is_none(),
-        "it is not a VRM avatar, so it takes no clip or pose"
+        args.clip.is_none() && args.pose.is_none() && args.crowd == 1,
+        "it is not a VRM avatar, so it takes no clip, pose or crowd"
     );
     let name = args.input.display();
     play.warnings().iter().for_each(|warning| console.warn(format_args!("{name}: {warning}")));

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use forge_audit::Waiver;
+use forge_sim::pose::Manner;
 
 pub use rules::{Flags, ModelSettings};
 pub use schema::Speed;
@@ -29,6 +30,8 @@ pub struct Project {
     pub clips: Vec<PathBuf>,
     pub baseline_dir: PathBuf,
     pub envelope: Option<f64>,
+    pub records_crowds: bool,
+    pub manner: Manner,
     /// Where models may refer to files, beside their own input folder.
     pub readable_folders: Vec<PathBuf>,
     /// forge.toml's folder, resolved.
@@ -85,6 +88,8 @@ impl Project {
             output: written.output.as_deref().map(path),
             baseline_dir: path(written.baseline.dir.as_deref().unwrap_or("baselines")),
             envelope: written.baseline.envelope.map(|envelope| envelope.0),
+            records_crowds: written.baseline.crowd,
+            manner: written.crowd,
             readable_folders: written
                 .allow_paths
                 .0

@@ -9,6 +9,7 @@ use forge_asset::Length;
 use forge_asset::export::Target;
 use forge_audit::Check;
 use forge_cook::{BodyChoice, ShapeChoice};
+use forge_sim::pose::Manner;
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
@@ -27,6 +28,7 @@ pub struct File {
     #[serde(rename = "waiver")]
     pub waivers: Vec<Spanned<Waiver>>,
     pub baseline: Baseline,
+    pub crowd: Manner,
 }
 
 /// Settings, and in a `[[rule]]` what they apply to.
@@ -62,6 +64,7 @@ pub struct Waiver {
 pub struct Baseline {
     pub dir: Option<String>,
     pub envelope: Option<Metres>,
+    pub crowd: bool,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]

@@ -6,9 +6,9 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::form::Outline;
-use super::{Solidity, Terms, primitives};
 use super::part::{Facet, Part, side_of};
 use super::solid::Solid;
+use super::{Solidity, Terms, primitives};
 
 /// A part that is cut out is held to this share of the tolerance, which leaves room to join it.
 const ATOM_SHARE: f64 = 0.9;
@@ -154,8 +154,14 @@ fn best_plane(
     faces.sort_by(|a, b| b.0.total_cmp(&a.0));
     let faces = faces.iter().take(8 * FACE_PLANES).map(|&(_, index)| &part.facets[index].polygon);
     // A face of an open mesh that has nothing in front of it can be peeled off.
-    let peeled = |face: &Polygon| face.corners[0] - face.scaled_normal().normalize_or_zero() * (12.0 * solid.negligible());
-    faces.filter(|face| consider(face.corners[0], face.scaled_normal()) || (solid.is_open && consider(peeled(face), face.scaled_normal())))
+    let peeled = |face: &Polygon| {
+        face.corners[0] - face.scaled_normal().normalize_or_zero() * (12.0 * solid.negligible())
+    };
+    faces
+        .filter(|face| {
+            consider(face.corners[0], face.scaled_normal())
+                || (solid.is_open && consider(peeled(face), face.scaled_normal()))
+        })
         .take(FACE_PLANES)
         .for_each(drop);
     for axis in DVec3::AXES {
@@ -202,8 +208,11 @@ fn price(solid: &Solid, part: &Part, points: &[DVec3], plane: &Plane, length_pri
     };
     let cubed = |points: &[DVec3]| Aabb::around(points.iter().copied()).diagonal().powi(3);
     // Across a prism, both halves have the section that the whole had, and fit a box no better.
-    let is_oblique = |facet: &Facet| (0.02..0.999).contains(&facet.polygon.scaled_normal().normalize_or_zero().dot(plane.normal).abs());
+    let is_oblique = |facet: &Facet| {
+        (0.02..0.999)
+            .contains(&facet.polygon.scaled_normal().normalize_or_zero().dot(plane.normal).abs())
+    };
     let is_shorter = solidity == Solidity::Hulls || part.facets.iter().any(is_oblique);
-let length = if is_shorter { cubed(&sides[0]) + cubed(&sides[1]) } else { cubed(points) };
+    let length = if is_shorter { cubed(&sides[0]) + cubed(&sides[1]) } else { cubed(points) };
     sides.iter().filter_map(volume).sum::<f64>() + length_price * length
 }

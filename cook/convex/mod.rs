@@ -66,8 +66,10 @@ pub fn decompose(mesh: &Mesh, terms: Terms) -> Decomposition {
         // The last try makes a shell of art that has an inside only once it is welded.
         let solid = Solid::of(mesh, terms, attempt + 1 < USABLE_SHARES.len());
         let tolerance = share * terms.tolerance;
-        let limit = if terms.solidity == Solidity::Hulls { MOST_ATOMS } else { MOST_PRIMITIVE_ATOMS };
-let most_atoms = terms.most_parts.map_or(limit, |most| (most.saturating_mul(16).max(128)).min(limit));
+        let limit =
+            if terms.solidity == Solidity::Hulls { MOST_ATOMS } else { MOST_PRIMITIVE_ATOMS };
+        let most_atoms =
+            terms.most_parts.map_or(limit, |most| (most.saturating_mul(16).max(128)).min(limit));
         let cut_and_join = |length_price: f64| {
             let (atoms, is_whole) =
                 cut::into_atoms(&solid, Cutting { tolerance, length_price, most_atoms });

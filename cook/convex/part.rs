@@ -5,8 +5,6 @@ use glam::DVec3;
 
 use super::solid::Solid;
 
-
-
 pub struct Facet {
     pub polygon: Polygon,
     pub is_floor: bool,

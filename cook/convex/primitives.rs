@@ -16,7 +16,9 @@ pub type Placed = (Primitive, DQuat, DVec3);
 
 /// Its frame, and its bounds in that. `None` if parts are not primitives.
 pub fn tightest_box(hull: &Mesh, solidity: Solidity, may_turn: bool) -> Option<(DMat3, Aabb)> {
-    let boxes = frames(hull, solidity, may_turn).into_iter().map(|frame| (frame, Aabb::around(seen_in(hull, frame))));
+    let boxes = frames(hull, solidity, may_turn)
+        .into_iter()
+        .map(|frame| (frame, Aabb::around(seen_in(hull, frame))));
     let volume = |(_, bounds): &(DMat3, Aabb)| bounds.size().element_product();
     // The earlier of two frames keeps its place unless the other is clearly better.
     boxes.reduce(|a, b| if volume(&b) < 0.9999 * volume(&a) { b } else { a })
@@ -33,12 +35,17 @@ pub fn candidates(hull: &Mesh, solidity: Solidity, may_turn: bool, spare: f64) -
     // Fewer corners than a prism of six sides has make nothing round.
     if solidity == Solidity::Primitives && hull.vertices.len() >= 12 {
         let mut round: Vec<(f64, Placed)> = Vec::new();
-        for frame in frames(hull, solidity, may_turn).into_iter().take(2).chain([frame]).flat_map(each_axis_up) {
+        for frame in frames(hull, solidity, may_turn)
+            .into_iter()
+            .take(2)
+            .chain([frame])
+            .flat_map(each_axis_up)
+        {
             let placed = |(volume, shape, centre): (f64, Primitive, DVec3)| {
                 (volume, (shape, DQuat::from_mat3(&frame), frame * centre))
             };
-            let [tight, sunk] =
-                [0.0, 0.9 * spare].map(|inset| about_y(&Vec::from_iter(seen_in(hull, frame)), inset).map(placed));
+            let [tight, sunk] = [0.0, 0.9 * spare]
+                .map(|inset| about_y(&Vec::from_iter(seen_in(hull, frame)), inset).map(placed));
             round.extend(
                 tight.into_iter().zip(sunk).flat_map(|(tight, sunk)| [tight, (tight.0, sunk.1)]),
             );
@@ -61,7 +68,7 @@ pub fn candidates(hull: &Mesh, solidity: Solidity, may_turn: bool, spare: f64) -
 }
 
 fn seen_in(hull: &Mesh, frame: DMat3) -> impl Iterator<Item = DVec3> {
-hull.vertices.iter().map(move |&point| frame.transpose() * point)
+    hull.vertices.iter().map(move |&point| frame.transpose() * point)
 }
 
 /// The mesh's own axes, its axes of inertia, and those of its largest faces and their edges.

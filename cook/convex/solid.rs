@@ -39,7 +39,7 @@ const NEARLY_CLOSED: Inside = Inside { allowed: 0.9, filled: 0.98 };
 
 pub struct Solid {
     pub inside: Inside,
-pub is_open: bool,
+    pub is_open: bool,
     pub terms: Terms,
     pub art: Art,
     /// The art welded and facing outward, where its inside may be taken from that.
@@ -79,7 +79,17 @@ impl Solid {
             (_, gap) if gap < 0.1 * area => NEARLY_CLOSED,
             _ => SHEET,
         };
-        Self { inside, is_open: !skin.is_closed(), terms, art, welded, skin, skin_error, is_floor, floors }
+        Self {
+            inside,
+            is_open: !skin.is_closed(),
+            terms,
+            art,
+            welded,
+            skin,
+            skin_error,
+            is_floor,
+            floors,
+        }
     }
 
     pub fn body(&self) -> &Surface {
@@ -187,7 +197,8 @@ impl Solid {
 
     fn exposure(&self, tolerance: f64) -> Exposure<'_> {
         let reach = self.terms.ball.map(|ball| Reach { art: &self.art.0, ball, tolerance });
-        let exposure = Exposure::new(self.art.nudge(tolerance)).with_inside_past(self.inside.allowed);
+        let exposure =
+            Exposure::new(self.art.nudge(tolerance)).with_inside_past(self.inside.allowed);
         exposure.without_inside(self.body()).without_unreachable(reach)
     }
 

@@ -45,6 +45,10 @@ impl WorldRotation {
         Self(turn * self.0)
     }
 
+    pub fn toward(self, other: Self, share: f32) -> Self {
+        Self(self.0.slerp(other.0, share).normalize())
+    }
+
     pub fn under(self, parent: Self) -> LocalRotation {
         LocalRotation((parent.0.inverse() * self.0).normalize())
     }

@@ -2,6 +2,7 @@
 
 use glam::{Affine3A, Quat, Vec3};
 
+use super::root::RootKey;
 use super::{LocalRotation, Rig, WorldRotation};
 
 /// A frame before S4. It holds no constraint's output, so no earlier stage can read one.
@@ -38,6 +39,33 @@ impl<'a> Pose<'a> {
 
     pub fn set_rotation(&mut self, node: usize, rotation: LocalRotation) {
         self.rotations[node] = rotation;
+    }
+
+    pub(super) fn root(&self) -> Root {
+        self.root
+    }
+
+    pub(super) fn set_root(&mut self, root: Root, _: &RootKey) {
+        self.root = root;
+    }
+
+    /// `by` is in world space.
+    pub(super) fn move_hips(&mut self, by: Vec3, _: &RootKey) {
+        let above = self
+            .rig
+            .lineage(self.rig.hips)
+            .skip(1)
+            .fold(Affine3A::IDENTITY, |below, at| self.local(at) * below);
+        self.hips += above.inverse().transform_vector3(self.root.rotation.inverse() * by);
+    }
+
+    /// Turns a node about the world's axes.
+    pub(super) fn turn(&mut self, node: usize, turn: Quat) {
+        self.set_orientation(node, self.orientation(node).turned(turn));
+    }
+
+    pub(super) fn set_orientation(&mut self, node: usize, orientation: WorldRotation) {
+        self.set_rotation(node, orientation.under(self.parent_orientation(node)));
     }
 
     pub fn position(&self, node: usize) -> Vec3 {
@@ -78,9 +106,13 @@ pub struct FinalPose<'a> {
 }
 
 impl<'a> FinalPose<'a> {
-    /// The file as it is, with no constraint applied.
+    /// The file as it is.
     pub fn rest(rig: &'a Rig) -> Self {
-        let mut rest = Self::of(Pose::rest(rig));
+        Self::unconstrained(Pose::rest(rig))
+    }
+
+    pub(super) fn unconstrained(pose: Pose<'a>) -> Self {
+        let mut rest = Self::of(pose);
         rest.sway([]);
         rest
     }

@@ -17,7 +17,7 @@ use glam::{Affine3A, Quat};
 
 pub use fearless_simd::Level as VectorLevel;
 pub use gpu::Gpu;
-pub use rig::{ColliderSize, SpringRig, Tuning};
+pub use rig::{ColliderSize, Guest, SpringRig, Tuning};
 
 pub enum Backend {
     /// Plain scalar code that reads like the specification.

@@ -13,6 +13,7 @@ const SHORTEST_TAIL: f32 = 1e-6;
 
 pub struct SpringRig {
     anchors: Vec<Option<usize>>,
+    guests: usize,
     /// Parents first.
     pub(super) links: Vec<Link>,
     pub(super) joints: Vec<JointRig>,
@@ -54,6 +55,13 @@ pub(super) struct ColliderRig {
     pub form: ColliderForm,
 }
 
+/// A collider that is no part of the avatar, by its radius. A capsule lies along its anchor's unit Y.
+#[derive(Clone, Copy)]
+pub enum Guest {
+    Sphere(f32),
+    Capsule(f32),
+}
+
 /// What may differ between the instances of a batch, beside their motion.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tuning {
@@ -83,6 +91,16 @@ impl From<&SpringCollider> for ColliderSize {
 impl SpringRig {
     /// For any of the rig's chains, whose collider indices point into `colliders`.
     pub fn new(rig: &Rig, chains: &[Chain], colliders: &[SpringCollider]) -> Self {
+        Self::with_guests(rig, chains, colliders, &[])
+    }
+
+    /// Every joint collides with the `guests` as well. Their anchors follow the rig's own in each frame.
+    pub fn with_guests(
+        rig: &Rig,
+        chains: &[Chain],
+        colliders: &[SpringCollider],
+        guests: &[Guest],
+    ) -> Self {
         let mut joint_at: Vec<Option<(&Chain, &Joint)>> = vec![None; rig.bones.len()];
         for chain in chains {
             chain.joints.iter().for_each(|joint| joint_at[joint.node] = Some((chain, joint)));
@@ -102,7 +120,7 @@ impl SpringRig {
         anchors.sort_unstable();
         anchors.dedup();
         let slot = |node: Option<usize>| match node.and_then(|node| link_of[node]) {
-            Some(link) => anchors.len() + link,
+            Some(link) => anchors.len() + guests.len() + link,
             None => anchors.partition_point(|anchor| *anchor < node),
         };
 
@@ -146,7 +164,12 @@ impl SpringRig {
                     gravity: joint.gravity.as_vec3(),
                     center_slot: chain.center.map(|center| slot(Some(center))),
                     previous,
-                    colliders: chain.colliders.clone(),
+                    colliders: chain
+                        .colliders
+                        .iter()
+                        .copied()
+                        .chain((colliders.len()..).take(guests.len()))
+                        .collect(),
                 });
             }
             links.push(link);
@@ -154,13 +177,21 @@ impl SpringRig {
         for (index, collider) in colliders.iter().enumerate() {
             link_of[collider.node].into_iter().for_each(|link| links[link].carries.push(index));
         }
-        let tuning =
+        let mut tuning =
             Tuning { colliders: colliders.iter().map(ColliderSize::from).collect(), hit_radii };
-        let colliders = colliders
+        let mut colliders: Vec<ColliderRig> = colliders
             .iter()
             .map(|c| ColliderRig { slot: slot(Some(c.node)), form: c.form })
             .collect();
-        Self { anchors, links, joints, colliders, tuning }
+        for (slot, guest) in (anchors.len()..).zip(guests) {
+            let (form, tail, radius) = match *guest {
+                Guest::Sphere(radius) => (ColliderForm::Sphere, Vec3::ZERO, radius),
+                Guest::Capsule(radius) => (ColliderForm::Capsule, Vec3::Y, radius),
+            };
+            colliders.push(ColliderRig { slot, form });
+            tuning.colliders.push(ColliderSize { offset: Vec3::ZERO, tail, radius });
+        }
+        Self { anchors, guests: guests.len(), links, joints, colliders, tuning }
     }
 
     /// With every bone at its rest length.
@@ -183,7 +214,7 @@ impl SpringRig {
     }
 
     pub fn anchor_count(&self) -> usize {
-        self.anchors.len()
+        self.anchors.len() + self.guests
     }
 
     /// One frame of a drive.

@@ -3,7 +3,8 @@
 use glam::{Quat, Vec3};
 use serde_json::{Value, json};
 
-use super::Output;
+use super::{Output, list_in};
+use crate::document::entries;
 
 /// One node's local pose at every frame.
 pub struct BakedNode {
@@ -13,6 +14,41 @@ pub struct BakedNode {
 }
 
 impl Output {
+    /// Adds a copy of every node and skin to the default scene, without their extensions. Returns what to add
+    /// to a node's index to get its copy's.
+    pub fn add_double(&mut self, asset: &crate::Asset) -> usize {
+        let source = &asset.document.json;
+        let [nodes, skins] = ["nodes", "skins"].map(|list| self.list(&[list]).len());
+        let shift = |index: &mut Value, by: usize| {
+            *index = index.as_u64().map_or(index.take(), |index| (index + by as u64).into());
+        };
+        let shift_all = |entry: &mut Value, key: &str| {
+            entry
+                .get_mut(key)
+                .and_then(Value::as_array_mut)
+                .into_iter()
+                .flatten()
+                .for_each(|index| shift(index, nodes));
+        };
+        for mut node in entries(&source["nodes"]).iter().cloned() {
+            node.as_object_mut().and_then(|node| node.shift_remove("extensions"));
+            shift_all(&mut node, "children");
+            node.get_mut("skin").into_iter().for_each(|skin| shift(skin, skins));
+            self.push(&["nodes"], node);
+        }
+        for mut skin in entries(&source["skins"]).iter().cloned() {
+            shift_all(&mut skin, "joints");
+            skin.get_mut("skeleton").into_iter().for_each(|node| shift(node, nodes));
+            self.push(&["skins"], skin);
+        }
+        let roots = (0..asset.nodes.len())
+            .filter(|&node| asset.is_shown(node) && asset.nodes[node].parent.is_none());
+        if let Some(scene) = self.json.pointer_mut(&format!("/scenes/{}", asset.default_scene)) {
+            list_in(scene, &["nodes"]).extend(roots.map(|node| Value::from(node + nodes)));
+        }
+        nodes
+    }
+
     /// Frame k is at k / `hz` seconds.
     pub fn add_animation(
         &mut self,
@@ -31,7 +67,7 @@ impl Output {
             // glTF does not let an animated node have a matrix.
             let written = &mut self.json["nodes"][node];
             if written.as_object_mut().and_then(|node| node.shift_remove("matrix")).is_some() {
-                super::place(written, &asset.nodes[*node].local);
+                super::place(written, &asset.nodes[*node % asset.nodes.len()].local);
             }
             let translations: Vec<f32> = translations.iter().flat_map(Vec3::to_array).collect();
             let rotations: Vec<f32> =

@@ -23,7 +23,7 @@ pub struct Surface {
     triangles: Vec<Triangle>,
     bvh: Bvh,
     /// `None` where the surface is watertight.
-dipoles: OnceLock<Option<Vec<Dipole>>>,
+    dipoles: OnceLock<Option<Vec<Dipole>>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -139,7 +139,8 @@ impl Surface {
 
     /// 1 inside a closed surface that faces outward, −1 if it faces inward, 0 outside.
     pub fn winding_number(&self, point: DVec3) -> f64 {
-        let dipoles = self.dipoles.get_or_init(|| (!self.is_watertight()).then(|| self.fit_dipoles()));
+        let dipoles =
+            self.dipoles.get_or_init(|| (!self.is_watertight()).then(|| self.fit_dipoles()));
         let Some(dipoles) = dipoles else { return self.crossings(point) };
         let mut pending: SmallVec<[usize; 64]> = smallvec![0; dipoles.len().min(1)];
         let mut total = 0.0;
@@ -166,11 +167,15 @@ impl Surface {
 
     /// Whether every edge is met as often in one direction as in the other.
     fn is_watertight(&self) -> bool {
-        let key = |ends: [DVec3; 2]| FxBuildHasher.hash_one(ends.map(|end| (end + 0.0).to_array().map(f64::to_bits)));
+        let key = |ends: [DVec3; 2]| {
+            FxBuildHasher.hash_one(ends.map(|end| (end + 0.0).to_array().map(f64::to_bits)))
+        };
         // Squaring makes the sum depend on which ends belong together.
         let mixed = |ends: [DVec3; 2]| u128::from(key(ends)).pow(2) >> 32;
         let edges = self.triangles.iter().flat_map(Triangle::edges);
-        edges.fold(0_u128, |sum, [from, to]| sum.wrapping_add(mixed([from, to])).wrapping_sub(mixed([to, from]))) == 0
+        edges.fold(0_u128, |sum, [from, to]| {
+            sum.wrapping_add(mixed([from, to])).wrapping_sub(mixed([to, from]))
+        }) == 0
     }
 
     /// The winding number of a watertight surface: the faces that a ray leaves, less those it enters.
@@ -179,10 +184,13 @@ impl Surface {
         let direction = DVec3::new(0.137_035_999, 0.976_218_31, 0.167_492_75);
         let inverse = direction.recip();
         let is_met = |bounds: &Aabb| {
-            ((bounds.min - point) * inverse).max_element().max(0.0) <= ((bounds.max - point) * inverse).min_element()
+            ((bounds.min - point) * inverse).max_element().max(0.0)
+                <= ((bounds.max - point) * inverse).min_element()
         };
         let met = self.bvh.slots_where(is_met).map(|slot| &self.triangles[slot]);
-        met.filter(|triangle| triangle.cast(point, direction).is_some()).map(|triangle| triangle.scaled_normal().dot(direction).signum()).sum()
+        met.filter(|triangle| triangle.cast(point, direction).is_some())
+            .map(|triangle| triangle.scaled_normal().dot(direction).signum())
+            .sum()
     }
 
     fn fit_dipoles(&self) -> Vec<Dipole> {

@@ -1,0 +1,101 @@
+//! How the members of a crowd answer contact: the `[crowd]` table of forge.toml.
+
+use forge_asset::Length;
+use serde::{Deserialize, Deserializer, de};
+
+/// Lengths and speeds are for hips 0.9 m over the ground, and grow with the avatar. Angles are radians,
+/// and an easing is the share of the way that is covered in a second, compounded.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Manner {
+    /// Without it, members lean but are not shoved, and their limbs are the clip's.
+    pub stagger: bool,
+    #[serde(deserialize_with = "amount")]
+    pub lean_per_metre: f32,
+    #[serde(deserialize_with = "amount")]
+    pub most_lean: f32,
+    #[serde(deserialize_with = "amount")]
+    pub lean_easing: f32,
+    /// In overlaps.
+    #[serde(deserialize_with = "amount")]
+    pub shove: f32,
+    #[serde(deserialize_with = "amount")]
+    pub shove_speed: f32,
+    /// How far the support reaches from the line between the ankles.
+    #[serde(deserialize_with = "length")]
+    pub support: f32,
+    /// A step is taken when the centre of mass is less far than this inside the support.
+    #[serde(deserialize_with = "length")]
+    pub step_margin: f32,
+    #[serde(deserialize_with = "amount")]
+    pub step_pause: f32,
+    #[serde(deserialize_with = "amount")]
+    pub step_seconds: f32,
+    /// A step covers `step_share` of the way to a point this far past the centre of mass.
+    #[serde(deserialize_with = "length")]
+    pub step_lead: f32,
+    #[serde(deserialize_with = "amount")]
+    pub step_share: f32,
+    #[serde(deserialize_with = "length")]
+    pub step_lift: f32,
+    /// The imbalance at which the arms are thrown out fully.
+    #[serde(deserialize_with = "length")]
+    pub arm_imbalance: f32,
+    #[serde(deserialize_with = "amount")]
+    pub most_arm_swing: f32,
+    #[serde(deserialize_with = "amount")]
+    pub arm_easing: f32,
+}
+
+impl Default for Manner {
+    fn default() -> Self {
+        Self {
+            stagger: true,
+            lean_per_metre: 3.0,
+            most_lean: 0.45,
+            lean_easing: 8.0,
+            shove: 6.0,
+            shove_speed: 0.14,
+            support: 0.04,
+            step_margin: 0.02,
+            step_pause: 0.15,
+            step_seconds: 0.25,
+            step_lead: 0.1,
+            step_share: 0.6,
+            step_lift: 0.06,
+            arm_imbalance: 0.08,
+            most_arm_swing: 0.55,
+            arm_easing: 14.0,
+        }
+    }
+}
+
+impl Manner {
+    pub(super) fn scaled(self, size: f32) -> Self {
+        Self {
+            lean_per_metre: self.lean_per_metre / size,
+            shove_speed: self.shove_speed * size,
+            support: self.support * size,
+            step_margin: self.step_margin * size,
+            step_lead: self.step_lead * size,
+            step_lift: self.step_lift * size,
+            arm_imbalance: self.arm_imbalance * size,
+            ..self
+        }
+    }
+}
+
+/// The share of the way that is covered in one step of `dt`.
+pub(super) fn eased(easing: f32, dt: f32) -> f32 {
+    1.0 - libm::expf(-easing * dt)
+}
+
+fn amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    let amount =
+        Some(f32::deserialize(deserializer)?).filter(|amount| (0.0..=1000.0).contains(amount));
+    amount.ok_or_else(|| de::Error::custom("write a number from 0 to 1000"))
+}
+
+fn length<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    Ok(Length::deserialize(deserializer)?.absolute().map_err(de::Error::custom)? as f32)
+}
