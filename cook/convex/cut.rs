@@ -6,16 +6,16 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::form::Outline;
-use super::part::{Facet, Part, side_of};
+use super::part::{Part, side_of};
 use super::solid::Solid;
-use super::{Solidity, Terms, primitives};
+use super::{Terms, primitives};
 
 /// A part that is cut out is held to this share of the tolerance, which leaves room to join it.
 const ATOM_SHARE: f64 = 0.9;
 /// The planes of this many of a part's largest faces are tried.
 const FACE_PLANES: usize = 4;
 /// A hull of this many vertices is near enough to compare cuts by.
-const ESTIMATE_VERTICES: usize = 24;
+const ESTIMATE_VERTICES: usize = 32;
 
 /// How one attempt cuts.
 #[derive(Clone, Copy)]
@@ -173,6 +173,10 @@ fn best_plane(
     consider(mean, axes.x_axis);
     consider(mean, axes.y_axis);
 
+    // Across a curved prism, both halves would have the section that the whole has.
+    if part.is_curved() {
+        planes.retain(|plane| !part.is_prism_at(plane, solid.negligible()));
+    }
     let priced =
         planes.into_iter().map(|plane| (price(solid, part, points, &plane, length_price), plane));
     priced
@@ -206,13 +210,8 @@ fn price(solid: &Solid, part: &Part, points: &[DVec3], plane: &Plane, length_pri
         let tightest = primitives::tightest_box(&hull, solidity, may_turn);
         Some(tightest.map_or_else(|| hull.volume(), |(_, bounds)| bounds.size().element_product()))
     };
-    let cubed = |points: &[DVec3]| Aabb::around(points.iter().copied()).diagonal().powi(3);
-    // Across a prism, both halves have the section that the whole had, and fit a box no better.
-    let is_oblique = |facet: &Facet| {
-        (0.02..0.999)
-            .contains(&facet.polygon.scaled_normal().normalize_or_zero().dot(plane.normal).abs())
+    let of_side = |points: &Vec<DVec3>| {
+        volume(points).unwrap_or(0.0) + length_price * Aabb::around(points.iter().copied()).diagonal().powi(3)
     };
-    let is_shorter = solidity == Solidity::Hulls || part.facets.iter().any(is_oblique);
-    let length = if is_shorter { cubed(&sides[0]) + cubed(&sides[1]) } else { cubed(points) };
-    sides.iter().filter_map(volume).sum::<f64>() + length_price * length
+    sides.iter().map(of_side).sum()
 }

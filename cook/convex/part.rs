@@ -62,6 +62,27 @@ impl Part {
         self.facets.iter().map(|facet| facet.polygon.scaled_normal()).sum()
     }
 
+    /// Whether it faces more ways than a few boxes do.
+    pub fn is_curved(&self) -> bool {
+        let mut ways: Vec<DVec3> = Vec::new();
+        self.facets.iter().map(|facet| facet.polygon.scaled_normal().normalize_or_zero()).any(
+            |normal| {
+                if ways.iter().all(|way| way.dot(normal).abs() < 0.999) {
+                    ways.push(normal);
+                }
+                ways.len() > 8
+            },
+        )
+    }
+
+    /// Whether every face stands square to the plane, or lies level with it and elsewhere.
+    pub fn is_prism_at(&self, plane: &Plane, gap: f64) -> bool {
+        self.facets.iter().all(|Facet { polygon, .. }| {
+            let cosine = polygon.scaled_normal().normalize_or_zero().dot(plane.normal).abs();
+            cosine < 0.02 || (cosine > 0.999 && plane.height(polygon.corners[0]).abs() > gap)
+        })
+    }
+
     /// A point of each floor that is larger than `width` squared.
     pub fn floors(&self, width: f64) -> Vec<DVec3> {
         let floors = self.facets.iter().filter(|facet| facet.is_floor).map(|facet| &facet.polygon);

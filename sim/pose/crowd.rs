@@ -4,7 +4,7 @@ use glam::Affine3A;
 use rayon::prelude::*;
 
 use super::member::{Member, Moment, finish};
-use super::root::Approach;
+use super::root::{Approach, CLOSING_SECONDS};
 use super::snapshot::{NEAREST_PARTNERS, Snapshot};
 use super::{FinalPose, Manner, Physique, Pose, Rig};
 use crate::motion::Motion;
@@ -54,7 +54,7 @@ impl<'a> Crowd<'a> {
         let company = company.filter(|company| company.count > 1).map(scaled);
         let members = company.map_or_else(Vec::new, |Company { count, physique, .. }| {
             let approaches =
-                Approach::all(count, physique, rig.bones[rig.hips].world.translation.into());
+                Approach::all(count, physique, motion.sample(rig, CLOSING_SECONDS).position(rig.hips));
             approaches
                 .into_iter()
                 .map(|approach| Member::new(approach, physique, Pose::rest(rig)))

@@ -13,6 +13,8 @@ use super::{Pose, WorldRotation};
 const GROUNDED: f32 = 0.02;
 /// Of a leg's length: a foot this far to the side of its hip must step, balanced or not.
 const WIDEST_STANCE: f32 = 0.45;
+/// In metres at the usual size: a leg that misses its foot by this much has lost it.
+const PULLED: f32 = 0.0005;
 /// The palms turn by this share of the arms' swing.
 const PALM_TURN: f32 = 0.8;
 
@@ -103,20 +105,16 @@ impl Limbs {
     fn hold(&mut self, pose: &mut Pose, moment: &Moment, feet: &mut [Foot; 2]) {
         let front = pose.root().rotation * moment.physique.forward;
         for (side, (leg, foot)) in moment.physique.legs.iter().zip(feet).enumerate() {
-            // A clip that carries the hips away pulls the foot off the ground.
-            if leg.sinking_to_reach(pose, foot.place().ankle).is_none() {
-                let to = under_hip(pose, moment, side);
-                self.steps += u64::from(foot.planted().is_some());
-                *foot = Foot::Swinging {
-                    from: foot.place(),
-                    to,
-                    lift: moment.manner.step_lift,
-                    progress: 0.2,
-                };
-            }
             let Footprint { ankle, orientation } = foot.place();
             leg.reach(pose, ankle, front);
             pose.set_orientation(leg.end, orientation);
+            // A clip that carries the hips out of reach pulls the foot off the ground, and it steps after them.
+            let reached = Footprint { ankle: pose.position(leg.end), orientation };
+            if reached.ankle.distance(ankle) > PULLED * moment.physique.size {
+                self.steps += u64::from(foot.planted().is_some());
+                let to = under_hip(pose, moment, side);
+                *foot = Foot::Swinging { from: reached, to, lift: moment.manner.step_lift, progress: 0.0 };
+            }
             self.slide = foot
                 .planted()
                 .map_or(self.slide, |at| self.slide.max(pose.position(leg.end).distance(at)));

@@ -16,7 +16,7 @@ pub struct Manner {
     pub most_lean: f32,
     #[serde(deserialize_with = "amount")]
     pub lean_easing: f32,
-    /// In overlaps.
+    /// The speed of a shove, in overlaps a second.
     #[serde(deserialize_with = "amount")]
     pub shove: f32,
     #[serde(deserialize_with = "amount")]

@@ -16,8 +16,10 @@ const APPROACH: f32 = 0.82;
 const PRESS: f32 = 0.7;
 /// A larger crowd is a field of rings.
 const LARGEST_RING: usize = 6;
-/// In shares of the way a second. Partners answer a frame late, and a sudden shove would ring.
-const SHOVE_EASING: f32 = 8.0;
+/// In shares of the way a second: how a shove dies away once the trunks have parted.
+const SHOVE_DECAY: f32 = 3.0;
+/// In trunk radii: the overlap that is undone at once.
+const DEEPEST: f32 = 0.7;
 
 /// [`Pose`] asks for one before it moves the root or the hips, and no other module can make one.
 pub struct RootKey(());
@@ -30,7 +32,7 @@ pub struct Approach {
     radii: [f32; 2],
     /// Turns the avatar to face the centre.
     rotation: Quat,
-    /// Where the file has put it.
+    /// Where the file and the clip have put its hips when the ring has closed.
     stance: Vec3,
 }
 
@@ -68,6 +70,7 @@ impl Approach {
 #[derive(Clone, Copy, Default)]
 pub struct Shove {
     offset: Vec3,
+velocity: Vec3,
 }
 
 impl Shove {
@@ -76,12 +79,15 @@ impl Shove {
     pub fn displace(&mut self, pose: &mut Pose, moment: &Moment, planted: [Option<Vec3>; 2]) {
         let Moment { physique, manner, partners, dt, .. } = *moment;
         let trunk = physique.trunk(pose);
-        let wanted = partners.overlap(trunk).away * manner.shove;
-        self.offset += ((wanted - self.offset) * eased(SHOVE_EASING, dt))
-            .clamp_length_max(manner.shove_speed * dt);
-        // However fast a clip throws two trunks together, neither axis enters the other.
-        let left = partners.overlap(trunk.moved(self.offset));
-        self.offset += left.away.normalize_or_zero() * (left.deepest - 0.7 * trunk.radius).max(0.0);
+        let pushed = (partners.overlap(trunk.moved(self.offset)).away * manner.shove).clamp_length_max(manner.shove_speed);
+        let carried = self.velocity * (1.0 - eased(SHOVE_DECAY, dt));
+        self.velocity = if pushed.length() > carried.dot(pushed.normalize_or_zero()).max(0.0) { pushed } else { carried };
+        self.offset += self.velocity * dt;
+        // However fast a clip throws two trunks together, they do not pass through each other.
+        for _ in 0..8 {
+            let left = partners.overlap(trunk.moved(self.offset));
+            self.offset += left.away.normalize_or_zero() * (left.deepest - DEEPEST * trunk.radius).max(0.0);
+        }
         let root = pose.root();
         pose.set_root(Root { position: root.position + self.offset, ..root }, &RootKey(()));
 

@@ -46,7 +46,8 @@ impl Take {
         mut see: impl FnMut(u64, &FinalPose),
     ) -> Result<()> {
         let (motion, frames, backend) = (&self.motion, self.frames, &Backend::cpu());
-        let play = AvatarPlay { rig, motion, frames, hz: STOCK_HZ, segments, backend };
+        let play =
+            AvatarPlay { rig, motion, frames, hz: STOCK_HZ, segments, backend, company: None };
         let mut watch = |frame: u64, poses: &[&FinalPose]| {
             see(frame, poses[0]);
             Ok(())

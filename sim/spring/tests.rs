@@ -50,10 +50,10 @@ fn turns(backend: &Backend, instances: usize, segments: bool, without: Option<us
     for instance in 0..instances {
         let motion =
             Motion::eased(&rig, &generate(Activity::ALL[(instance + 1) % 6], instance as u64));
-        let mut crowd = Crowd::new(&rig, &motion, 60.0);
+        let mut crowd = Crowd::new(&rig, &motion, 60.0, None);
         let poses: Vec<_> =
             crowd.start().into_iter().chain((0..FRAMES).flat_map(|_| crowd.step())).collect();
-        drives.push(poses.iter().flat_map(|pose| springs.anchors_in(pose)).collect());
+        drives.push(poses.iter().flat_map(|frame| springs.anchors_in(&frame.pose)).collect());
         let tuning = tunings.push_mut(springs.tuning.clone());
         tuning.colliders.iter_mut().for_each(|size| size.radius *= 1.0 + 0.01 * instance as f32);
     }
