@@ -5,6 +5,10 @@ use std::collections::BTreeMap;
 use forge_asset::clip::Clip;
 use forge_asset::{Collider, Length, Tolerance};
 
+use forge_sim::motion::{Activity, POSE_NAMES, generate, named_pose};
+use forge_sim::pose::Rig;
+use forge_sim::skin::Take;
+
 use crate::Check;
 
 pub struct Brief<'a> {
@@ -14,6 +18,23 @@ pub struct Brief<'a> {
     pub clips: &'a [Clip],
     pub poses: &'a [String],
     pub segments: bool,
+}
+
+impl Brief<'_> {
+    /// Segment collision is for runtimes of one's own, which follow the specification.
+    pub(crate) fn as_played(&self, rig: Rig) -> Rig {
+        if self.segments { rig } else { rig.as_in_three_vrm() }
+    }
+
+    pub(crate) fn takes(&self, rig: &Rig) -> Vec<Take> {
+        let of_pose = |name: &str| Some(Take::of_pose(rig, &named_pose(name)?));
+        if self.clips.is_empty() && self.poses.is_empty() {
+            let built_in = Activity::ALL.map(|activity| Take::of_clip(rig, &generate(activity, 0)));
+            return POSE_NAMES.into_iter().filter_map(of_pose).chain(built_in).collect();
+        }
+        let named = self.poses.iter().filter_map(|name| of_pose(name));
+        named.chain(self.clips.iter().map(|clip| Take::of_clip(rig, clip))).collect()
+    }
 }
 
 #[derive(Clone, Debug, Default)]

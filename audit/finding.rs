@@ -141,6 +141,8 @@ pub struct Finding {
     pub samples: u64,
     pub context: String,
     pub fix: String,
+    /// For an avatar in motion: the take and the frame in which the point lies.
+    pub moment: Option<(usize, u64)>,
 }
 
 /// An error of up to this many budgets is `medium`.
@@ -188,6 +190,7 @@ impl Finding {
             samples: 0,
             context: String::new(),
             fix: fix.into(),
+            moment: None,
         }
     }
 

@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand, ValueEnum, value_parser};
+use clap_complete::Shell;
 use forge_asset::Length;
 use forge_asset::export::Target;
 use forge_cook::{BodyChoice, ShapeChoice};
@@ -62,6 +63,11 @@ pub enum Command {
     /// Write a short, commented forge.toml
     #[command(after_help = "Example:\n  forge init")]
     Init,
+    /// Print a script that completes forge's commands in a shell
+    #[command(
+        after_help = "Example:\n  forge completions bash > ~/.local/share/bash-completion/completions/forge"
+    )]
+    Completions { shell: Shell },
 }
 
 #[derive(clap::Args)]
@@ -121,6 +127,9 @@ pub struct Audit {
     /// Write every finding as CSV; - is standard output
     #[arg(long, value_name = "FILE")]
     pub csv: Option<PathBuf>,
+    /// Write a report with a 3D view, as one file that works offline
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
     /// Write JUnit XML for a CI server
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,

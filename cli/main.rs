@@ -48,6 +48,7 @@ fn run(args: &Args, console: &Console) -> Result<Status> {
         Command::Baseline(baseline) => commands::baseline::run(baseline, &project()?, console),
         Command::Measure(measure) => commands::measure::run(measure, &project()?, console),
         Command::Sim(sim) => commands::sim::run(sim, &project()?, console),
+        Command::Completions { shell } => commands::completions::run(*shell),
         Command::Init => commands::init::run(args.config.as_deref(), console),
     }
 }

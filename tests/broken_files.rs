@@ -1,6 +1,6 @@
 //! Bad input gets a cause and status 2, and does not stop the rest.
 
-use forge_fixtures::{Scene, props};
+use forge_fixtures::{Scene, damage, props};
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;
@@ -101,4 +101,33 @@ fn nothing_to_do_is_an_error() {
     sandbox.forge("cook . -o out").exits(2).says("no .glb");
     sandbox.forge("audit gone.glb").exits(2).says("gone.glb");
     sandbox.forge("audit").exits(2).says("name a model");
+}
+
+#[test]
+fn damaged_files_get_an_answer_and_never_a_panic() {
+    let cases = std::env::var("FORGE_DAMAGED_FILES").map_or(210, |count| count.parse().unwrap());
+    let (sandbox, seeds) = (Sandbox::new(), damage::seeds());
+    for case in 0..cases {
+        let mut choices = vec![0; 4 + 3 * (case as usize % 3)];
+        fastrand::Rng::with_seed(case).fill(&mut choices);
+        sandbox.write(&format!("in/{case}.glb"), damage::damaged(&seeds, &choices).glb());
+    }
+    sandbox.write("forge.toml", "[[rule]]\nnodes = \"Hair*\"\ncollider = false");
+    let commands = [
+        "measure in --ball 0.1 --csv sizes.csv",
+        "cook in -o out",
+        "cook in -o convex --body dynamic --target mujoco --tolerance 2%",
+        "cook in -o merged --merge --ball 0.1",
+        "audit in --ball 0.1 --pose seated --html report.html",
+        "audit convex --pose rest",
+    ];
+    for command in commands {
+        let stderr = sandbox.forge(command).stderr;
+        let bugs: Vec<&str> = stderr
+            .lines()
+            .filter(|line| line.contains("panicked") || line.contains("has a bug"))
+            .collect();
+        assert!(bugs.is_empty(), "{command}: {bugs:#?}");
+    }
+    assert!(std::fs::read_dir(sandbox.path("out")).unwrap().count() as u64 > cases / 5);
 }

@@ -13,6 +13,8 @@ mod crowd;
 mod engines;
 mod import;
 mod incremental;
+mod properties;
+mod report;
 mod rigid;
 mod support;
 mod track;

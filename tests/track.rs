@@ -4,7 +4,9 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 
 use forge_asset::geometry::Mesh;
 use forge_asset::{Asset, Shape};
-use forge_fixtures::track::{self, BALL, BORE_RADIUS, FLOOR_WIDTH, RIM_HEIGHT, RIM_WIDTH, Rib};
+use forge_fixtures::track::{
+    self, BALL, BORE_RADIUS, FLOOR_WIDTH, RIM_HEIGHT, RIM_WIDTH, Rib, with_collider,
+};
 use forge_fixtures::{Scene, props};
 use glam::{DAffine3, DQuat, DVec3, dvec3};
 use serde_json::json;
@@ -32,13 +34,6 @@ fn mesh_of(asset: &Asset) -> &Mesh {
     let [collider] = &asset.colliders[..] else { panic!("not one collider") };
     let Shape::Mesh(mesh) = &collider.shape else { panic!("not a mesh") };
     mesh
-}
-
-fn with_collider(name: &str, art: &Mesh, collider: &Mesh) -> Scene {
-    let mut scene = Scene::of(name, art);
-    let extensions = scene.mesh_collider(collider, false);
-    scene.child(0, json!({"extensions": extensions}));
-    scene
 }
 
 #[test]

@@ -7,7 +7,7 @@ use forge_asset::avatar::{Chain, SpringCollider};
 use forge_asset::geometry::nearest_on_segment;
 use forge_asset::measure::percentile;
 use forge_asset::{Asset, readable};
-use forge_sim::motion::{Activity, POSE_NAMES, generate, named_pose};
+
 use forge_sim::pose::Rig;
 use forge_sim::skin::{Clipping, Skinned, Survey, Take, rest_drift};
 
@@ -26,8 +26,7 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
     let Some(rig) = Rig::new(asset).ok().filter(|rig| !rig.avatar.chains.is_empty()) else {
         return Vec::new();
     };
-    // Segment collision is for runtimes of one's own, which follow the specification.
-    let rig = if brief.segments { rig } else { rig.as_in_three_vrm() };
+    let rig = brief.as_played(rig);
     let springs = Springs { asset, brief, skinned: Skinned::new(asset, &rig), rig };
     let or_blocked = |check, findings: Result<Vec<Finding>>| {
         findings.unwrap_or_else(|error| {
@@ -54,22 +53,9 @@ impl Springs<'_> {
             .map_or(default, |length| length.metres(height))
     }
 
-    fn takes(&self) -> Vec<Take> {
-        let (rig, Brief { clips, poses, .. }) = (&self.rig, self.brief);
-        let of_poses = |names: &[&str]| {
-            Vec::from_iter(names.iter().filter_map(|n| Some(Take::of_pose(rig, &named_pose(n)?))))
-        };
-        if clips.is_empty() && poses.is_empty() {
-            let built_in = Activity::ALL.map(|activity| Take::of_clip(rig, &generate(activity, 0)));
-            return of_poses(&POSE_NAMES).into_iter().chain(built_in).collect();
-        }
-        let named = of_poses(&Vec::from_iter(poses.iter().map(String::as_str)));
-        named.into_iter().chain(clips.iter().map(|clip| Take::of_clip(rig, clip))).collect()
-    }
-
     /// A chain that moves flesh, or no visible vertex, has nothing to clip.
     fn clipping(&self) -> Result<Vec<Finding>> {
-        let (rig, skinned, takes) = (&self.rig, &self.skinned, self.takes());
+        let (rig, skinned, takes) = (&self.rig, &self.skinned, self.brief.takes(&self.rig));
         anyhow::ensure!(
             !skinned.body.is_empty(),
             "there is no body to test against; export the skinned mesh too"
@@ -94,6 +80,7 @@ impl Springs<'_> {
             let (motion, root) = (&take.motion.name, self.asset.label(chain.joints[0].node));
             findings.push(Finding {
                 point: (worst.depth > 0.0).then_some(worst.point),
+                moment: Some((worst.take, worst.frame)),
                 samples: frames.iter().map(|frame| frame.tested).sum(),
                 context: format!(
                     "{motion} frame {}; 95th percentile {}; chain from {root}",

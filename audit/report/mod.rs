@@ -1,9 +1,13 @@
 //! Views of findings and measurements, as text for the caller to write.
 
 mod junit;
+mod page;
+mod picture;
 mod summary;
 mod table;
 
 pub use junit::{Case, Outcome, Suite, junit};
+pub use page::Page;
+pub use picture::Illustration;
 pub use summary::Summary;
 pub use table::{AUDIT_COLUMNS, MEASURE_COLUMNS, as_text, audit_row, measure_row};

@@ -43,6 +43,21 @@ impl Summary {
         self.worst.truncate(MOST_SHOWN);
     }
 
+    /// The coverage, and then the verdicts.
+    pub(super) fn counts(&self) -> Vec<String> {
+        let Self { files, failed_files, passed, failed, waived, not_evaluable, .. } = self;
+        let families: Vec<String> =
+            self.coverage.iter().map(|(family, count)| format!("{family} {count}")).collect();
+        let coverage = (!families.is_empty())
+            .then(|| format!("Coverage, in pieces evaluated: {}", families.join(", ")));
+        let verdicts = format!(
+            "{} of {files} files pass. Checks: {passed} pass, {failed} fail, {waived} waived, \
+             {not_evaluable} not-evaluable",
+            files - failed_files
+        );
+        coverage.into_iter().chain([verdicts]).collect()
+    }
+
     pub fn has_failures(&self) -> bool {
         self.failed_files > 0
     }
@@ -50,7 +65,7 @@ impl Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { files, failed_files, passed, failed, waived, not_evaluable, .. } = self;
+        let Self { failed, not_evaluable, .. } = self;
         for (file, finding) in self.worst.iter().filter(|(_, f)| f.verdict.fails_the_run()) {
             writeln!(f, "{:<8} {file}: {}", finding.severity.name(), finding.describe())?;
             writeln!(f, "{:<8} try: {}", "", finding.fix)?;
@@ -61,14 +76,7 @@ impl fmt::Display for Summary {
         if let Some((file, finding)) = self.worst.first().filter(|_| !self.has_failures()) {
             writeln!(f, "worst: {file}: {}", finding.describe())?;
         }
-        if !self.coverage.is_empty() {
-            let counts = self.coverage.iter().map(|(family, count)| format!("{family} {count}"));
-            writeln!(
-                f,
-                "Coverage, in pieces evaluated: {}",
-                counts.collect::<Vec<_>>().join(", ")
-            )?;
-        }
+
         if self.files_without_checks > 0 {
             writeln!(
                 f,
@@ -76,11 +84,6 @@ impl fmt::Display for Summary {
                 self.files_without_checks
             )?;
         }
-        write!(
-            f,
-            "{} of {files} files pass. Checks: {passed} pass, {failed} fail, {waived} waived, \
-             {not_evaluable} not-evaluable",
-            files - failed_files
-        )
+        write!(f, "{}", self.counts().join("\n"))
     }
 }

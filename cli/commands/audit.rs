@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 use forge_asset::Asset;
 use forge_asset::clip::Clip;
-use forge_audit::report::{AUDIT_COLUMNS, Outcome, Suite, Summary, audit_row, junit};
+use forge_audit::report::{
+    AUDIT_COLUMNS, Illustration, Outcome, Page, Suite, Summary, audit_row, junit,
+};
 use forge_audit::{Brief, Finding};
 
 use crate::config::{Flags, ModelSettings, Project, RuleUse};
@@ -31,22 +33,23 @@ pub fn run(args: &args::Audit, project: &Project, console: &Console) -> Result<S
     let audit = |model: &Input| {
         let mut asset = Source::new(model, project).import()?;
         colliders.iter().for_each(|colliders| asset.adopt_colliders(colliders));
-        Ok((
-            findings(&asset, &project.settings_for(model, flags), motions),
-            node_names(&asset),
-            asset.warnings,
-        ))
+        let settings = project.settings_for(model, flags);
+        let findings = findings(&asset, &settings, motions);
+        let illustrate = |brief: &Brief| Illustration::of(&asset, brief, &findings);
+        let illustration = args.html.is_some().then(|| motions.briefed(&settings, illustrate));
+        Ok((findings, illustration, node_names(&asset), asset.warnings))
     };
 
     let mut table =
         args.csv.as_deref().map(|path| Table::create(path, &AUDIT_COLUMNS)).transpose()?;
-    let (mut summary, mut suites) = (Summary::default(), Vec::new());
+    let (mut summary, mut suites, mut page) = (Summary::default(), Vec::new(), Page::default());
     let mut rule_use = RuleUse::new(project, &inputs.models);
     let status = batch::run("auditing", &inputs.models, console, audit, |model, result| {
         let label = inputs.label(model);
-        let (findings, nodes, warnings) = match result {
+        let (findings, illustration, nodes, warnings) = match result {
             Ok(audited) => audited,
             Err(error) => {
+                page.add_unreadable(&label, &error.root_cause().to_string());
                 suites.push(Suite::single(&label, "import", Outcome::Error(format!("{error:#}"))));
                 return Ok(());
             }
@@ -55,12 +58,18 @@ pub fn run(args: &args::Audit, project: &Project, console: &Console) -> Result<S
         rule_use.saw(model, &nodes);
         summary.add(&label, &findings);
         suites.extend(args.junit.is_some().then(|| Suite::of_findings(&label, &findings)));
+        illustration
+            .into_iter()
+            .for_each(|illustration| page.add(&label, findings.clone(), illustration));
         let Some(table) = &mut table else { return Ok(()) };
         findings.iter().try_for_each(|finding| table.row(audit_row(&label, finding)))
     })?;
     table.map(Table::finish).transpose()?;
     if let Some(path) = &args.junit {
         files::write(path, &junit("forge audit", &suites)?)?;
+    }
+    if let Some(path) = &args.html {
+        files::write(path, page.html(&summary)?.as_bytes())?;
     }
     rule_use.report_rules(console);
     let waivers = rule_use.report_waivers(console);
@@ -86,7 +95,9 @@ fn find_inputs(args: &args::Audit, project: &Project, console: &Console) -> Resu
         }
     }
     inputs.add_mjcf();
-    [&args.csv, &args.junit].into_iter().try_for_each(|report| inputs.protect(report))?;
+    [&args.csv, &args.html, &args.junit]
+        .into_iter()
+        .try_for_each(|report| inputs.protect(report))?;
     Ok(inputs)
 }
 
@@ -98,10 +109,15 @@ pub struct Motions<'a> {
     pub segments: bool,
 }
 
+impl Motions<'_> {
+    fn briefed<T>(self, settings: &ModelSettings, work: impl FnOnce(&Brief) -> T) -> T {
+        let Self { clips, poses, segments } = self;
+        work(&Brief { budgets: &|node| settings.budgets(node), clips, poses, segments })
+    }
+}
+
 pub fn findings(asset: &Asset, settings: &ModelSettings, motions: Motions) -> Vec<Finding> {
-    let Motions { clips, poses, segments } = motions;
-    let brief = Brief { budgets: &|node| settings.budgets(node), clips, poses, segments };
-    let mut findings = forge_audit::audit(asset, &brief);
+    let mut findings = motions.briefed(settings, |brief| forge_audit::audit(asset, brief));
     settings.apply_waivers(&mut findings);
     findings
 }

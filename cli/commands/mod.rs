@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod baseline;
+pub mod completions;
 pub mod cook;
 pub mod init;
 pub mod measure;

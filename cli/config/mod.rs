@@ -18,7 +18,7 @@ use crate::files;
 use crate::inputs::{EXTENSIONS, Input};
 use crate::paths::{folder_of, relative, resolved};
 use rules::Rule;
-use schema::Text;
+use schema::{Text, suggestion};
 
 pub const FILE_NAME: &str = "forge.toml";
 
@@ -134,14 +134,4 @@ impl Project {
         }
         paths
     }
-}
-
-/// "; did you mean …?" with the nearest of `right`, or nothing if there is none.
-fn suggestion<'a>(wrong: &str, right: impl IntoIterator<Item = &'a str>) -> String {
-    let distance =
-        |name: &&str| strsim::damerau_levenshtein(&wrong.to_lowercase(), &name.to_lowercase());
-    right
-        .into_iter()
-        .min_by_key(distance)
-        .map_or_else(String::new, |name| format!("; did you mean `{name}`?"))
 }

@@ -13,8 +13,6 @@ use forge_sim::pose::Manner;
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-use super::suggestion;
-
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct File {
@@ -144,4 +142,14 @@ impl Text<'_> {
             anyhow!("{}: {message}{hint}", self.place(error.span().map_or(0, |span| span.start)))
         })
     }
+}
+
+/// "; did you mean …?" with the nearest of `right`, or nothing if there is none.
+pub fn suggestion<'a>(wrong: &str, right: impl IntoIterator<Item = &'a str>) -> String {
+    let distance =
+        |name: &&str| strsim::damerau_levenshtein(&wrong.to_lowercase(), &name.to_lowercase());
+    right
+        .into_iter()
+        .min_by_key(distance)
+        .map_or_else(String::new, |name| format!("; did you mean `{name}`?"))
 }

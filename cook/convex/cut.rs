@@ -211,7 +211,8 @@ fn price(solid: &Solid, part: &Part, points: &[DVec3], plane: &Plane, length_pri
         Some(tightest.map_or_else(|| hull.volume(), |(_, bounds)| bounds.size().element_product()))
     };
     let of_side = |points: &Vec<DVec3>| {
-        volume(points).unwrap_or(0.0) + length_price * Aabb::around(points.iter().copied()).diagonal().powi(3)
+        volume(points).unwrap_or(0.0)
+            + length_price * Aabb::around(points.iter().copied()).diagonal().powi(3)
     };
     sides.iter().map(of_side).sum()
 }

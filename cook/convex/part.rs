@@ -75,11 +75,11 @@ impl Part {
         )
     }
 
-    /// Whether every face stands square to the plane, or lies level with it and elsewhere.
+    /// Whether every face stands about square to the plane, or lies about level with it and elsewhere.
     pub fn is_prism_at(&self, plane: &Plane, gap: f64) -> bool {
         self.facets.iter().all(|Facet { polygon, .. }| {
             let cosine = polygon.scaled_normal().normalize_or_zero().dot(plane.normal).abs();
-            cosine < 0.02 || (cosine > 0.999 && plane.height(polygon.corners[0]).abs() > gap)
+            cosine < 0.25 || (cosine > 0.96 && plane.height(polygon.corners[0]).abs() > gap)
         })
     }
 

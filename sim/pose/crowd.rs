@@ -53,8 +53,11 @@ impl<'a> Crowd<'a> {
         };
         let company = company.filter(|company| company.count > 1).map(scaled);
         let members = company.map_or_else(Vec::new, |Company { count, physique, .. }| {
-            let approaches =
-                Approach::all(count, physique, motion.sample(rig, CLOSING_SECONDS).position(rig.hips));
+            let approaches = Approach::all(
+                count,
+                physique,
+                motion.sample(rig, CLOSING_SECONDS).position(rig.hips),
+            );
             approaches
                 .into_iter()
                 .map(|approach| Member::new(approach, physique, Pose::rest(rig)))

@@ -32,12 +32,15 @@ impl Limb {
         let span = if wanted > longest { upper + lower - SLACK } else { wanted }
             .max((upper - lower).abs() + 1e-3 * upper);
         let along = (span * span + upper * upper - lower * lower) / (2.0 * span);
-        
 
         let side = (middle - root).reject_from_normalized(line);
         // On a straight limb the root would turn rounding into a visible bend.
         let is_as_long = (span - root.distance(end)).abs() <= 1e-6 * span;
-        let out = if is_as_long { side.length() } else { (upper * upper - along * along).max(0.0).sqrt() };
+        let out = if is_as_long {
+            side.length()
+        } else {
+            (upper * upper - along * along).max(0.0).sqrt()
+        };
         let front = front.reject_from_normalized(line).normalize_or(line.any_orthonormal_vector());
         // A nearly straight limb has a side by chance, so `front` leads the bend that is added.
         let is_straight = side.length() < 0.1 * upper;

@@ -113,7 +113,12 @@ impl Limbs {
             if reached.ankle.distance(ankle) > PULLED * moment.physique.size {
                 self.steps += u64::from(foot.planted().is_some());
                 let to = under_hip(pose, moment, side);
-                *foot = Foot::Swinging { from: reached, to, lift: moment.manner.step_lift, progress: 0.0 };
+                *foot = Foot::Swinging {
+                    from: reached,
+                    to,
+                    lift: moment.manner.step_lift,
+                    progress: 0.0,
+                };
             }
             self.slide = foot
                 .planted()

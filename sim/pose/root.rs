@@ -70,7 +70,7 @@ impl Approach {
 #[derive(Clone, Copy, Default)]
 pub struct Shove {
     offset: Vec3,
-velocity: Vec3,
+    velocity: Vec3,
 }
 
 impl Shove {
@@ -79,14 +79,20 @@ impl Shove {
     pub fn displace(&mut self, pose: &mut Pose, moment: &Moment, planted: [Option<Vec3>; 2]) {
         let Moment { physique, manner, partners, dt, .. } = *moment;
         let trunk = physique.trunk(pose);
-        let pushed = (partners.overlap(trunk.moved(self.offset)).away * manner.shove).clamp_length_max(manner.shove_speed);
+        let pushed = (partners.overlap(trunk.moved(self.offset)).away * manner.shove)
+            .clamp_length_max(manner.shove_speed);
         let carried = self.velocity * (1.0 - eased(SHOVE_DECAY, dt));
-        self.velocity = if pushed.length() > carried.dot(pushed.normalize_or_zero()).max(0.0) { pushed } else { carried };
+        self.velocity = if pushed.length() > carried.dot(pushed.normalize_or_zero()).max(0.0) {
+            pushed
+        } else {
+            carried
+        };
         self.offset += self.velocity * dt;
         // However fast a clip throws two trunks together, they do not pass through each other.
         for _ in 0..8 {
             let left = partners.overlap(trunk.moved(self.offset));
-            self.offset += left.away.normalize_or_zero() * (left.deepest - DEEPEST * trunk.radius).max(0.0);
+            self.offset +=
+                left.away.normalize_or_zero() * (left.deepest - DEEPEST * trunk.radius).max(0.0);
         }
         let root = pose.root();
         pose.set_root(Root { position: root.position + self.offset, ..root }, &RootKey(()));

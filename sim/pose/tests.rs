@@ -116,8 +116,8 @@ fn members_step_without_sliding_and_regain_their_balance() {
             let is_down = frame > 120 && ankle.y < ground + 1e-4;
             planted = is_down.then(|| planted.unwrap_or(ankle));
             assert!(planted.is_none_or(|place| place.distance(ankle) < 1e-3), "frame {frame}");
-            
-worst_margin = worst_margin.min(crowd.members[0].limbs.balance.margin);
+
+            worst_margin = worst_margin.min(crowd.members[0].limbs.balance.margin);
         }
         let summary = crowd.summary();
         assert!(summary.steps >= 4 && summary.foot_slide < 1e-3, "{summary:?}");

@@ -9,7 +9,7 @@ use glam::{Affine3A, DVec3, Vec3A};
 use smallvec::SmallVec;
 
 pub use flesh::Flesh;
-pub use survey::{Clipping, Survey, Take, rest_drift};
+pub use survey::{CLIPPED, Clipping, Survey, Take, rest_drift};
 
 use crate::pose::FinalPose;
 

@@ -12,7 +12,7 @@ use crate::spring::Backend;
 use crate::{AvatarPlay, STOCK_HZ};
 
 /// Deeper than this, a vertex counts as clipped. In metres.
-const CLIPPED: f64 = 0.005;
+pub const CLIPPED: f64 = 0.005;
 /// Half a second to leave the rest pose, and two and a half of the motion.
 const FEWEST_FRAMES: u64 = 180;
 /// Of a longer clip, only the first minute is played.

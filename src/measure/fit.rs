@@ -1,6 +1,6 @@
 //! How well colliders fit art: the two distances that the audit reports.
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 
 use super::track::Zone;
 use super::{Exposure, Farthest, Precision, Reach, farthest};
@@ -112,6 +112,31 @@ impl Collision {
         }
         let exposure = Exposure::new(art.nudge(scope.budget)).without_inside(&self.solids);
         Some(self.bound(&art.0, self.surface(), &exposure.without_buried(&whole.0), scope))
+    }
+
+    /// At a point of the colliders: its distance from the art, negative inside that, and zero where it does
+    /// not count.
+    pub fn excess_at(&self, art: &Art, point: DVec3, normal: DVec3, budget: f64) -> f64 {
+        let outer =
+            Exposure::new(art.nudge(budget)).without_covered(&self.solids).without_inside(&art.0);
+        let distance = art.0.nearest(point, 0).distance;
+        let is_solid =
+            !self.solids.is_empty() && self.solids.beneath(point, 0, 1e-3 * budget).is_some();
+        match () {
+            () if is_solid && outer.hides(point, normal) => 0.0,
+            () if art.0.contains(point) => -distance,
+            () => distance,
+        }
+    }
+
+    /// At a point of the art: how far in front of it the colliders are, and zero where it is buried or held.
+    pub fn excess_over(&self, art: &Art, point: DVec3, normal: DVec3, budget: f64) -> f64 {
+        let nearest = self.surface().nearest(point, 0);
+        match () {
+            () if self.solids.contains(point) || art.unburied(budget).hides(point, normal) => 0.0,
+            () if (nearest.point - point).dot(normal) > 0.7 * nearest.distance => nearest.distance,
+            () => -nearest.distance,
+        }
     }
 
     fn bound(&self, from: &Surface, to: &Surface, exposure: &Exposure, scope: Scope) -> Farthest {

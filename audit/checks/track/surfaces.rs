@@ -1,6 +1,6 @@
 //! `floor`, `wall`, `rim` and `roof`. Each is the collider's figure less the art's.
 
-use forge_asset::measure::track::{Section, Station, Survey, TRIM_TOLERANCES};
+use forge_asset::measure::track::{Station, Survey, TRIM_TOLERANCES};
 use forge_asset::readable;
 use glam::DVec3;
 
@@ -51,12 +51,9 @@ pub fn wall(trial: &Trial, survey: &Survey) -> Option<Finding> {
 pub fn rim(trial: &Trial, survey: &Survey) -> Option<Finding> {
     let (Level { art, collider, .. }, budget) = (trial.level, trial.budget(Check::Rim));
     let mut samples = Vec::new();
-    for (station, Station { section, heading, reach, .. }) in stations(survey) {
-        let above = section.floor + DVec3::Y * survey.ball;
-        let [on_art, on_collider] = [art, collider].map(|surface| {
-            let floor = surface.cast(above, DVec3::NEG_Y, 2.0 * survey.ball)?.point;
-            Some(Section::at(surface, floor, *heading, *reach, survey.ball).walls)
-        });
+    for (station, at @ Station { section, .. }) in stations(survey) {
+        let [on_art, on_collider] =
+            [art, collider].map(|surface| at.walls_in(surface, survey.ball));
         let (Some(on_art), Some(on_collider)) = (on_art, on_collider) else { continue };
         for side in (0..2).filter(|&side| section.walls[side].is_some()) {
             let Some(point) = on_art[side].and_then(|wall| wall.rim) else { continue };

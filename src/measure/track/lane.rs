@@ -50,6 +50,15 @@ struct Ground<'a> {
     ball: f64,
 }
 
+impl Station {
+    /// The walls that another surface has here. `None` if it has no floor.
+    pub fn walls_in(&self, surface: &Surface, ball: f64) -> Option<[Option<Wall>; 2]> {
+        let floor =
+            surface.cast(self.section.floor + DVec3::Y * ball, DVec3::NEG_Y, 2.0 * ball)?.point;
+        Some(Section::at(surface, floor, self.heading, self.reach, ball).walls)
+    }
+}
+
 impl Lane {
     /// `None` unless the route runs between two walls somewhere.
     pub(super) fn along(route: &Route, surface: &Surface, ball: f64) -> Option<Self> {
