@@ -84,7 +84,12 @@ impl Collision {
         self.mixed.as_ref().unwrap_or(only)
     }
 
-    /// The farthest that the colliders reach from the art. Faces of convex shapes do not count inside
+    /// Whether the point is inside a convex shape.
+pub fn holds(&self, point: DVec3) -> bool {
+self.solids.contains(point)
+}
+
+/// The farthest that the colliders reach from the art. Faces of convex shapes do not count inside
     /// the art or inside each other. `None` if either has no surface.
     pub fn phantom(&self, art: &Art, scope: Scope) -> Option<Farthest> {
         self.phantom_among(self, art, scope)
@@ -133,7 +138,7 @@ impl Collision {
     pub fn excess_over(&self, art: &Art, point: DVec3, normal: DVec3, budget: f64) -> f64 {
         let nearest = self.surface().nearest(point, 0);
         match () {
-            () if self.solids.contains(point) || art.unburied(budget).hides(point, normal) => 0.0,
+            () if self.holds(point) || art.unburied(budget).hides(point, normal) => 0.0,
             () if (nearest.point - point).dot(normal) > 0.7 * nearest.distance => nearest.distance,
             () => -nearest.distance,
         }

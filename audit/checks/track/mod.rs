@@ -65,7 +65,8 @@ struct Level<'a> {
     art: Arc<Surface>,
     /// For each triangle that `art` was given, an index into `pieces`.
     owners: Vec<u32>,
-    collider: Arc<Surface>,
+    collision: Collision,
+collider: Arc<Surface>,
 }
 
 impl<'a> Level<'a> {
@@ -81,7 +82,7 @@ impl<'a> Level<'a> {
         let collision = Collision::of(colliders.iter().map(|c| (&c.shape, c.world)), finest);
         let (art, collider) =
             (Arc::new(Surface::new(triangles)), Arc::new(collision.surface().clone()));
-        Self { inspection, pieces, art, owners, collider }
+        Self { inspection, pieces, art, owners, collision, collider }
     }
 
     fn trial(&self, subject: String, pieces: &'a [&'a Piece]) -> Trial<'_> {
