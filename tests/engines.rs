@@ -6,7 +6,7 @@ use glam::DVec3;
 use rapier3d::prelude::*;
 use serde_json::json;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, assert_near};
 
 const FLAGS: &str = "--shape convex --tolerance 5mm";
 
@@ -97,4 +97,30 @@ fn an_engine_without_triangle_meshes_says_so() {
         .forge("cook model.glb -o out --shape mesh --target mujoco")
         .exits(2)
         .says("--shape convex");
+}
+
+#[test]
+fn a_ramp_and_its_mirror_image_both_hold_a_ball() {
+    let mut scene = Scene::default();
+    let mesh = scene.mesh(&props::ramp());
+    for side in [1.0, -1.0] {
+        scene.root(json!({"mesh": mesh, "scale": [side, 1, 1]}));
+        let mut extensions =
+            scene.implicit_collider(json!({"type": "sphere", "sphere": {"radius": 0.1}}));
+        extensions["KHR_physics_rigid_bodies"]["motion"] = json!({"mass": 1});
+        scene.root(json!({"translation": [0.4 * side, 0.95, 0.0], "extensions": extensions}));
+    }
+    let sandbox = Sandbox::with(&scene);
+    for shape in ["mesh", "convex"] {
+        sandbox.forge(&format!("cook model.glb -o out --shape {shape}")).exits(0);
+        let balls = sandbox
+            .forge("sim out/model.glb --frames 45 --csv -")
+            .exits(0)
+            .rows_where("frame", "45");
+        assert_eq!(balls.len(), 2);
+        for DVec3 { x, y, .. } in balls.iter().map(|ball| ball.point()) {
+            assert!(x.abs() > 0.8);
+            assert_near((y - 1.0 + x.abs() / 2.0) / 1.25_f64.sqrt(), 0.1, 0.005);
+        }
+    }
 }

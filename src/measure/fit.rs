@@ -85,11 +85,11 @@ impl Collision {
     }
 
     /// Whether the point is inside a convex shape.
-pub fn holds(&self, point: DVec3) -> bool {
-self.solids.contains(point)
-}
+    pub fn holds(&self, point: DVec3) -> bool {
+        self.solids.contains(point)
+    }
 
-/// The farthest that the colliders reach from the art. Faces of convex shapes do not count inside
+    /// The farthest that the colliders reach from the art. Faces of convex shapes do not count inside
     /// the art or inside each other. `None` if either has no surface.
     pub fn phantom(&self, art: &Art, scope: Scope) -> Option<Farthest> {
         self.phantom_among(self, art, scope)

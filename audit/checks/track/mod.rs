@@ -66,7 +66,7 @@ struct Level<'a> {
     /// For each triangle that `art` was given, an index into `pieces`.
     owners: Vec<u32>,
     collision: Collision,
-collider: Arc<Surface>,
+    collider: Arc<Surface>,
 }
 
 impl<'a> Level<'a> {

@@ -118,7 +118,9 @@ impl Level<'_> {
     /// How much farther a ray goes to the collider than to the art. `None` if it misses the art.
     fn error_along(&self, from: DVec3, direction: DVec3, reach: f64, budget: f64) -> Option<f64> {
         let on_art = self.art.cast(from, direction, reach)?;
-        if self.collision.holds(from) && let Some(behind) = self.collider.cast(from, -direction, reach) {
+        if self.collision.holds(from)
+            && let Some(behind) = self.collider.cast(from, -direction, reach)
+        {
             return Some(-behind.distance - on_art.distance);
         }
         let on_collider = self.collider.cast(from, direction, reach);
