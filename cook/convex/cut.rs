@@ -12,6 +12,9 @@ use super::{Terms, primitives};
 
 /// A part that is cut out is held to this share of the tolerance, which leaves room to join it.
 const ATOM_SHARE: f64 = 0.9;
+/// From this depth every other cut halves the part, so that parts shrink whatever the other cuts do.
+const GUIDED_DEPTH: u32 = 16;
+const MOST_DEPTH: u32 = 160;
 /// The planes of this many of a part's largest faces are tried.
 const FACE_PLANES: usize = 4;
 /// A hull of this many vertices is near enough to compare cuts by.
@@ -108,7 +111,9 @@ fn treat(
         return Outcome::Empty;
     };
     let atom = Atom { floors: part.floors(solid.terms.tolerance), outline };
-    let is_divisible = |limit: &f64| Aabb::around(points.iter().copied()).diagonal() > *limit;
+    let is_divisible = |limit: &f64| {
+        part.depth < MOST_DEPTH && Aabb::around(points.iter().copied()).diagonal() > *limit
+    };
     let misfit = |limit| solid.fit(&atom.outline, &atom.floors, solid.terms.solidity, limit).err();
     match limit.filter(is_divisible).and_then(misfit) {
         None => Outcome::Atom(atom),
@@ -127,6 +132,10 @@ fn best_plane(
     length_price: f64,
 ) -> Plane {
     let (mean, axes) = spread_of(points);
+    if part.depth >= GUIDED_DEPTH && part.depth.is_multiple_of(2) {
+        let bounds = Aabb::around(points.iter().copied());
+        return Plane::through(bounds.centre(), DVec3::AXES[bounds.size().max_position()]);
+    }
     let by_distance = |to: DVec3| {
         move |a: &&DVec3, b: &&DVec3| a.distance_squared(to).total_cmp(&b.distance_squared(to))
     };

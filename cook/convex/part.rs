@@ -13,6 +13,8 @@ pub struct Facet {
 pub struct Part {
     pub facets: Vec<Facet>,
     cell: Vec<Polygon>,
+    /// The cuts that made it.
+    pub depth: u32,
 }
 
 impl Part {
@@ -33,7 +35,7 @@ impl Part {
                 corners: corners.map(|&c| cuboid.vertices[c as usize] + bounds.centre()).collect(),
             }
         };
-        Self { facets, cell: cuboid.faces.chunks(2).map(side).collect() }
+        Self { facets, cell: cuboid.faces.chunks(2).map(side).collect(), depth: 0 }
     }
 
     /// The points whose hull holds the part: those of the art, and the cell's corners that are in `body`.
@@ -94,7 +96,8 @@ impl Part {
 
     /// Below and above the plane. What is within `gap` of it is not cut.
     pub fn split(self, plane: &Plane, gap: f64) -> [Self; 2] {
-        let mut halves = [(); 2].map(|()| Self { facets: Vec::new(), cell: Vec::new() });
+        let mut halves =
+            [(); 2].map(|()| Self { facets: Vec::new(), cell: Vec::new(), depth: self.depth + 1 });
         for facet in self.facets {
             match side_of(&facet.polygon, plane, gap) {
                 Some(side) => halves[side].facets.push(facet),
@@ -106,7 +109,11 @@ impl Part {
             }
         }
         let mut cap: Vec<DVec3> = Vec::new();
-        for [below, above] in self.cell.iter().map(|side| side.split(plane)) {
+        // A side that lies in the plane gives way to the cap.
+        let is_apart = |side: &&Polygon| {
+            side.corners.iter().any(|&corner| plane.height(corner).abs() > 1e-3 * gap)
+        };
+        for [below, above] in self.cell.iter().filter(is_apart).map(|side| side.split(plane)) {
             for &corner in
                 below.corners.iter().filter(|&&corner| plane.height(corner).abs() <= 1e-3 * gap)
             {

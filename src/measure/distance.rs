@@ -18,6 +18,8 @@ const MOST_DEPTH: u32 = 240;
 /// [`escape`] gives up on a point this near its limit, where a proof could go on without end.
 const DECIDABLE_SHARE: f64 = 0.997;
 
+/// [`first_escape`] gives up on a triangle that has been cut this often.
+const MOST_CUTS: u32 = 20_000;
 /// A triangle this near a patch's centre serves as well as the nearest, and is found sooner.
 const NEAR_ENOUGH_SHARE: f64 = 0.8;
 
@@ -155,10 +157,13 @@ pub fn first_escape(
 ) -> Option<DVec3> {
     let mut patches = Patches::new(to, 0);
     for triangle in from {
-        let normal = triangle.normal();
+        let (normal, mut cuts) = (triangle.normal(), 0..MOST_CUTS);
         patches.start(triangle);
         while let Some(patch) = patches.pending.pop() {
             let Err(probe) = patches.probe(&patch, limit) else { continue };
+            if cuts.next().is_none() {
+                return Some(probe.centre);
+            }
             let is_far = |distance: f64| distance > DECIDABLE_SHARE * limit;
             let is_suspect = is_far(probe.centre_distance.max(probe.corner_distance));
             if is_suspect && exposure.hides(probe.centre, normal) {
@@ -167,6 +172,10 @@ pub fn first_escape(
                 }
             } else if is_far(probe.centre_distance) || patch.depth >= MOST_DEPTH {
                 return Some(probe.centre);
+            } else if is_far(probe.corner_distance)
+                && !exposure.hides(exposure.inset(probe.corner, probe.centre), normal)
+            {
+                return Some(probe.corner);
             } else {
                 patches.cut(&patch, &probe.cut);
             }
