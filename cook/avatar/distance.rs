@@ -8,8 +8,11 @@ use glam::Vec3A;
 const LEAST_REACH: f32 = 0.008;
 const REACH_SHARE: f32 = 0.4;
 const MOST_PLANES: usize = 24;
+/// About what a plane and an exact answer cost, in nanoseconds.
+const PLANE_WORK: u64 = 100;
+const QUERY_WORK: u64 = 6000;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Distances(Vec<Known>);
 
 #[derive(Clone, Copy)]
@@ -24,7 +27,8 @@ pub struct Known {
 }
 
 impl Distances {
-    pub fn at(&mut self, body: &Surface, point: Vec3A) -> Known {
+    pub fn at(&mut self, body: &Surface, point: Vec3A, work: &mut u64) -> Known {
+        *work += PLANE_WORK;
         let serves = |known: &&Known| {
             let reach = (REACH_SHARE * known.distance.abs()).max(LEAST_REACH);
             known.at.distance_squared(point) <= reach * reach
@@ -35,6 +39,7 @@ impl Distances {
                 ..*known
             };
         }
+        *work += QUERY_WORK;
         let nearest =
             body.nearest(point.as_dvec3(), self.0.last().map_or(0, |known| known.slot as usize));
         // No surface lies between two points that are nearer to each other than to it.
@@ -42,8 +47,8 @@ impl Distances {
             .0
             .iter()
             .find(|k| k.at.distance(point) < k.distance.abs().max(nearest.distance as f32));
-        let is_inside =
-            clear.map_or_else(|| body.contains(point.as_dvec3()), |known| known.distance < 0.0);
+        let is_inside = clear
+            .map_or_else(|| body.seems_to_contain(point.as_dvec3()), |known| known.distance < 0.0);
         let side = if is_inside { -1.0 } else { 1.0 };
         let known = Known {
             at: point,

@@ -3,6 +3,7 @@
 //! Each spring, or 0.x bone group, is a *unit* with colliders of its own. A search changes one thing at
 //! a time, and keeps a change only if simulation agrees.
 
+mod cost;
 mod distance;
 mod propose;
 mod rehearsal;
@@ -54,38 +55,33 @@ pub fn cook(
         let fitted = Rig::new(&Asset::import(&bytes, files)?)?.as_in_three_vrm();
         anyhow::Ok((bytes, fitted))
     };
-    let survey = |rig: &Rig, takes: &[Take]| {
+    let survey = |rig: &Rig, takes: &[Take], frame_stride: u64| {
         let vertex_stride = skinned.driven.len().div_ceil(REPORT_VERTICES);
-        Survey {
-            rig,
-            skinned: &skinned,
-            segments: false,
-            vertex_stride,
-            frame_stride: 2 * Take::STRIDE,
-        }
-        .run(takes)
+        Survey { rig, skinned: &skinned, segments: false, vertex_stride, frame_stride }.run(takes)
     };
     // Neighbouring units share vertices, so the whole result is tried as well, from its bytes.
-    let before = survey(&rig, &programme.unfitted)?;
+    let unfitted = |rig: &Rig| survey(rig, &programme.unfitted, 2 * Take::STRIDE);
+    let before = unfitted(&rig)?;
     let (bytes, fitted, after) = loop {
         let (bytes, fitted) = export(&fits)?;
-        let (after, count) = (survey(&fitted, &programme.unfitted)?, fits.len());
+        let (after, count) = (unfitted(&fitted)?, fits.len());
         fits.retain(|fit| {
             let of_unit = |all| Tally::of(all, |chain| rig.avatar.chains[chain].entry == fit.entry);
-            of_unit(&after).clipped <= of_unit(&before).clipped
+            let (before, after) = (of_unit(&before).clipped, of_unit(&after).clipped);
+            // A count is only as exact as its square root.
+            after <= before + before.isqrt()
         });
         if fits.len() == count {
             break (bytes, fitted, after);
         }
     };
-    let shown = if clips.is_empty() {
-        &programme.varied[..programme.unfitted.len()]
-    } else {
-        &programme.given
+    let shown = |rig: &Rig| match clips {
+        [] => survey(rig, &programme.varied[..programme.unfitted.len()], 2 * Take::STRIDE),
+        _ => survey(rig, &programme.given, Take::STRIDE),
     };
     let notes = vec![
         format!("fitted {} springs; the others keep their authored set-up", fits.len()),
-        compare("fitted motions", &survey(&rig, shown)?, &survey(&fitted, shown)?),
+        compare("fitted motions", &shown(&rig)?, &shown(&fitted)?),
         compare("unfitted motions", &before, &after),
     ];
     Ok(Cooked { bytes, notes, warnings, ..Cooked::default() })
@@ -103,9 +99,9 @@ fn fit(
     units.retain(|unit| may_fit(&unit.chains[0].name));
     let mut searches: Vec<Search> =
         units.par_iter().map(|unit| Search::new(unit, &rehearsal)).collect::<Result<_>>()?;
-    search::share_out(&mut searches);
+    search::share_out(&mut searches, skinned.driven.len());
     // The longest first, so that no thread is left with it at the end.
-    searches.sort_by_key(|search| std::cmp::Reverse(search.trials));
+    searches.sort_by_key(|search| std::cmp::Reverse(search.budget));
     let fits: Vec<Option<SpringFit>> =
         searches.into_iter().par_bridge().map(Search::run).collect::<Result<_>>()?;
     let mut fits: Vec<SpringFit> = fits.into_iter().flatten().collect();

@@ -5,6 +5,7 @@ use forge_asset::avatar::{ColliderForm, SpringCollider, VrmVersion};
 use forge_asset::geometry::nearest_on_segment;
 use glam::{DAffine3, DVec3};
 
+use super::trial::Worlds;
 use super::unit::{SetUp, Unit};
 
 /// Smaller colliders are jumped over between two frames. In metres.
@@ -14,15 +15,15 @@ const MOST_MADE_PER_JOINT: usize = 4;
 const MOST_MADE: usize = 32;
 
 /// A place where the unit clips.
-pub struct Fault {
+pub struct Fault<'a> {
+    pub point: DVec3,
     pub depth: f64,
-    /// The bone that the body moves with there, and its world matrix at that moment.
-    pub bone: usize,
-    pub world: DAffine3,
     pub outward: DVec3,
-    /// The joint that could lift the vertex, and where its tail is.
+    /// The bone that the body moves with there.
+    pub bone: usize,
+    /// The joint that mostly moves the vertex.
     pub joint: usize,
-    pub tail: DVec3,
+    pub worlds: Worlds<'a>,
 }
 
 /// A still pose, settled: every node's world matrix, and each joint's tail.
@@ -45,14 +46,21 @@ impl Proposer<'_> {
         let is_full = made >= (MOST_MADE_PER_JOINT * current.hit_radii.len()).clamp(8, MOST_MADE);
         let chosen = self.choose(current, fault);
         match (self.random.u32(..100), chosen) {
-            (0..30, Some(index)) => self.nudge(&mut set_up.colliders[index]),
-            (30..40, _) => self.change_hit_radii(&mut set_up, fault.joint),
-            (40..48, Some(_)) => _ = self.remove_any(&mut set_up),
+            (0..25, Some(index)) => {
+                let mut collider = set_up.colliders.remove(index);
+                self.nudge(&mut collider);
+                set_up.colliders.push(collider)
+            }
+            (25..32, _) => {
+                let joint = self.lever(fault);
+                self.change_hit_radii(&mut set_up, joint)
+            }
+            (32..37, Some(index)) => _ = set_up.colliders.remove(index),
             (kind, _) => {
                 if is_full {
                     self.remove_any(&mut set_up);
                 }
-                let added = if kind < 60 {
+                let added = if kind < 50 {
                     self.on_flesh(fault)
                 } else {
                     Vec::from_iter(self.patch(current, fault))
@@ -63,14 +71,46 @@ impl Proposer<'_> {
         self.clear_of_rest(current, set_up)
     }
 
+    /// A change that aims at no fault, and may make room for others.
+    pub fn tidy(&mut self, current: &SetUp) -> SetUp {
+        let mut set_up = current.clone();
+        if let Some(mut collider) = self.remove_any(&mut set_up)
+            && self.random.bool()
+        {
+            self.nudge(&mut collider);
+            set_up.colliders.push(collider);
+        }
+        self.clear_of_rest(current, set_up)
+    }
+
     /// Mostly a collider near the fault.
     fn choose(&mut self, set_up: &SetUp, fault: &Fault) -> Option<usize> {
-        let solid = (0..set_up.colliders.len()).filter(|&index| set_up.colliders[index].is_solid());
-        let solid: Vec<usize> = solid.collect();
-        let on_bone =
-            solid.iter().copied().filter(|&index| set_up.colliders[index].node == fault.bone);
-        let near = self.random.choice(Vec::from_iter(on_bone)).filter(|_| self.random.u32(..3) > 0);
-        near.or_else(|| self.random.choice(solid))
+        let gap = |collider: &SpringCollider| {
+            let world = fault.worlds.of(collider.node).as_daffine3();
+            let [from, to] =
+                [collider.offset, collider.tail].map(|end| world.transform_point3(end));
+            (nearest_on_segment(from, to, fault.point).distance(fault.point) - collider.radius)
+                .max(0.0)
+        };
+        let solid = set_up.colliders.iter().enumerate().filter(|(_, collider)| collider.is_solid());
+        draw(
+            solid.map(|(index, collider)| (index, (gap(collider) as f32 + 0.04).powi(-2))),
+            &mut self.random,
+        )
+    }
+
+    /// The fault's joint, or one above it that can lift the vertex too.
+    fn lever(&mut self, fault: &Fault) -> usize {
+        let unit = self.unit;
+        let above = unit
+            .joints()
+            .nth(fault.joint)
+            .into_iter()
+            .flat_map(|joint| unit.rig.lineage(joint.node));
+        let above = above.filter_map(|node| unit.joints().position(|joint| joint.node == node));
+        above
+            .reduce(|lower, upper| if self.random.u32(..4) == 0 { upper } else { lower })
+            .unwrap_or(fault.joint)
     }
 
     fn remove_any(&mut self, set_up: &mut SetUp) -> Option<SpringCollider> {
@@ -78,23 +118,53 @@ impl Proposer<'_> {
         self.random.choice(Vec::from_iter(solid)).map(|index| set_up.colliders.remove(index))
     }
 
-    /// A sphere that just lifts the tail far enough.
+    /// A sphere that turns a joint just far enough, out of the body or back toward its rest.
     fn patch(&mut self, set_up: &SetUp, fault: &Fault) -> Option<SpringCollider> {
-        let radius = self.unit.largest_radius(fault.bone)? * self.between(0.6, 1.3).min(1.0);
-        let lift = fault.depth * self.between(0.4, 1.8) + 0.002;
-        let outward = (fault.outward + self.offset(0.4)).normalize_or_zero();
-        let centre = fault.tail + outward * (lift - radius - set_up.hit_radii[fault.joint]);
-        let offset = fault.world.inverse().transform_point3(centre);
-        Some(made(fault.bone, offset, offset, radius))
+        let (unit, index) = (self.unit, self.lever(fault));
+        let joint = unit.joints().nth(index)?;
+        let world = |node: usize| fault.worlds.of(node).as_daffine3();
+        let (head, tail) =
+            (world(joint.node).translation, world(joint.node).transform_point3(joint.tail));
+        let (arm, root) = (fault.point - head, unit.rig.humanoid_above(joint.node)?);
+        let turned = arm.cross(fault.outward).cross(tail - head) / arm.length_squared().max(1e-6);
+        let at_rest = world(root)
+            * unit.rig.bones[root].world.as_daffine3().inverse()
+            * unit.rig.bones[joint.node].world.as_daffine3();
+        let push = match self.random.u32(..10) {
+            0..4 => fault.outward * fault.depth * self.between(0.4, 1.8),
+            4..8 => turned.clamp_length(0.5, 2.0) * fault.depth * self.between(0.4, 1.8),
+            _ => (at_rest.transform_point3(joint.tail) - tail) * self.between(0.1, 0.8),
+        };
+        let bone = match self.random.u32(..10) {
+            0 | 1 => root,
+            2 => unit.rig.bones[fault.bone]
+                .parent
+                .and_then(|parent| unit.rig.humanoid_above(parent))
+                .unwrap_or(fault.bone),
+            _ => fault.bone,
+        };
+        let radius = unit.largest_radius(bone)? * self.between(0.5, 1.4).min(1.0);
+        let direction = (push.normalize_or_zero() + self.offset(0.4)).normalize_or_zero();
+        let centre = tail + direction * (push.length() + 0.002 - radius - set_up.hit_radii[index]);
+        let stretch = match unit.rig.avatar.version {
+            VrmVersion::One if self.random.bool() => {
+                self.offset(0.06).reject_from_normalized(direction)
+            }
+            _ => DVec3::ZERO,
+        };
+        let [from, to] = [centre - stretch, centre + stretch]
+            .map(|end| world(bone).inverse().transform_point3(end));
+        Some(made(bone, from, to, radius))
     }
 
     /// The bone's flesh as a capsule or, in 0.x, a row of spheres.
     fn on_flesh(&mut self, fault: &Fault) -> Vec<SpringCollider> {
         let Some(flesh) = self.unit.flesh.get(&fault.bone) else { return Vec::new() };
         let to_local = self.unit.rig.bones[fault.bone].world.as_daffine3().inverse();
-        let shift = fault.world.inverse().transform_vector3(fault.outward)
-            * self.between(-0.2, 0.5)
-            * flesh.radius;
+        let shift =
+            fault.worlds.of(fault.bone).as_daffine3().inverse().transform_vector3(fault.outward)
+                * self.between(-0.2, 0.5)
+                * flesh.radius;
         let [from, to] = flesh.ends.map(|end| to_local.transform_point3(end) + shift);
         let radius = self.unit.largest_radius(fault.bone).unwrap_or(flesh.radius)
             * self.between(0.7, 1.2).min(1.0);
@@ -186,4 +256,13 @@ fn made(node: usize, from: DVec3, to: DVec3, radius: f64) -> SpringCollider {
 /// Down to a micrometre, which reads well and never passes a limit.
 fn rounded(metres: f64) -> f64 {
     (metres * 1e6).floor() / 1e6
+}
+
+/// One item, by weight, in a single pass. `None` if all weights are zero.
+pub fn draw<T>(items: impl Iterator<Item = (T, f32)>, random: &mut Rng) -> Option<T> {
+    let mut total = 0.0;
+    items.filter(|(_, weight)| *weight > 0.0).fold(None, |chosen, (item, weight)| {
+        total += weight;
+        if random.f32() * total < weight { Some(item) } else { chosen }
+    })
 }

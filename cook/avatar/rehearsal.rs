@@ -12,12 +12,17 @@ use glam::Affine3A;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+/// Takes are played this many at a time, which fills the widest registers.
+pub const LANES: usize = 16;
 /// Built-in motions are cycles of about a second, so this much shows each whole.
 const BUILT_IN_FRAMES: u64 = 110;
 /// Every sampled frame keeps a posed body, so a denser one is thinned to this.
 const MOST_BODY_TRIANGLES: usize = 6000;
 /// Takes in one batch run equally long, so clips are cut to this.
 const CLIP_FRAMES: u64 = 180;
+/// Frames between samples. A prime does not lock onto a gait.
+const VARIED_STRIDE: u64 = 11;
+const UNFITTED_STRIDE: u64 = 13;
 
 pub struct Programme {
     /// The rest pose and the relaxed one, in which hair must hang as it did.
@@ -41,13 +46,14 @@ impl Programme {
             })
         };
         let poses = ["look-up", "look-down", "arms-up", "seated"].map(|name| brief(pose(name)));
+        let varied = LANES * if clips.is_empty() { 4 } else { 2 };
         Self {
             still: ["rest", "relaxed"].map(pose).into(),
             given: clips
                 .iter()
                 .map(|clip| Take { frames: CLIP_FRAMES, ..Take::of_clip(rig, clip) })
                 .collect(),
-            varied: built_in(1, 28).chain(poses).collect(),
+            varied: built_in(1, varied - poses.len()).chain(poses).collect(),
             unfitted: built_in(1000, 16).collect(),
         }
     }
@@ -56,7 +62,7 @@ impl Programme {
 pub struct Rehearsal {
     /// The still poses, then the given clips.
     pub long: Set,
-    pub varied: Set,
+    pub varied: Vec<Set>,
     pub unfitted: Set,
     /// The humanoid bone under each triangle of the bodies.
     pub bones: Vec<usize>,
@@ -119,14 +125,29 @@ impl Rehearsal {
                 programme.still.len(),
                 Take::STRIDE,
             )?,
-            varied: record(programme.varied.iter().collect(), 0, 11)?,
-            unfitted: record(programme.unfitted.iter().collect(), 0, 13)?,
+            varied: programme
+                .varied
+                .chunks(LANES)
+                .map(|takes| record(takes.iter().collect(), 0, VARIED_STRIDE))
+                .collect::<Result<_>>()?,
+            unfitted: record(programme.unfitted.iter().collect(), 0, UNFITTED_STRIDE)?,
             bones: faces.iter().map(|face| bone(face).unwrap_or(rig.hips)).collect(),
         })
     }
 }
 
 impl Set {
+    /// The matrices of `anchors` in every frame of a take.
+    pub fn drive(&self, take: usize, anchors: &[Option<usize>]) -> Vec<Affine3A> {
+        let mut drive = Vec::with_capacity((self.frames + 1) * anchors.len());
+        for pose in (0..=self.frames).map(|frame| self.pose(take, frame)) {
+            drive.extend(
+                anchors.iter().map(|anchor| anchor.map_or(Affine3A::IDENTITY, |node| pose[node])),
+            );
+        }
+        drive
+    }
+
     /// Every node's world matrix in one frame.
     pub fn pose(&self, take: usize, frame: usize) -> &[Affine3A] {
         let nodes = self.worlds[take].len() / (self.frames + 1);

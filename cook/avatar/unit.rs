@@ -8,12 +8,16 @@ use forge_asset::export::SpringFit;
 use forge_asset::measure::joint_radii;
 use forge_sim::pose::Rig;
 use forge_sim::skin::{Flesh, Influence, Skinned, Vertex};
-use forge_sim::spring::SpringRig;
+use forge_sim::spring::{ColliderSize, SpringRig, Tuning};
 
 const PROBES_PER_JOINT: usize = 12;
+/// An avatar with no more driven vertices than this has every one as a probe.
+const ALL_PROBES: usize = 300;
 const MOST_PROBES: usize = 128;
 /// A vertex belongs to each unit that has this much of its weight.
 const OWNING_WEIGHT: f32 = 0.3;
+/// The radius of a solid collider that nothing can touch.
+const ABSENT: f32 = -1e3;
 
 pub struct Unit<'a> {
     pub rig: &'a Rig,
@@ -79,6 +83,11 @@ impl<'a> Unit<'a> {
         self.chains.iter().flat_map(|chain| &chain.joints)
     }
 
+    /// Whether the turns of `node` itself show.
+    pub fn moves_mesh(&self, node: usize) -> bool {
+        self.probes.iter().flat_map(|probe| &probe.own).any(|influence| influence.node == node)
+    }
+
     pub fn springs(&self, set_up: &SetUp) -> SpringRig {
         let (mut chains, mut radii) = (self.chains.clone(), set_up.hit_radii.iter());
         for chain in &mut chains {
@@ -90,6 +99,33 @@ impl<'a> Unit<'a> {
                 .for_each(|(joint, &radius)| joint.hit_radius = radius);
         }
         SpringRig::new(self.rig, &chains, &set_up.colliders)
+    }
+
+    /// One rig with the colliders of all the set-ups, and a tuning for each that leaves it only its own.
+    pub fn springs_for_all(&self, set_ups: &[SetUp]) -> (SpringRig, Vec<Tuning>) {
+        let mut all = SetUp { colliders: Vec::new(), ..self.authored.clone() };
+        for collider in set_ups.iter().flat_map(|set_up| &set_up.colliders) {
+            if !all.colliders.contains(collider) {
+                all.colliders.push(*collider);
+            }
+        }
+        let springs = self.springs(&all);
+        let places = (0..springs.joint_count()).filter_map(|index| {
+            self.joints().position(|joint| joint.node == springs.joint_node(index))
+        });
+        let places: Vec<usize> = places.collect();
+        let tuning = |set_up: &SetUp| {
+            let size = |collider: &SpringCollider| match set_up.colliders.contains(collider) {
+                true => collider.into(),
+                false => ColliderSize { radius: ABSENT, ..collider.into() },
+            };
+            Tuning {
+                colliders: all.colliders.iter().map(size).collect(),
+                hit_radii: places.iter().map(|&place| set_up.hit_radii[place] as f32).collect(),
+            }
+        };
+        let tunings = set_ups.iter().map(tuning).collect();
+        (springs, tunings)
     }
 
     pub fn fit(&self, set_up: SetUp) -> SpringFit {
@@ -122,7 +158,11 @@ fn probes(rig: &Rig, skinned: &Skinned, joints: &[usize]) -> Vec<Probe> {
         .filter(is_owned)
         .collect();
     let (mut probes, mut nearest) = (Vec::new(), vec![(f32::INFINITY, 0); owned.len()]);
-    for probe in 0..(PROBES_PER_JOINT * joints.len()).min(MOST_PROBES).min(owned.len()) {
+    for probe in 0..(PROBES_PER_JOINT * joints.len())
+        .max(owned.len() * ALL_PROBES / skinned.driven.len())
+        .min(MOST_PROBES)
+        .min(owned.len())
+    {
         let farthest = (0..owned.len()).max_by(|&a, &b| nearest[a].0.total_cmp(&nearest[b].0));
         let vertex = owned[farthest.unwrap_or(0)];
         for (near, other) in nearest.iter_mut().zip(&owned) {

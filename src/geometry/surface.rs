@@ -17,6 +17,8 @@ use super::{Aabb, Bvh, Plane, Triangle};
 
 /// A cluster this many of its radii away counts as a dipole.
 const FAR_FIELD: f64 = 2.5;
+/// The part of that distance at which a rough winding number, good to about a tenth, takes dipoles.
+const ROUGH_SHARE: f64 = 0.45;
 
 #[derive(Clone)]
 pub struct Surface {
@@ -139,6 +141,10 @@ impl Surface {
 
     /// 1 inside a closed surface that faces outward, −1 if it faces inward, 0 outside.
     pub fn winding_number(&self, point: DVec3) -> f64 {
+        self.winding_with_dipoles_past(point, 1.0)
+    }
+
+    fn winding_with_dipoles_past(&self, point: DVec3, share: f64) -> f64 {
         let dipoles =
             self.dipoles.get_or_init(|| (!self.is_watertight()).then(|| self.fit_dipoles()));
         let Some(dipoles) = dipoles else { return self.crossings(point) };
@@ -147,7 +153,7 @@ impl Surface {
         while let Some(node) = pending.pop() {
             let toward = dipoles[node].centre - point;
             let gap = toward.length_squared();
-            if gap > dipoles[node].far_squared {
+            if gap > share * share * dipoles[node].far_squared {
                 total += dipoles[node].moment.dot(toward) / (4.0 * PI * gap * gap.sqrt());
                 continue;
             }
@@ -163,6 +169,15 @@ impl Surface {
 
     pub fn contains(&self, point: DVec3) -> bool {
         self.bounds().distance_squared(point) == 0.0 && self.winding_number(point).abs() > 0.5
+    }
+
+    /// As [`Surface::contains`] at nearly all points, and several times as fast.
+    pub fn seems_to_contain(&self, point: DVec3) -> bool {
+        if self.bounds().distance_squared(point) > 0.0 {
+            return false;
+        }
+        let rough = self.winding_with_dipoles_past(point, ROUGH_SHARE).abs();
+        if (0.3..0.7).contains(&rough) { self.contains(point) } else { rough > 0.5 }
     }
 
     /// Whether every edge is met as often in one direction as in the other.
