@@ -29,7 +29,8 @@ impl Brief<'_> {
     pub(crate) fn takes(&self, rig: &Rig) -> Vec<Take> {
         let of_pose = |name: &str| Some(Take::of_pose(rig, &named_pose(name)?));
         if self.clips.is_empty() && self.poses.is_empty() {
-            let built_in = Activity::ALL.map(|activity| Take::of_clip(rig, &generate(activity, 0)));
+            let built_in =
+                Activity::EVERYDAY.map(|activity| Take::of_clip(rig, &generate(activity, 0)));
             return POSE_NAMES.into_iter().filter_map(of_pose).chain(built_in).collect();
         }
         let named = self.poses.iter().filter_map(|name| of_pose(name));

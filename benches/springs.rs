@@ -112,7 +112,7 @@ fn batch_rate(
     }
     for variation in 0..1024 {
         let motion =
-            Motion::looping(rig, &generate(Activity::ALL[variation % 6], variation as u64));
+            Motion::looping(rig, &generate(Activity::EVERYDAY[variation % 6], variation as u64));
         let mut crowd = Crowd::new(rig, &motion, 60.0, None);
         let poses: Vec<_> = (0..FRAMES).flat_map(|_| crowd.step()).collect();
         recorded

@@ -61,28 +61,31 @@ pub fn cook(
     };
     // Neighbouring units share vertices, so the whole result is tried as well, from its bytes.
     let unfitted = |rig: &Rig| survey(rig, &programme.unfitted, 2 * Take::STRIDE);
-    let before = unfitted(&rig)?;
-    let (bytes, fitted, after) = loop {
-        let (bytes, fitted) = export(&fits)?;
-        let (after, count) = (unfitted(&fitted)?, fits.len());
-        fits.retain(|fit| {
-            let of_unit = |all| Tally::of(all, |chain| rig.avatar.chains[chain].entry == fit.entry);
-            let (before, after) = (of_unit(&before).clipped, of_unit(&after).clipped);
-            // A count is only as exact as its square root.
-            after <= before + before.isqrt()
-        });
-        if fits.len() == count {
-            break (bytes, fitted, after);
-        }
-    };
-    let shown = |rig: &Rig| match clips {
+    let practised = |rig: &Rig| match clips {
         [] => survey(rig, &programme.varied[..programme.unfitted.len()], 2 * Take::STRIDE),
         _ => survey(rig, &programme.given, Take::STRIDE),
     };
+    let trial = |rig: &Rig| anyhow::Ok([practised(rig)?, unfitted(rig)?]);
+    let before = trial(&rig)?;
+    let (bytes, after) = loop {
+        let (bytes, fitted) = export(&fits)?;
+        let (after, count) = (trial(&fitted)?, fits.len());
+        fits.retain(|fit| {
+            let of_unit =
+                |all| Tally::of(all, |chain| rig.avatar.chains[chain].entry == fit.entry).clipped;
+            is_better(
+                before.each_ref().map(|all| of_unit(all)),
+                after.each_ref().map(|all| of_unit(all)),
+            )
+        });
+        if fits.len() == count {
+            break (bytes, after);
+        }
+    };
     let notes = vec![
         format!("fitted {} springs; the others keep their authored set-up", fits.len()),
-        compare("fitted motions", &shown(&rig)?, &shown(&fitted)?),
-        compare("unfitted motions", &before, &after),
+        compare("fitted motions", &before[0], &after[0]),
+        compare("unfitted motions", &before[1], &after[1]),
     ];
     Ok(Cooked { bytes, notes, warnings, ..Cooked::default() })
 }
@@ -107,6 +110,13 @@ fn fit(
     let mut fits: Vec<SpringFit> = fits.into_iter().flatten().collect();
     fits.sort_by_key(|fit| fit.entry);
     Ok(fits)
+}
+
+/// Of clipped samples in fitted and in unfitted motions. A count is only as exact as its square root.
+fn is_better(before: [u64; 2], after: [u64; 2]) -> bool {
+    let pairs = || before.into_iter().zip(after);
+    pairs().all(|(before, after)| after <= before + before.isqrt())
+        && pairs().any(|(before, after)| after + before.isqrt() < before)
 }
 
 struct Tally {

@@ -12,9 +12,9 @@ use super::trial::{Outcome, Stage};
 use super::unit::{SetUp, Unit};
 
 /// In about nanoseconds: for any avatar, for each vertex that springs drive, and at most.
-const LEAST_WORK: f32 = 7.2e9;
-const WORK_PER_VERTEX: f32 = 1.32e7;
-const MOST_WORK: f32 = 6e10;
+const LEAST_WORK: f32 = 6e9;
+const WORK_PER_VERTEX: f32 = 1.1e7;
+const MOST_WORK: f32 = 5e10;
 /// A unit's share grows as this power of its clipping.
 const NEED_POWER: f32 = 0.85;
 /// Of the avatar's work, for one unit.

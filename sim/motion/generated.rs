@@ -20,10 +20,12 @@ pub enum Activity {
     Bending,
     Crouching,
     Jumping,
+    /// A forward roll, which turns hair and skirts over.
+    Tumbling,
 }
 
 impl Activity {
-    pub const ALL: [Self; 6] = [
+    pub const EVERYDAY: [Self; 6] = [
         Self::Walking,
         Self::Running,
         Self::Turning,
@@ -41,6 +43,7 @@ impl Activity {
             Self::Bending => ("bending", 2.0),
             Self::Crouching => ("crouching", 1.8),
             Self::Jumping => ("jumping", 1.2),
+            Self::Tumbling => ("tumbling", 1.3),
         }
     }
 
@@ -103,14 +106,21 @@ impl Activity {
                 let sides = squat(depth + 15.0 * air, -35.0 * swing, 70.0 - 55.0 * air * vigour);
                 (shift, vec3(0.7 * depth, 0.0, 0.0), vec3(-15.0 * swing, 0.0, 0.0), sides)
             }
+            Self::Tumbling => {
+                let tuck = dip * vigour.min(1.2);
+                let sides = squat(10.0 + 60.0 * tuck, 70.0 * tuck, 65.0);
+                (sink(65.0 * dip), vec3(80.0 * tuck, 0.0, 0.0), vec3(45.0 * tuck, 0.0, 0.0), sides)
+            }
         };
-        Posture { shift, trunk, head, sides }
+        let somersault = if self == Self::Tumbling { (phase - swing).to_degrees() } else { 0.0 };
+        Posture { shift, somersault, trunk, head, sides }
     }
 }
 
 /// Angles are degrees: forward, to the left, and sideways.
 struct Posture {
     shift: Vec3,
+    somersault: f32,
     trunk: Vec3,
     head: Vec3,
     sides: [Side; 2],
@@ -127,8 +137,9 @@ struct Side {
 
 impl Posture {
     fn bones(&self) -> Vec<(String, Quat)> {
-        let shares = [("hips", 0.35), ("spine", 0.35), ("chest", 0.3)]
+        let mut shares = [("hips", 0.35), ("spine", 0.35), ("chest", 0.3)]
             .map(|(bone, share)| (bone, self.trunk * share));
+        shares[0].1.x += self.somersault;
         let centre =
             shares.into_iter().chain([("neck", self.head * 0.4), ("head", self.head * 0.6)]);
         let mut bones: Vec<_> =

@@ -49,7 +49,7 @@ fn turns(backend: &Backend, instances: usize, segments: bool, without: Option<us
     let (mut tunings, mut drives) = (Vec::new(), Vec::<Vec<Affine3A>>::new());
     for instance in 0..instances {
         let motion =
-            Motion::eased(&rig, &generate(Activity::ALL[(instance + 1) % 6], instance as u64));
+            Motion::eased(&rig, &generate(Activity::EVERYDAY[(instance + 1) % 6], instance as u64));
         let mut crowd = Crowd::new(&rig, &motion, 60.0, None);
         let poses: Vec<_> =
             crowd.start().into_iter().chain((0..FRAMES).flat_map(|_| crowd.step())).collect();
