@@ -38,9 +38,8 @@ impl Programme {
         let pose = |name: &str| Take::of_pose(rig, &named_pose(name).unwrap_or_default());
         let brief = |take: Take| Take { frames: BUILT_IN_FRAMES, ..take };
         // Running twice, since that is what throws skirts and hair the most.
-        let activities = || {
-            Activity::EVERYDAY.into_iter().chain([Activity::Running, Activity::Tumbling]).cycle()
-        };
+        let everyday = || Activity::EVERYDAY.into_iter().chain([Activity::Running]);
+        let activities = || everyday().chain([Activity::Tumbling]).chain(everyday()).cycle();
         let built_in = |first: u64, count: usize| {
             let variations = activities().zip(first..).take(count);
             variations.map(|(activity, variation)| {
