@@ -24,7 +24,7 @@ const LENIENCE: f32 = 0.06;
 /// The given clips together count this many times as much as the built-in motions.
 const CLIP_PRIORITY: f32 = 32.0;
 /// Of the allowances for looks, when no clip is given and the real motions are unknown.
-const BLIND_LEEWAY: f32 = 0.8;
+const BLIND_LEEWAY: f32 = 0.7;
 /// A collider must cure this share of the unit's clipping to be worth its place.
 const COLLIDER_PRICE: f32 = 0.003;
 /// Where a search ends depends much on its first steps, so this many set out.
