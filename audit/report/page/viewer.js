@@ -65,6 +65,8 @@ class Viewer {
         depthTest: false,
         transparent: true,
       };
+      // Where no error is painted, as on an avatar, the art would hide a collider inside it.
+      const through = stage.scale === 0 && { depthTest: false, transparent: true, opacity: 0.45 };
       this.art.add(
         new THREE.Mesh(art, new THREE.MeshLambertMaterial({ ...look, ...behind })),
         new THREE.Points(marks, new THREE.PointsMaterial(dots)),
@@ -76,7 +78,7 @@ class Viewer {
         ),
         new THREE.LineSegments(
           new THREE.EdgesGeometry(painted(stage.outline, 1), 5),
-          new THREE.LineBasicMaterial({ color: "#19b37a" }),
+          new THREE.LineBasicMaterial({ color: "#19b37a", ...through }),
         ),
       );
       this.bounds.setFromObject(this.art).expandByObject(this.collider);
