@@ -124,3 +124,14 @@ fn a_ramp_and_its_mirror_image_both_hold_a_ball() {
         }
     }
 }
+
+#[test]
+fn a_parent_outside_the_scene_neither_moves_art_nor_takes_its_colliders() {
+    let mut scene = Scene::of("Cube", &props::cube());
+    scene.push("nodes", json!({"name": "tmpParent", "children": [0], "translation": [5, 0, 0]}));
+    for target in ["gltf", "godot", "unreal", "mujoco"] {
+        let cooked = Sandbox::with(&scene).cook(&format!("--target {target}"));
+        assert_eq!(cooked.pieces[0].world.translation, DVec3::ZERO);
+        assert_eq!(cooked.colliders[0].owner, Some(0), "{target}");
+    }
+}

@@ -70,8 +70,9 @@ pub fn read(document: &Document) -> Result<Tree> {
     };
     let mut nodes: Vec<Node> = written.iter().map(unlinked).collect();
     link(&mut nodes, &written)?;
-    let order = place(&mut nodes)?;
     let default_scene = assign_scenes(document, &mut nodes)?;
+    detach_scene_roots(&mut nodes);
+    let order = place(&mut nodes)?;
     Ok(Tree { nodes, written, order, default_scene })
 }
 
@@ -90,6 +91,17 @@ fn link(nodes: &mut [Node], written: &[WrittenNode]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// UniGLTF leaves a parent over a scene's root. Loaders start at the root, and never see it.
+fn detach_scene_roots(nodes: &mut [Node]) {
+    for parent in 0..nodes.len() {
+        let children = std::mem::take(&mut nodes[parent].children).into_iter();
+        let (kept, roots): (Vec<usize>, Vec<usize>) =
+            children.partition(|&child| nodes[child].scene == nodes[parent].scene);
+        nodes[parent].children = kept;
+        roots.into_iter().for_each(|root| nodes[root].parent = None);
+    }
 }
 
 /// Turns each node's own matrix into its world matrix, and returns the order in which it did.
