@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VrmVersion {
@@ -105,6 +105,11 @@ impl SpringCollider {
     /// Whether it keeps joints out of a sphere or a capsule.
     pub fn is_solid(&self) -> bool {
         matches!(self.form, ColliderForm::Sphere | ColliderForm::Capsule)
+    }
+
+    /// Both ends of its axis, given its node's world matrix.
+    pub fn ends(&self, world: DAffine3) -> [DVec3; 2] {
+        [self.offset, self.tail].map(|end| world.transform_point3(end))
     }
 }
 

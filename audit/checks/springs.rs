@@ -102,8 +102,7 @@ impl Springs<'_> {
                 .enumerate()
                 .filter(|(_, c)| frame == worst.frame && c.is_solid())
             {
-                let [from, to] = [collider.offset, collider.tail]
-                    .map(|end| pose.world(collider.node).as_daffine3().transform_point3(end));
+                let [from, to] = collider.ends(pose.world(collider.node).as_daffine3());
                 gaps.push((
                     nearest_on_segment(from, to, worst.point).distance(worst.point)
                         - collider.radius,

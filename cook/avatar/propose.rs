@@ -41,9 +41,8 @@ pub struct Proposer<'a> {
 impl Proposer<'_> {
     pub fn vary(&mut self, current: &SetUp, fault: &Fault) -> SetUp {
         let mut set_up = current.clone();
-        let made =
-            current.colliders.iter().filter(|collider| collider.authored_entry.is_none()).count();
-        let is_full = made >= (MOST_MADE_PER_JOINT * current.hit_radii.len()).clamp(8, MOST_MADE);
+        let is_full = current.made_count()
+            >= (MOST_MADE_PER_JOINT * current.hit_radii.len()).clamp(8, MOST_MADE);
         let chosen = self.choose(current, fault);
         match (self.random.u32(..100), chosen) {
             (0..25, Some(index)) => {
@@ -86,9 +85,7 @@ impl Proposer<'_> {
     /// Mostly a collider near the fault.
     fn choose(&mut self, set_up: &SetUp, fault: &Fault) -> Option<usize> {
         let gap = |collider: &SpringCollider| {
-            let world = fault.worlds.of(collider.node).as_daffine3();
-            let [from, to] =
-                [collider.offset, collider.tail].map(|end| world.transform_point3(end));
+            let [from, to] = collider.ends(fault.worlds.of(collider.node).as_daffine3());
             (nearest_on_segment(from, to, fault.point).distance(fault.point) - collider.radius)
                 .max(0.0)
         };
@@ -107,7 +104,7 @@ impl Proposer<'_> {
             .nth(fault.joint)
             .into_iter()
             .flat_map(|joint| unit.rig.lineage(joint.node));
-        let above = above.filter_map(|node| unit.joints().position(|joint| joint.node == node));
+        let above = above.filter_map(|node| unit.joint_at(node));
         above
             .reduce(|lower, upper| if self.random.u32(..4) == 0 { upper } else { lower })
             .unwrap_or(fault.joint)
@@ -218,8 +215,7 @@ impl Proposer<'_> {
         colliders.retain_mut(|collider| {
             let mut room = f64::MAX;
             for Still { worlds, tails } in self.stills.iter().filter(|_| collider.is_solid()) {
-                let [from, to] = [collider.offset, collider.tail]
-                    .map(|end| worlds[collider.node].transform_point3(end));
+                let [from, to] = collider.ends(worlds[collider.node]);
                 let is_new = |joint: usize| {
                     !before.colliders.contains(collider)
                         || hit_radii[joint] > before.hit_radii[joint]

@@ -233,11 +233,9 @@ impl<'a> Search<'a> {
     }
 
     fn cost(&self, Candidate { set_up, outcomes, .. }: &Candidate) -> f32 {
-        let made =
-            set_up.colliders.iter().filter(|collider| collider.authored_entry.is_none()).count();
         let cost: f32 =
             self.terms.iter().zip(scores(outcomes)).map(|(terms, score)| terms.cost(score)).sum();
-        cost * (1.0 + COLLIDER_PRICE * made as f32)
+        cost * (1.0 + COLLIDER_PRICE * set_up.made_count() as f32)
     }
 
     /// In other motions, and in a runtime that keeps to the specification.

@@ -1,5 +1,7 @@
 //! Plays one set-up of a unit through a set of takes, and measures it.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use forge_sim::STOCK_HZ;
 use forge_sim::skin::Take;
@@ -101,8 +103,8 @@ impl<'a> Stage<'a> {
             &mut self.work,
         )?;
         let mut shot = |lane: usize, index: usize| {
-            let first = (lane * set.frames + set.samples[index].frame - 1) * joints;
-            self.shoot_if_changed(&springs, &turns[first..first + joints], index, rival)
+            let turns = &turns[self.turns_in_lane(lane, index, joints)];
+            self.shoot_if_changed(&springs, turns, index, rival)
         };
         let mut hopefuls =
             Vec::from_iter((0..set_ups.len()).filter_map(|lane| Some((lane, shot(lane, sample)?))));
@@ -167,9 +169,12 @@ impl<'a> Stage<'a> {
         self.shoot(&self.turned(springs, turns, sample), sample)
     }
 
-    fn turns_at(&self, sample: usize, joints: usize) -> std::ops::Range<usize> {
-        let sample = &self.set.samples[sample];
-        let first = (sample.take * self.set.frames + sample.frame - 1) * joints;
+    fn turns_at(&self, sample: usize, joints: usize) -> Range<usize> {
+        self.turns_in_lane(self.set.samples[sample].take, sample, joints)
+    }
+
+    fn turns_in_lane(&self, lane: usize, sample: usize, joints: usize) -> Range<usize> {
+        let first = (lane * self.set.frames + self.set.samples[sample].frame - 1) * joints;
         first..first + joints
     }
 

@@ -11,8 +11,8 @@ use forge_sim::skin::{Flesh, Influence, Skinned, Vertex};
 use forge_sim::spring::{ColliderSize, SpringRig, Tuning};
 
 const PROBES_PER_JOINT: usize = 12;
-/// An avatar with no more driven vertices than this has every one as a probe.
-const ALL_PROBES: usize = 300;
+/// The units of an avatar share at least this many probes, where it has the vertices.
+const LEAST_PROBES: usize = 300;
 const MOST_PROBES: usize = 128;
 /// A vertex belongs to each unit that has this much of its weight.
 const OWNING_WEIGHT: f32 = 0.3;
@@ -37,6 +37,13 @@ pub struct SetUp {
     pub colliders: Vec<SpringCollider>,
     /// For each joint of each chain.
     pub hit_radii: Vec<f64>,
+}
+
+impl SetUp {
+    /// The colliders that are not the author's.
+    pub fn made_count(&self) -> usize {
+        self.colliders.iter().filter(|collider| collider.authored_entry.is_none()).count()
+    }
 }
 
 /// A vertex that stands for its neighbours.
@@ -83,6 +90,11 @@ impl<'a> Unit<'a> {
         self.chains.iter().flat_map(|chain| &chain.joints)
     }
 
+    /// The place in [`Unit::joints`] of the joint on `node`.
+    pub fn joint_at(&self, node: usize) -> Option<usize> {
+        self.joints().position(|joint| joint.node == node)
+    }
+
     /// Whether the turns of `node` itself show.
     pub fn moves_mesh(&self, node: usize) -> bool {
         self.probes.iter().flat_map(|probe| &probe.own).any(|influence| influence.node == node)
@@ -110,9 +122,8 @@ impl<'a> Unit<'a> {
             }
         }
         let springs = self.springs(&all);
-        let places = (0..springs.joint_count()).filter_map(|index| {
-            self.joints().position(|joint| joint.node == springs.joint_node(index))
-        });
+        let places =
+            (0..springs.joint_count()).filter_map(|index| self.joint_at(springs.joint_node(index)));
         let places: Vec<usize> = places.collect();
         let tuning = |set_up: &SetUp| {
             let size = |collider: &SpringCollider| match set_up.colliders.contains(collider) {
@@ -159,7 +170,7 @@ fn probes(rig: &Rig, skinned: &Skinned, joints: &[usize]) -> Vec<Probe> {
         .collect();
     let (mut probes, mut nearest) = (Vec::new(), vec![(f32::INFINITY, 0); owned.len()]);
     for probe in 0..(PROBES_PER_JOINT * joints.len())
-        .max(owned.len() * ALL_PROBES / skinned.driven.len())
+        .max(owned.len() * LEAST_PROBES / skinned.driven.len())
         .min(MOST_PROBES)
         .min(owned.len())
     {

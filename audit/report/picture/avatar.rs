@@ -52,8 +52,7 @@ fn posed(asset: &Asset, rig: &Rig, skinned: &Skinned, pose: &FinalPose) -> Stage
         None => Mesh::clone(&piece.mesh).transformed(world(piece.node)),
     };
     let of_collider = |collider: &SpringCollider| {
-        let [from, to] =
-            [collider.offset, collider.tail].map(|end| world(collider.node).transform_point3(end));
+        let [from, to] = collider.ends(world(collider.node));
         let (radius_bottom, radius_top) = (collider.radius, collider.radius);
         let capsule = Primitive::Capsule { height: from.distance(to), radius_bottom, radius_top };
         let rotation = DQuat::from_rotation_arc(DVec3::Y, (to - from).normalize_or(DVec3::Y));
