@@ -21,6 +21,7 @@ const SECTIONS: &[Section] = &[
     ("scaling", mesh::scaling),
     ("incremental", incremental::run),
     ("springs", springs::run),
+    ("gpu", springs::on_gpu),
     ("crowds", springs::crowds),
     ("rigid", rigid::run),
     ("convex", convex::run),

@@ -48,16 +48,36 @@ pub fn run() -> Result<()> {
         at_least(plain / scalar, 4.0),
         at_most(plain / segments, 1.6)
     );
-    match Gpu::open() {
-        Ok(gpu) => {
-            let (name, instances) = (gpu.name.clone(), if gpu.is_software { 1024 } else { 65_536 });
-            let rate = batch_rate(&rig, &springs, &Backend::Gpu(gpu), instances, false)?;
-            println!(
-                "{name}, batch of {instances}, transfers included: {:.1} M a second",
-                rate / 1e6
-            );
+    Ok(())
+}
+
+/// Beside the vector kernel on every core of the same machine.
+pub fn on_gpu() -> Result<()> {
+    let gpu = match Gpu::open() {
+        Ok(gpu) => gpu,
+        Err(error) => {
+            println!("not measured: {error}");
+            return Ok(());
         }
-        Err(error) => println!("not measured: {error}"),
+    };
+    let folder = tempfile::tempdir()?;
+    let [avatar, _] = avatar_and_clip(folder.path())?;
+    let rig = Rig::new(&import(&std::fs::read(&avatar)?)?.asset)?;
+    let springs = SpringRig::new(&rig, &rig.avatar.chains, &rig.avatar.colliders);
+    let all_cores = rayon::ThreadPoolBuilder::new().build()?;
+    println!("{}, transfers included, beside {} cores", gpu.name, all_cores.current_num_threads());
+    let sizes: &[usize] = if gpu.is_software { &[1024] } else { &[1024, 8192, 65_536] };
+    let backends = [Backend::Gpu(gpu), Backend::cpu()];
+    for &instances in sizes {
+        let rate =
+            |backend| all_cores.install(|| batch_rate(&rig, &springs, backend, instances, false));
+        let on_device = rate(&backends[0])?;
+        let on_cores = rate(&backends[1])?;
+        println!(
+            "batch of {instances}: {:.1} M a second; to the cores {:.2}",
+            on_device / 1e6,
+            on_device / on_cores
+        );
     }
     Ok(())
 }

@@ -5,7 +5,7 @@
 //!
 //! The step is written three times, with the same operations in the same order, and `tests.rs` holds the
 //! three to each other. Read `reference.rs`, which has the equations. `kernel.rs` is the same for SIMD, and
-//! `springs.wgsl` for the GPU.
+//! `gpu/springs.wgsl` for the GPU.
 
 mod backend;
 mod batch;

@@ -1,4 +1,4 @@
-//! Takes the place of `gpu.rs` in a build without the `gpu` feature, so that callers need no `cfg`.
+//! Takes the place of `gpu/` in a build without the `gpu` feature, so that callers need no `cfg`.
 
 use std::convert::Infallible;
 

@@ -16,7 +16,7 @@ const COLLIDER_START = 7u;
 const COLLIDER_AXIS = 10u;
 const COLLIDER_ROWS = 17u;
 
-// As in gpu.rs.
+// As in describe.rs.
 const SPHERE = 0u;
 const CAPSULE = 1u;
 const CONTAINER = 2u;
