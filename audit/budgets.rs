@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use forge_asset::Target;
 use forge_asset::clip::Clip;
-use forge_asset::{Collider, Length, Tolerance};
+use forge_asset::{Asset, Collider, Length, Tolerance, Walker};
 
 use forge_sim::motion::{Activity, POSE_NAMES, generate, named_pose};
 use forge_sim::pose::Rig;
@@ -13,17 +13,28 @@ use forge_sim::skin::Take;
 use crate::Check;
 
 pub struct Brief<'a> {
-    /// For the node or spring with the given name.
-    pub budgets: &'a (dyn Fn(&str) -> Budgets + Sync),
+    /// For the node or spring with the given name, and one of the node's materials.
+    pub budgets: &'a (dyn Fn(&str, Option<&str>) -> Budgets + Sync),
     /// Motions for avatars. With neither, the named poses and the built-in motions are played.
     pub clips: &'a [Clip],
     pub poses: &'a [String],
     pub segments: bool,
     /// The engine whose reading of the file is to be judged too.
     pub target: Option<Target>,
+    /// Measure every copy of a mesh, and carry no bound over from another. Records compare bits, and released
+    /// ones hold each copy's own.
+    pub measures_each_copy: bool,
+    /// Hears of each share of the work that is done.
+    pub progress: &'a (dyn Fn(f64) + Sync),
 }
 
 impl Brief<'_> {
+    /// The asset with a piece for each part of a node that has colliders of its own, and without the parts
+    /// that are meant to have none. `None` if that changes nothing.
+    pub(crate) fn divide(&self, asset: &Asset) -> Option<Asset> {
+        asset.divided_as_cooked(|node, it| (self.budgets)(&asset.label(node), it).is_exempt)
+    }
+
     /// Segment collision is for runtimes of one's own, which follow the specification.
     pub(crate) fn as_played(&self, rig: Rig) -> Rig {
         if self.segments { rig } else { rig.as_in_three_vrm() }
@@ -45,12 +56,13 @@ impl Brief<'_> {
 pub struct Budgets {
     pub tolerance: Option<Length>,
     pub by_check: BTreeMap<Check, Length>,
-    /// The node is meant to have no collider.
+    /// The node is meant to have no solid collider.
     pub is_exempt: bool,
     /// A radius, in metres.
     pub ball: Option<f64>,
     /// Of the ball, in m/s.
     pub speed: Option<f64>,
+    pub walker: Option<Walker>,
 }
 
 impl Budgets {
@@ -77,6 +89,17 @@ impl Budgets {
     /// The ball whose reach excuses colliders from the check: the file's own only without a budget.
     pub(crate) fn excusing_ball(&self, check: Check, colliders: &[&Collider]) -> Option<f64> {
         self.any_ball(colliders).filter(|_| self.ball.is_some() || self.given(check).is_none())
+    }
+
+    /// As [`Self::excusing_ball`].
+    pub(crate) fn excusing_walker(&self, check: Check, colliders: &[&Collider]) -> Option<Walker> {
+        self.any_walker(colliders).filter(|_| self.walker.is_some() || self.given(check).is_none())
+    }
+
+    /// The walker that was named, else any that `colliders` were cooked for.
+    pub(crate) fn any_walker(&self, colliders: &[&Collider]) -> Option<Walker> {
+        let cooked = || colliders.iter().find_map(|collider| collider.provenance.as_ref()?.walker);
+        self.walker.or_else(cooked).filter(Walker::is_sound)
     }
 
     /// The ball that was named, else any that `colliders` were cooked for.

@@ -145,9 +145,13 @@ impl Finding {
 
     /// One row for each node and check, in their order: a node with many instances gets its worst.
     pub(crate) fn worst_of_each<Node: Copy + Ord>(mut by_node: Vec<(Node, Self)>) -> Vec<Self> {
+        Self::keep_worst_of_each(&mut by_node);
+        by_node.into_iter().map(|(_, finding)| finding).collect()
+    }
+
+    pub(crate) fn keep_worst_of_each<Node: Copy + Ord>(by_node: &mut Vec<(Node, Self)>) {
         by_node.sort_by(|(m, a), (n, b)| (m, a.check).cmp(&(n, b.check)).then(a.worst_first(b)));
         by_node.dedup_by_key(|(node, finding)| (*node, finding.check));
-        by_node.into_iter().map(|(_, finding)| finding).collect()
     }
 
     pub(crate) fn add_context(&mut self, more: &str) {

@@ -2,41 +2,109 @@
 
 use std::collections::BTreeMap;
 
+use forge_asset::geometry::{Aabb, Surface};
 use forge_asset::measure::track::{Survey, Track};
-use forge_asset::{Asset, Collider, Coverage, Imported, Piece};
+use forge_asset::physics::BodyKind;
+use forge_asset::{Asset, Collider, Coverage, Imported, Piece, PieceId, Walker};
 
-use crate::{Brief, Budgets};
+use crate::walkway::Walkway;
+use crate::{Brief, Budgets, Check};
+
+/// The share of an audit's progress that one pass over all the pieces stands for. There are two.
+const PASS_SHARE: f64 = 0.45;
 
 pub struct Inspection<'a> {
+    /// With its pieces divided as the colliders are.
     pub asset: &'a Asset,
     /// The asset with its file, for checks of how that is written.
     pub imported: &'a Imported,
     pub brief: &'a Brief<'a>,
+    /// Of the colliders and the triggers.
     pub coverage: Coverage<'a>,
     /// The static pieces that have a ball.
     pub tracks: Vec<Track<'a>>,
-    /// The track of each piece on its own, by node and instance.
-    tracks_by_piece: BTreeMap<(usize, Option<usize>), usize>,
+    /// One for each scene and walker.
+    pub walkways: Vec<Walkway<'a>>,
+    /// The track of each piece on its own.
+    tracks_by_piece: BTreeMap<PieceId, usize>,
 }
 
 impl<'a> Inspection<'a> {
-    pub fn new(imported: &'a Imported, brief: &'a Brief<'a>) -> Self {
-        let asset = &imported.asset;
-        let coverage = Coverage::new(asset, &asset.colliders);
-        let ball_for = |piece: &Piece| {
-            let budgets = (brief.budgets)(&asset.label(piece.node));
-            let is_track =
-                !budgets.is_exempt && asset.is_static(piece.node) && asset.avatar.is_none();
-            budgets.track_ball(&coverage.holding(piece)).filter(|_| is_track)
+    /// `divided` is what [`Brief::divide`] makes of the asset.
+    pub fn new(imported: &'a Imported, divided: Option<&'a Asset>, brief: &'a Brief<'a>) -> Self {
+        let mut inspection = Self::without_walkways(imported, divided, brief);
+        if inspection.asset.avatar.is_none() {
+            inspection.walkways = inspection.find_walkways();
+        }
+        inspection
+    }
+
+    pub fn without_walkways(
+        imported: &'a Imported,
+        divided: Option<&'a Asset>,
+        brief: &'a Brief<'a>,
+    ) -> Self {
+        let asset = divided.unwrap_or(imported);
+        let mut inspection = Self {
+            asset,
+            imported,
+            brief,
+            coverage: Coverage::new(asset, asset.colliders.iter().chain(&asset.triggers)),
+            tracks: Vec::new(),
+            walkways: Vec::new(),
+            tracks_by_piece: BTreeMap::new(),
         };
-        let tracks = Track::all(asset, ball_for);
-        let alone = tracks.iter().zip(0..).filter(|(track, _)| track.pieces.len() == 1);
-        let tracks_by_piece = alone.map(|(track, index)| (key(track.pieces[0]), index)).collect();
-        Self { asset, imported, brief, coverage, tracks, tracks_by_piece }
+        if asset.avatar.is_none() {
+            inspection.tracks = Track::all(asset, |piece| inspection.ball_on(piece));
+        }
+        let alone = inspection.tracks.iter().zip(0..).filter(|(track, _)| track.pieces.len() == 1);
+        inspection.tracks_by_piece = alone.map(|(track, at)| (track.pieces[0].id(), at)).collect();
+        inspection
+    }
+
+    fn ball_on(&self, piece: &Piece) -> Option<f64> {
+        let budgets = self.budgets(piece);
+        let ball = budgets.track_ball(self.coverage.first_holding(piece).as_slice());
+        ball.filter(|_| !budgets.is_exempt && self.is_fixture(piece))
+    }
+
+    fn find_walkways(&self) -> Vec<Walkway<'a>> {
+        let mut wanted: Vec<(usize, Walker)> = Vec::new();
+        for piece in self.asset.first_instances() {
+            let walker =
+                self.budgets(piece).any_walker(self.coverage.first_holding(piece).as_slice());
+            let key = walker.map(|walker| (self.asset.scene_of(piece), walker));
+            wanted.extend(key.filter(|key| !wanted.contains(key) && self.is_fixture(piece)));
+        }
+        let walkway = |(scene, walker)| Walkway::new(scene, walker, self.scenery(scene));
+        wanted.into_iter().map(walkway).collect()
+    }
+
+    /// Whether the piece never moves, and is meant to stop what meets it.
+    fn is_fixture(&self, piece: &Piece) -> bool {
+        let own = self.coverage.own(piece);
+        let is_solid = match own.is_empty() {
+            true => !self.budgets(piece).is_exempt,
+            false => own.iter().any(|collider| collider.is_solid()),
+        };
+        is_solid && self.asset.is_static(piece.node)
     }
 
     pub fn budgets(&self, piece: &Piece) -> Budgets {
-        (self.brief.budgets)(&self.asset.label(piece.node))
+        self.budgets_for(&self.asset.label(piece.node), Some(piece))
+    }
+
+    /// Of a subject, which may be a piece.
+    pub fn budgets_for(&self, subject: &str, piece: Option<&Piece>) -> Budgets {
+        let budgets =
+            (self.brief.budgets)(subject, piece.and_then(|it| self.asset.first_material(it)));
+        let is_coarser = piece.is_some_and(|it| self.asset.nodes[it.node].is_coarser_level);
+        Budgets { is_exempt: budgets.is_exempt || is_coarser, ..budgets }
+    }
+
+    /// The piece that a collider stands for, or the first of several.
+    pub fn art_of(&self, collider: &Collider) -> Option<&'a Piece> {
+        self.coverage.art_of(collider)
     }
 
     /// The pieces that have area, and that are meant to have a collider.
@@ -47,7 +115,7 @@ impl<'a> Inspection<'a> {
 
     /// Of the piece on its own, if it has a ball.
     pub fn survey(&self, piece: &Piece) -> Option<&Survey> {
-        self.tracks[*self.tracks_by_piece.get(&key(piece))?].survey.as_ref().ok()
+        self.tracks[*self.tracks_by_piece.get(&piece.id())?].survey.as_ref().ok()
     }
 
     /// The surveys of the pieces that found a lane.
@@ -59,22 +127,55 @@ impl<'a> Inspection<'a> {
             .collect()
     }
 
-    /// The art and the colliders that a ball in the scene can meet.
+    /// The walker whose needs excuse the piece's colliders from a check. A dynamic body meets other things.
+    fn excusing_walker(
+        &self,
+        piece: &Piece,
+        check: Check,
+        colliders: &[&Collider],
+    ) -> Option<Walker> {
+        let is_loose =
+            self.asset.body_of(piece.node).is_some_and(|it| it.kind == BodyKind::Dynamic);
+        let is_met = !is_loose && colliders.iter().all(|collider| !collider.is_trigger);
+        self.budgets(piece).excusing_walker(check, colliders).filter(|_| is_met)
+    }
+
+    /// Convex shapes may fill what a ball of this radius cannot reach.
+    pub fn reach(&self, piece: &Piece, check: Check, colliders: &[&Collider]) -> Option<f64> {
+        let ball = self.budgets(piece).excusing_ball(check, colliders);
+        let walker = self.excusing_walker(piece, check, colliders).map(|walker| walker.radius);
+        ball.into_iter().chain(walker).reduce(f64::min)
+    }
+
+    /// The boundary of the places where the colliders of these pieces may be a ramp over stairs.
+    pub fn ramps(
+        &self,
+        pieces: &[&Piece],
+        check: Check,
+        colliders: &[&Collider],
+    ) -> Option<Surface> {
+        let walker = self.excusing_walker(pieces.first()?, check, colliders)?;
+        let scene = self.asset.scene_of(pieces[0]);
+        let walkway = self.walkways.iter().find(|it| it.scene == scene && it.walker == walker)?;
+        let of_colliders = colliders.iter().map(|it| it.shape.bounds().transformed(it.world));
+        let bounds = pieces.iter().map(|piece| piece.bounds).chain(of_colliders);
+        walkway.ramps_in(bounds.fold(Aabb::EMPTY, Aabb::union))
+    }
+
+    /// The art and the colliders that a ball or a walker in the scene can meet.
     pub fn scenery(&self, scene: usize) -> (Vec<&'a Piece>, Vec<&'a Collider>) {
         let asset = self.asset;
-        let is_solid = |piece: &&Piece| {
-            asset.scene_of(piece) == scene
-                && asset.is_static(piece.node)
-                && !self.budgets(piece).is_exempt
+        let is_there = |piece: &&Piece| asset.scene_of(piece) == scene && self.is_fixture(piece);
+        let is_fixed = |collider: &&Collider| {
+            collider.scene == scene && collider.is_solid() && asset.is_static(collider.node)
         };
-        let is_fixed =
-            |collider: &&Collider| collider.scene == scene && asset.is_static(collider.node);
-        let pieces = asset.pieces.iter().filter(is_solid).collect();
+        let pieces = asset.pieces.iter().filter(is_there).collect();
         let colliders = asset.colliders.iter().filter(is_fixed).collect();
         (pieces, colliders)
     }
-}
 
-fn key(piece: &Piece) -> (usize, Option<usize>) {
-    (piece.node, piece.instance.map(|(number, _)| number))
+    /// This share of one pass over the pieces is done.
+    pub fn advance(&self, share: f64) {
+        (self.brief.progress)(PASS_SHARE * share);
+    }
 }

@@ -11,6 +11,7 @@ mod inspection;
 mod qualifiers;
 pub mod report;
 mod waiver;
+mod walkway;
 
 use forge_asset::Imported;
 
@@ -22,7 +23,8 @@ pub use waiver::Waiver;
 
 /// Every finding for the asset, passes included, in a stable order.
 pub fn audit(asset: &Imported, brief: &Brief) -> Vec<Finding> {
-    let inspection = Inspection::new(asset, brief);
+    let divided = brief.divide(asset);
+    let inspection = Inspection::new(asset, divided.as_ref(), brief);
     let mut findings = checks::run(&inspection);
     checks::fold_into_phantom(&mut findings);
     qualifiers::add(&inspection, &mut findings);

@@ -15,7 +15,7 @@ pub fn add(inspection: &Inspection, findings: &mut [Finding]) {
             finding.add_context("sampled");
         }
         let has_budget =
-            (inspection.brief.budgets)(&finding.subject).given(finding.check).is_some();
+            (inspection.brief.budgets)(&finding.subject, None).given(finding.check).is_some();
         let takes_claims = finding.check.budget != DefaultBudget::Own;
         if takes_claims
             && !has_budget
@@ -39,7 +39,7 @@ impl Claims {
     fn of(inspection: &Inspection) -> Self {
         let asset = inspection.asset;
         let mut claims = Self { by_subject: BTreeMap::new(), shared: None };
-        for collider in &asset.colliders {
+        for collider in asset.colliders.iter().chain(&asset.triggers) {
             let terms = collider.provenance.as_ref().and_then(terms);
             let body = asset.body_of(collider.node).map(|body| body.subject);
             let nodes = collider.owner.into_iter().chain(body).map(|node| asset.label(node));
@@ -63,5 +63,10 @@ fn terms(provenance: &Provenance) -> Option<String> {
     let tolerance = provenance.tolerance.map(|length| format!("tolerance {length}"));
     let kind = if provenance.track { "a track for a ball" } else { "a ball" };
     let ball = provenance.ball.map(|radius| format!("{kind} of {}", readable(radius)));
-    tolerance.into_iter().chain(ball).reduce(|first, second| format!("{first}, {second}"))
+    let walker = provenance.walker.map(|it| format!("a walker of {}x{} m", it.radius, it.height));
+    tolerance
+        .into_iter()
+        .chain(ball)
+        .chain(walker)
+        .reduce(|first, second| format!("{first}, {second}"))
 }

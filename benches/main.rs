@@ -6,6 +6,7 @@ mod convex;
 mod harness;
 mod hulls;
 mod incremental;
+mod levels;
 mod mesh;
 mod peers;
 mod rigid;
@@ -27,6 +28,7 @@ const SECTIONS: &[Section] = &[
     ("convex", convex::run),
     ("hulls", hulls::run),
     ("tracks", convex::tracks),
+    ("levels", levels::run),
 ];
 
 fn main() -> Result<()> {

@@ -8,9 +8,11 @@ use clap::{Parser, Subcommand, value_parser};
 use clap_complete::Shell;
 use forge_asset::formats::UpAxis;
 use forge_asset::physics::BodyKind;
-use forge_asset::{Length, Target};
+use forge_asset::{Length, Stairs, Target};
 use forge_cook::ShapeChoice;
-use forge_pipeline::config::{HullVertices, Metres, Speed, Triangles};
+use forge_pipeline::config::{
+    Capsule, Degrees, HullVertices, Metres, Speed, StepHeight, Triangles,
+};
 use forge_pipeline::{BackendChoice, Settings, Shard};
 use forge_sim::motion::POSE_NAMES;
 use forge_sim::rigid::Precision;
@@ -48,7 +50,7 @@ pub struct Args {
 pub enum Command {
     /// Write a copy of each model with colliders that are within a tolerance of its art
     #[command(
-        after_help = "Example:\n  forge cook props -o cooked --tolerance 5mm\n  forge cook props -o cooked --body dynamic --hulls 8"
+        after_help = "Example:\n  forge cook props -o cooked --tolerance 5mm\n  forge cook props -o cooked --body dynamic --hulls 8\n  forge cook level.glb -o cooked --walker 0.3x1.7 --stairs ramp"
     )]
     Cook(Cook),
     /// Measure colliders against the art, whoever made them
@@ -115,12 +117,20 @@ pub struct Cook {
     /// The radius of the ball that must get through
     #[arg(long, value_name = "LEN")]
     pub ball: Option<Metres>,
+    #[command(flatten)]
+    pub walking: Walking,
+    /// With a walker, make a slope of each flight of steps [default: steps]
+    #[arg(long, value_parser = one_of::<Stairs>(&["steps", "ramp"]))]
+    pub stairs: Option<Stairs>,
     /// Join the static pieces of each scene into one collider, without the faces between them
     #[arg(long)]
     pub merge: bool,
     /// A .vrma to fit avatars to, beside the built-in motions; may be repeated
     #[arg(long, value_name = "FILE")]
     pub clip: Vec<PathBuf>,
+    /// List on standard output which rule decides what, for each node and material
+    #[arg(long)]
+    pub explain: bool,
     /// Cook every input, changed or not
     #[arg(long)]
     pub force: bool,
@@ -153,8 +163,9 @@ impl Cook {
             hull_vertices: self.hull_vertices,
             enclose: self.enclose.then_some(true),
             ball: self.ball,
+            stairs: self.stairs,
             merge: self.merge.then_some(true),
-            ..self.reading.settings()
+            ..self.walking.over(self.reading.settings())
         }
     }
 }
@@ -182,6 +193,8 @@ pub struct Audit {
     /// Audit as a track for a ball with this radius [default: the ball that it was cooked for]
     #[arg(long, value_name = "LEN")]
     pub ball: Option<Metres>,
+    #[command(flatten)]
+    pub walking: Walking,
     /// Also judge each file as this engine reads it
     #[arg(long, value_name = "ENGINE", value_parser = one_of::<Target>(TARGETS))]
     pub target: Option<Target>,
@@ -211,7 +224,7 @@ impl Audit {
             ball: self.ball,
             target: self.target,
             speed: self.speed,
-            ..self.reading.settings()
+            ..self.walking.over(self.reading.settings())
         }
     }
 }
@@ -327,6 +340,27 @@ pub struct Sim {
     pub no_sleep: bool,
     #[command(flatten)]
     pub reading: Reading,
+}
+
+// The flags of a character, for a cook and an audit.
+#[derive(clap::Args)]
+pub struct Walking {
+    /// The character that must get through: a capsule's radius and whole height, such as 0.3x1.7
+    #[arg(long, value_name = "RADIUSxHEIGHT")]
+    pub walker: Option<Capsule>,
+    /// The highest that the walker steps up; 0 for one that cannot [default: 0.3m]
+    #[arg(long, value_name = "LEN")]
+    pub step_height: Option<StepHeight>,
+    /// The steepest that the walker climbs [default: 45]
+    #[arg(long, value_name = "DEGREES")]
+    pub max_slope: Option<Degrees>,
+}
+
+impl Walking {
+    fn over(&self, others: Settings) -> Settings {
+        let Self { walker, step_height, max_slope } = *self;
+        Settings { walker, step_height, max_slope, ..others }
+    }
 }
 
 // The flags of every command that reads a model. A doc comment here would become their commands' help.

@@ -1,11 +1,15 @@
 //! Messages and progress, all on standard error.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::sync::Mutex;
+use std::time::Duration;
 
 use forge_pipeline::{Notice, Progress};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressState, ProgressStyle};
+
+/// The bar counts this many to a step, so that it moves within one long file.
+const TICKS: f64 = 1e9;
 
 pub struct Console {
     quiet: bool,
@@ -51,15 +55,25 @@ impl Console {
 
 impl Progress for Console {
     fn start(&self, activity: &'static str, steps: u64) {
-        if !self.quiet {
-            let style = ProgressStyle::with_template("{prefix} {wide_bar} {pos}/{len}, {eta} left");
-            let bar = ProgressBar::new(steps).with_style(style.expect("the template is valid"));
-            *self.bar.lock().expect("nothing panics with the lock") = bar.with_prefix(activity);
+        if self.quiet {
+            return;
         }
+        let done = move |state: &ProgressState, text: &mut dyn fmt::Write| {
+            let _ = write!(text, "{}/{steps}", (state.pos() as f64 / TICKS + 1e-3).floor());
+        };
+        let template = "{prefix} {wide_bar} {done}, {percent}%, {elapsed} so far";
+        let style = ProgressStyle::with_template(template).expect("the template is valid");
+        let bar = ProgressBar::new((steps as f64 * TICKS) as u64).with_prefix(activity);
+        let bar = bar.with_style(style.with_key("done", done));
+        if !bar.is_hidden() {
+            // The clock runs even while one large mesh is in work.
+            bar.enable_steady_tick(Duration::from_millis(500));
+        }
+        *self.bar.lock().expect("nothing panics with the lock") = bar;
     }
 
-    fn advance(&self) {
-        self.bar().inc(1);
+    fn advance(&self, steps: f64) {
+        self.bar().inc((steps * TICKS).round() as u64);
     }
 
     fn finish(&self) {

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use forge_asset::geometry::Mesh;
+use forge_asset::geometry::{Mesh, greatest_stretch};
 use forge_asset::measure::ArtView;
 use forge_asset::physics::BodyKind;
 use forge_asset::solid::{Circumstances, Shells};
 use forge_asset::{Asset, Piece};
 use glam::{DMat3, DVec3};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::job::Job;
+use crate::job::{Job, MOST_UPS};
 use crate::recipe::{Recipe, ShapeChoice};
 use crate::space::Space;
 use crate::ways::Ways;
@@ -26,6 +27,8 @@ pub struct Batch<'a> {
     /// A distance in `space` that is within the tolerance of every instance in the world.
     pub tolerance: f64,
     first_tolerance: f64,
+    /// Its pieces stand beside a narrow way of the walker, which must keep its size in `space`.
+    is_at_passage: bool,
     circumstances: Option<Circumstances>,
 }
 
@@ -42,8 +45,19 @@ impl Batch<'_> {
             tolerance,
             keeps_shapes: self.pieces.iter().all(|piece| space.keeps_shapes(piece)),
             ups: self.ups(),
+            reach: recipe.reach(recipe.walker.map_or(1.0, |_| self.least_shrink())),
             passages: self.pieces.iter().flat_map(legs_of).collect(),
         }
+    }
+
+    /// In radii of a ball in the world: a ball in the batch's space that gets wherever that does, in every
+    /// instance. An ellipsoid with the semi-axes a ≥ c rolls freely in a ball of radius a² / c.
+    fn least_shrink(&self) -> f64 {
+        let shrink = |piece: &&Piece| {
+            let linear = self.space.to_world(piece).matrix3;
+            (greatest_stretch(linear).powi(2) * greatest_stretch(linear.inverse())).recip()
+        };
+        self.pieces.iter().map(shrink).fold(f64::MAX, f64::min)
     }
 
     /// The world's vertical in the batch's space, once for each way in which an instance is tilted.
@@ -51,7 +65,7 @@ impl Batch<'_> {
         let up = |piece: &&Piece| self.space.to_world(piece).matrix3.inverse().y_axis;
         let mut ups: Vec<DVec3> = Vec::new();
         for up in self.pieces.iter().map(up).map(|up| up.normalize_or(DVec3::Y)) {
-            if !ups.iter().any(|known| known.abs_diff_eq(up, 1e-6)) {
+            if ups.len() < MOST_UPS && !ups.iter().any(|known| known.abs_diff_eq(up, 1e-6)) {
                 ups.push(up);
             }
         }
@@ -63,6 +77,7 @@ impl Batch<'_> {
         let finer = fineness / (self.space.scale / self.first_tolerance);
         let is_alike = match (recipe.ball, recipe.shape) {
             (Some(_), _) => lies_alike(piece, self.pieces[0]),
+            _ if self.is_at_passage => lies_alike(piece, self.pieces[0]),
             (_, ShapeChoice::Primitive) => self.space.keeps_shapes(piece),
             // The least error in one instance's proportions is not the least in another's.
             _ if recipe.seeks_least_error() => self.space.keeps_shapes(piece),
@@ -79,22 +94,29 @@ fn view<'a>(asset: &'a Asset, pieces: &'a [&'a Piece], recipe: &Recipe) -> ArtVi
 }
 
 /// In the order of their first pieces.
-pub fn batches<'a>(asset: &'a Asset, pieces: &[(&'a Piece, Recipe)]) -> Vec<Batch<'a>> {
-    let mut by_mesh = FxHashMap::<*const Mesh, Vec<(&Piece, Recipe)>>::default();
-    for &(piece, recipe) in pieces {
-        by_mesh.entry(Arc::as_ptr(&piece.mesh)).or_default().push((piece, recipe));
+pub fn batches<'a>(
+    asset: &'a Asset,
+    pieces: &[(&'a Piece, Recipe)],
+    ways: &Ways,
+) -> Vec<Batch<'a>> {
+    let mut by_mesh = FxHashMap::<usize, Vec<&(&Piece, Recipe)>>::default();
+    for member in pieces {
+        by_mesh.entry(Arc::<Mesh>::as_ptr(&member.0.mesh).addr()).or_default().push(member);
     }
-    let mut batches: Vec<Batch> =
-        by_mesh.into_values().flat_map(|instances| of_mesh(asset, &instances)).collect();
-    batches.sort_by_key(|batch| {
-        (batch.pieces[0].node, batch.pieces[0].instance.map(|(number, _)| number))
-    });
+    let of_each =
+        by_mesh.into_par_iter().flat_map_iter(|(_, copies)| of_mesh(asset, &copies, ways));
+    let mut batches: Vec<Batch> = of_each.collect();
+    batches.sort_by_key(|batch| batch.pieces[0].id());
     batches
 }
 
 /// One copy of a mesh may be a rock and another, upside down, a bucket. Those cannot share.
-fn of_mesh<'a>(asset: &'a Asset, instances: &[(&'a Piece, Recipe)]) -> Vec<Batch<'a>> {
-    let (first, first_recipe) = instances[0];
+fn of_mesh<'a>(
+    asset: &'a Asset,
+    instances: &[&(&'a Piece, Recipe)],
+    ways: &Ways,
+) -> Vec<Batch<'a>> {
+    let (first, first_recipe) = *instances[0];
     let first_space = Space::of(first);
     let shells: Option<Shells> = (instances.len() > 1).then(|| {
         view(asset, &[first], &first_recipe)
@@ -102,13 +124,17 @@ fn of_mesh<'a>(asset: &'a Asset, instances: &[(&'a Piece, Recipe)]) -> Vec<Batch
             .shells()
     });
     let mut batches: Vec<Batch> = Vec::new();
-    for &(piece, recipe) in instances {
+    for &&(piece, recipe) in instances {
         let circumstances = shells.as_ref().map(|shells| {
             view(asset, &[piece], &recipe).circumstances(shells, first_space.to_world(piece))
         });
         let tolerance = recipe.metres(piece.diagonal);
-        let suits =
-            |batch: &Batch| batch.circumstances == circumstances && batch.suits(piece, &recipe);
+        let is_at_passage = recipe.walker.is_some() && ways.passes_by(piece);
+        let suits = |batch: &Batch| {
+            batch.circumstances == circumstances
+                && batch.is_at_passage == is_at_passage
+                && batch.suits(piece, &recipe)
+        };
         let index = batches.iter().position(suits).unwrap_or(batches.len());
         if index == batches.len() {
             let space = Space::of(piece);
@@ -118,6 +144,7 @@ fn of_mesh<'a>(asset: &'a Asset, instances: &[(&'a Piece, Recipe)]) -> Vec<Batch
                 space,
                 tolerance,
                 first_tolerance: tolerance,
+                is_at_passage,
                 circumstances,
             });
         }

@@ -7,86 +7,135 @@ use forge_asset::{Asset, Piece, Shape};
 use rayon::prelude::*;
 
 use crate::mass;
+use crate::plan::Plan;
+use crate::verify::Promise;
 
 /// Past this many convex parts on a body, the cook says what they cost. Games allow a handful.
 const MANY_PARTS: usize = 32;
 
-/// Some colliders, and the nodes whose art they stand for.
-pub struct Fitted {
-    /// At least one.
-    pub art: Vec<usize>,
+/// Some colliders, and the art that they stand for.
+pub struct Fitted<'a> {
+    pub promise: Promise<'a>,
     pub colliders: Vec<NewCollider>,
 }
 
-/// In the order of their first nodes. `motions` must have every node.
-pub fn gather(
-    asset: &Asset,
-    motions: &BTreeMap<usize, Motion>,
-    mut fitted: Vec<Fitted>,
-    notes: &mut Vec<String>,
-) -> Vec<NewBody> {
-    fitted.sort_by_key(|it| (it.art[0], it.colliders.first().map(|it| it.provenance.instance)));
-    let mut bodies: Vec<NewBody> = Vec::new();
-    let mut known = BTreeMap::new();
-    for Fitted { art, colliders } in fitted {
-        let motion = &motions[&art[0]];
-        let index = *known.entry(identity(motion, art[0])).or_insert(bodies.len());
-        if index == bodies.len() {
-            let scene = asset.nodes[art[0]].scene.unwrap_or_default();
-            bodies.push(NewBody { motion: motion.clone(), scene, art: vec![], colliders: vec![] });
-        }
-        bodies[index].art.extend(art);
-        bodies[index].colliders.extend(colliders);
-    }
-    for body in &mut bodies {
-        body.art.sort_unstable();
-        body.art.dedup();
-    }
-    notes.par_extend(bodies.par_iter_mut().flat_map_iter(|body| weigh(asset, body)));
-    bodies
+pub struct Gathered<'a> {
+    pub bodies: Vec<NewBody>,
+    /// In the order of the bodies' colliders.
+    pub promises: Vec<Promise<'a>>,
 }
 
-/// Equal for the nodes of one body.
-fn identity(motion: &Motion, art: usize) -> (u8, usize) {
-    match motion {
-        Motion::Static(_) => (0, art),
-        Motion::Authored(node) => (1, *node),
-        Motion::Animated(node) => (2, *node),
-        Motion::Kinematic(parts) | Motion::Dynamic(parts, _) => (3, parts[0]),
+/// Equal for the colliders of one body.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Identity {
+    /// Each part of a static node is a body, so that an engine can give it a material of its own.
+    Still(usize, Option<u32>),
+    Authored(usize),
+    Animated(usize),
+    Free(usize),
+    Merged(usize, Option<u32>),
+}
+
+/// In the order of their first nodes, with merged levels last.
+pub fn gather<'a>(
+    asset: &Asset,
+    plan: &Plan,
+    mut fitted: Vec<Fitted<'a>>,
+    notes: &mut Vec<String>,
+) -> Gathered<'a> {
+    let is_merged = |it: &Fitted| it.colliders.iter().any(|it| it.provenance.merged);
+    fitted.sort_unstable_by_key(|it| (is_merged(it), it.promise.pieces[0].id()));
+    let mut bodies: Vec<(NewBody, Vec<Promise>)> = Vec::new();
+    let mut known = BTreeMap::new();
+    for one in fitted {
+        let first = one.promise.pieces[0];
+        let (identity, motion) = match is_merged(&one) {
+            true => (Identity::Merged(first.node, first.part), Motion::Static(None)),
+            false => motion_of(plan, first),
+        };
+        let index = *known.entry(identity).or_insert(bodies.len());
+        if index == bodies.len() {
+            let scene = asset.nodes[first.node].scene.unwrap_or_default();
+            bodies.push((NewBody { motion, scene, art: vec![], colliders: vec![] }, Vec::new()));
+        }
+        let (body, promises) = &mut bodies[index];
+        body.art.extend(one.promise.pieces.iter().map(|piece| piece.node));
+        promises.push(Promise { count: one.colliders.len(), ..one.promise });
+        body.colliders.extend(one.colliders);
     }
+    notes.par_extend(bodies.par_iter_mut().flat_map_iter(|(body, promises)| {
+        body.art.sort_unstable();
+        body.art.dedup();
+        weigh(asset, plan, body, promises)
+    }));
+
+    let (bodies, promises): (Vec<NewBody>, Vec<_>) = bodies.into_iter().unzip();
+    let mut promises: Vec<Promise> = promises.into_iter().flatten().collect();
+    let mut first = 0;
+    for promise in &mut promises {
+        promise.first = first;
+        first += promise.count;
+    }
+    Gathered { bodies, promises }
+}
+
+/// A trigger is no part of a body. It hangs under its art, and so goes wherever that does.
+fn motion_of(plan: &Plan, piece: &Piece) -> (Identity, Motion) {
+    let motion = match plan.substances.of(piece).is_trigger {
+        true => Motion::Static(piece.anchor),
+        false => plan.motions[&piece.node].clone(),
+    };
+    let identity = match &motion {
+        Motion::Static(_) => Identity::Still(piece.node, piece.part),
+        Motion::Authored(node) => Identity::Authored(*node),
+        Motion::Animated(node) => Identity::Animated(*node),
+        Motion::Kinematic(parts) | Motion::Dynamic(parts, _) => Identity::Free(parts[0]),
+    };
+    (identity, motion)
 }
 
 /// Gives a dynamic body its mass. Returns what there is to say of it.
-fn weigh(asset: &Asset, body: &mut NewBody) -> Vec<String> {
+fn weigh(asset: &Asset, plan: &Plan, body: &mut NewBody, promises: &[Promise]) -> Vec<String> {
     let Motion::Dynamic(_, mass) = &mut body.motion else { return Vec::new() };
-    let pieces: Vec<&Piece> = body.art.iter().flat_map(|&node| asset.pieces_at(node)).collect();
-    let (found, is_open) = mass::of_body(asset, &pieces, &body.colliders);
+    let mut pieces: Vec<&Piece> = promises.iter().flat_map(|it| it.pieces.clone()).collect();
+    pieces.sort_by_key(|piece| piece.id());
+    let (found, is_open) = mass::of_body(asset, &pieces, &body.colliders, &plan.substances);
     *mass = found;
     let first = asset.label(body.art[0]);
     let joined = (body.art.len() > 1)
         .then(|| format!("{first} is one body with {} more of the meshes", body.art.len() - 1));
-    let open = is_open.then(|| format!("{first} is open, so its mass is that of its colliders"));
-    joined.into_iter().chain(open).collect()
+    let masses = || pieces.iter().filter_map(|piece| plan.substances.of(piece).mass);
+    let heaviest = masses().reduce(f64::max);
+    let open = (is_open && heaviest.is_none())
+        .then(|| format!("{first} is open, so its mass is that of its colliders"));
+    let disputed = heaviest.filter(|&most| masses().any(|mass| mass != most)).map(|most| {
+        format!(
+            "{first} is given several masses for its one body, and gets the greatest, {most} kg"
+        )
+    });
+    joined.into_iter().chain(open).chain(disputed).collect()
 }
 
-/// What the body with the most convex parts costs, if they are many. `is_budgeted` says of a node whether
+/// What the body with the most convex parts costs, if they are many. `is_budgeted` says of a piece whether
 /// their number was the user's choice.
 pub fn cost_of_parts(
     asset: &Asset,
-    bodies: &[NewBody],
-    is_budgeted: &dyn Fn(usize) -> bool,
+    Gathered { bodies, .. }: &Gathered,
+    is_budgeted: &dyn Fn(&Piece) -> bool,
 ) -> Option<String> {
     let parts = |body: &NewBody| {
         let is_convex = |it: &&NewCollider| !matches!(it.shape, Shape::Mesh(_));
         // The GPU instances of a static node are separate things to the user.
         let is_counted = |it: &&NewCollider| {
-            !matches!(body.motion, Motion::Static(_)) || it.provenance.instance.unwrap_or(0) == 0
+            !matches!(body.motion, Motion::Static(_)) || it.instance.unwrap_or(0) == 0
         };
         body.colliders.iter().filter(is_convex).filter(is_counted).count()
     };
-    let unbudgeted = bodies.iter().filter(|body| !is_budgeted(body.art[0]));
-    let counted = unbudgeted.map(|body| (parts(body), body.art[0]));
-    let dear: Vec<(usize, usize)> = counted.filter(|&(count, _)| count > MANY_PARTS).collect();
+    let is_dear = |&(count, node): &(usize, usize)| {
+        count > MANY_PARTS && !asset.piece_at(node).is_some_and(is_budgeted)
+    };
+    let counted = bodies.iter().map(|body| (parts(body), body.art[0]));
+    let dear: Vec<(usize, usize)> = counted.filter(is_dear).collect();
     let &(count, node) = dear.iter().max()?;
     let others = match dear.len() - 1 {
         0 => String::new(),

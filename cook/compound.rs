@@ -35,7 +35,7 @@ pub struct Compound<'a> {
 pub fn take<'a>(planned: &mut Members<'a>, motions: &BTreeMap<usize, Motion>) -> Vec<Compound<'a>> {
     let body_of = |(piece, recipe): &(&Piece, Recipe)| {
         let may_share = recipe.hulls.is_some() && recipe.target != Target::Unreal;
-        mover(&motions[&piece.node]).filter(|_| may_share)
+        mover(motions.get(&piece.node)?).filter(|_| may_share && !recipe.is_trigger)
     };
     let mut bodies = BTreeMap::<usize, Members>::new();
     for member in planned.iter() {
@@ -127,6 +127,7 @@ impl Compound<'_> {
             to_world,
             tolerance,
             keeps_shapes: true,
+            reach: recipe.reach(1.0),
             ups: vec![from_world.transform_vector3(DVec3::Y)],
             passages: pieces.iter().flat_map(|piece| ways.legs_near(piece, from_world)).collect(),
         }

@@ -1,5 +1,7 @@
 //! What a cook returns.
 
+use std::collections::BTreeSet;
+
 use forge_asset::{Shape, Transform};
 
 #[derive(Default)]
@@ -8,6 +10,8 @@ pub struct Cooked {
     pub bytes: Vec<u8>,
     /// One for each mesh that was cooked, however many instances it has.
     pub products: Vec<Product>,
+    /// The blended and masked materials that were made solid, by label.
+    pub see_through: BTreeSet<String>,
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
     /// Tolerances that could not be met.

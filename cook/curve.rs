@@ -3,13 +3,13 @@
 use std::num::NonZeroUsize;
 
 use forge_asset::measure::Measurement;
-use forge_asset::{Files, Imported, Tolerance};
+use forge_asset::{Asset, Files, Imported, Tolerance};
 use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::job::Job;
 use crate::order::Order;
-use crate::plan::{Plan, plan};
+use crate::plan::plan;
 use crate::recipe::{Recipe, ShapeChoice};
 use crate::ways::Ways;
 use crate::{batch, compound, convex, parts};
@@ -33,11 +33,12 @@ pub fn error_curves(
 ) -> Result<Vec<Measurement>> {
     let uncooked = asset.without_cooked_colliders(files)?;
     let asset = uncooked.as_ref().unwrap_or(asset);
-    let recipe_for = |node: usize| order.recipe(asset, node).map(with_budget);
-    let Plan { mut alone, motions, .. } = plan(asset, &recipe_for)?;
-    let ways = Ways::of(asset, alone.iter(), &motions);
-    let compounds = compound::take(&mut alone, &motions);
-    let batches = batch::batches(asset, &alone);
+    let divided = order.divide(asset);
+    let asset: &Asset = divided.as_ref().unwrap_or(asset);
+    let mut plan = plan(asset, order, with_budget)?;
+    let ways = Ways::of(asset, &plan);
+    let compounds = compound::take(&mut plan.alone, &plan.motions);
+    let batches = batch::batches(asset, &plan.alone, &ways);
 
     let of_batches = batches.par_iter().map(|it| (it.pieces[0].node, it.job(asset, &ways)));
     let of_compounds = compounds.par_iter().map(|it| (it.first_node(), it.job(asset, &ways)));

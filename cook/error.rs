@@ -15,6 +15,10 @@ pub enum Error {
     Simulation(#[from] forge_sim::Error),
     #[error("a track needs the radius of its ball: pass --ball, or set `ball` in forge.toml")]
     TrackWithoutBall,
+    #[error(
+        "a ramp needs the character that is to climb it: pass --walker, or set `walker` in forge.toml"
+    )]
+    RampWithoutWalker,
     #[error("{} takes convex colliders alone; use --shape convex, without --merge", .0.name())]
     TargetTakesNoMesh(Target),
     #[error(

@@ -7,6 +7,9 @@ use glam::{DAffine3, DVec3};
 use crate::recipe::Recipe;
 use crate::space::Space;
 
+/// Past this many ways in which its instances are tilted, a mesh is taken to lie every way.
+pub const MOST_UPS: usize = 64;
+
 /// All of it is in `space`.
 pub struct Job {
     pub art: Art,
@@ -20,6 +23,8 @@ pub struct Job {
     pub keeps_shapes: bool,
     /// The world's vertical, once for each way in which an instance is tilted.
     pub ups: Vec<DVec3>,
+    /// Convex parts may fill what a ball of this radius cannot reach.
+    pub reach: Option<f64>,
     pub passages: Passages,
 }
 

@@ -5,10 +5,10 @@
 //! | Step | Modules |
 //! | --- | --- |
 //! | The whole, in order | `whole` |
-//! | Decide which pieces get a collider, and how they move | `plan`, `motion` |
-//! | Find what one search can serve, and where the ball must pass | `batch`, `compound`, `ways`, `job` |
+//! | Decide which pieces get a collider, and how they move | `plan`, `motion`, `ramps` |
+//! | Find what one search can serve, and where ball and walker must pass | `batch`, `compound`, `ways`, `floors`, `job` |
 //! | Search | `make`; `triangles`, `mesh` and `track`; `parts` and `convex`; `avatar` |
-//! | Gather bodies, and measure the written bytes | `bodies`, `mass`, `verify` |
+//! | Gather bodies, and measure the written bytes | `bodies`, `mass`, `export`, `verify` |
 
 mod avatar;
 mod batch;
@@ -19,6 +19,8 @@ mod cooked;
 mod curve;
 mod describe;
 mod error;
+mod export;
+mod floors;
 mod job;
 mod make;
 mod mass;
@@ -28,6 +30,7 @@ mod order;
 mod parts;
 mod plan;
 mod proof;
+mod ramps;
 mod recipe;
 mod space;
 mod track;
@@ -40,6 +43,6 @@ pub use cooked::{Cooked, Product};
 pub use curve::error_curves;
 pub use describe::describe;
 pub use error::{Error, Result};
-pub use order::Order;
+pub use order::{Order, Rules};
 pub use recipe::{Recipe, ShapeChoice};
 pub use whole::cook;

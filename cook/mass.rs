@@ -7,6 +7,8 @@ use forge_asset::physics::DENSITY;
 use forge_asset::{Asset, Piece};
 use glam::{DAffine3, DMat3, DVec3};
 
+use crate::plan::Substances;
+
 /// Art with more than this many times the area of its solid is mostly sheets, as a bucket with a solid
 /// handle is. Twice would be no more than a solid that is there twice.
 const MOST_AREA_RATIO: f64 = 2.5;
@@ -16,11 +18,51 @@ const LEAST_MOMENT_SHARE: f64 = 1e-9;
 /// flat hull is at the default tolerance.
 const SHELL_DEPTH_SHARE: f64 = 1e-3;
 
-/// Of a body filled with water. Also says whether its art was open, so that its colliders stood in.
+/// Also says whether some of its art was open, so that its colliders stood in.
 pub fn of_body(
     asset: &Asset,
     pieces: &[&Piece],
     colliders: &[NewCollider],
+    substances: &Substances,
+) -> (Option<MassProperties>, bool) {
+    let density = |piece: &Piece| substances.of(piece).density.unwrap_or(DENSITY);
+    let mut by_density = pieces.to_vec();
+    by_density.sort_by(|a, b| density(a).total_cmp(&density(b)));
+    let mut is_open = false;
+    let mut lumps = Vec::new();
+    for pieces in by_density.chunk_by(|a, b| density(a) == density(b)) {
+        let density = density(pieces[0]);
+        let is_its = |it: &&NewCollider| it.substance.density.unwrap_or(DENSITY) == density;
+        let (lump, has_hole) = of_lump(asset, pieces, colliders.iter().filter(is_its), density);
+        lumps.extend(lump);
+        is_open |= has_hole;
+    }
+    let given = pieces.iter().filter_map(|piece| substances.of(piece).mass).reduce(f64::max);
+    let scaled = |whole: MassProperties| match given {
+        Some(mass) => {
+            MassProperties { mass, inertia: whole.inertia * (mass / whole.mass), ..whole }
+        }
+        None => whole,
+    };
+    (lumps.into_iter().reduce(joined).map(scaled), is_open)
+}
+
+/// By the parallel axis theorem.
+fn joined(a: MassProperties, b: MassProperties) -> MassProperties {
+    let mass = a.mass + b.mass;
+    let apart = b.centre - a.centre;
+    let outer = DMat3::from_cols(apart * apart.x, apart * apart.y, apart * apart.z);
+    let spread = (DMat3::IDENTITY * apart.length_squared() - outer) * (a.mass * b.mass / mass);
+    let centre = a.centre + apart * (b.mass / mass);
+    MassProperties { mass, centre, inertia: a.inertia + b.inertia + spread }
+}
+
+/// Of art with one density, and whether it is open.
+fn of_lump<'a>(
+    asset: &Asset,
+    pieces: &[&Piece],
+    colliders: impl Iterator<Item = &'a NewCollider>,
+    density: f64,
 ) -> (Option<MassProperties>, bool) {
     // Moments about a far origin would lose their digits.
     let origin = pieces[0].bounds.centre();
@@ -31,8 +73,7 @@ pub fn of_body(
     let moments = match is_open {
         false => union_moments(art.solid().boundary()),
         true => {
-            let shapes =
-                colliders.iter().map(|collider| (&collider.shape, from_world * collider.world));
+            let shapes = colliders.map(|collider| (&collider.shape, from_world * collider.world));
             // Round shapes then sag by a thousandth of the art's diagonal.
             let collision = Collision::of(shapes, art.surface.bounds().diagonal() / 4.0);
             match collision.solids().is_empty() {
@@ -41,7 +82,7 @@ pub fn of_body(
             }
         }
     };
-    let mass = DENSITY * moments.volume;
+    let mass = density * moments.volume;
     let inertia = positive(moments.inertia_about(moments.centre()) * mass);
     let properties = MassProperties { mass, centre: moments.centre() + origin, inertia };
     (Some(properties).filter(|_| mass > 0.0 && inertia.is_finite()), is_open)

@@ -154,7 +154,7 @@ fn touch(larger: &Assembly, smaller: &Assembly, reach: f64) -> bool {
         || meets(&larger.surface, &smaller.surface)
 }
 
-/// The fewest nodes that hold all of a prop's art, with its skeletons, and no other art.
+/// The fewest nodes that hold all of a prop's art, with its skeletons and levels of detail, and no other art.
 fn parts_to_carry(asset: &Asset, prop: &[usize]) -> Vec<usize> {
     let mut needed: BTreeSet<usize> = prop.iter().copied().collect();
     for skin in prop.iter().filter_map(|&node| asset.piece_at(node)?.skin.as_ref()) {
@@ -162,6 +162,8 @@ fn parts_to_carry(asset: &Asset, prop: &[usize]) -> Vec<usize> {
             |joint: usize| asset.lineage(joint).filter(|&above| asset.nodes[above].is_joint).last();
         needed.extend(skin.joint_nodes().filter_map(top_joint));
     }
+    let above = prop.iter().flat_map(|&node| asset.lineage(node));
+    needed.extend(above.flat_map(|node| &asset.nodes[node].coarser_levels));
     let is_carried =
         |node: &usize| asset.lineage(*node).skip(1).any(|above| needed.contains(&above));
     let tops: Vec<usize> = needed.iter().copied().filter(|node| !is_carried(node)).collect();

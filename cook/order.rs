@@ -1,20 +1,43 @@
 //! What a cook is asked to do with a whole file.
 
 use forge_asset::clip::Clip;
-use forge_asset::{Asset, Target};
+use forge_asset::physics::Substance;
+use forge_asset::{Asset, Piece, Target};
 
 use crate::recipe::Recipe;
 
+/// By the name of a visible node or a spring, and the label of one of the node's materials.
+pub trait Rules: Sync {
+    /// `None` for what is to be left as it is.
+    fn recipe(&self, node: &str, material: Option<&str>) -> Option<Recipe>;
+    fn substance(&self, node: &str, material: Option<&str>) -> Substance;
+}
+
 pub struct Order<'a> {
-    /// By the name of a visible node or a spring: its recipe, or `None` if it is to be left as it is.
-    pub recipe_for: &'a (dyn Fn(&str) -> Option<Recipe> + Sync),
+    pub rules: &'a dyn Rules,
     /// Motions to fit an avatar to, beside the built-in ones.
     pub clips: &'a [Clip],
     pub target: Target,
+    /// Hears of each share of the work that is done.
+    pub progress: &'a (dyn Fn(f64) + Sync),
 }
 
 impl Order<'_> {
-    pub(crate) fn recipe(&self, asset: &Asset, node: usize) -> Option<Recipe> {
-        Some((self.recipe_for)(&asset.label(node))?.resolved(self.target))
+    pub(crate) fn recipe(&self, asset: &Asset, piece: &Piece) -> Option<Recipe> {
+        let recipe = self.rules.recipe(&asset.label(piece.node), asset.first_material(piece));
+        Some(recipe.filter(|_| !asset.nodes[piece.node].is_coarser_level)?.resolved(self.target))
+    }
+
+    pub(crate) fn substance(&self, asset: &Asset, piece: &Piece) -> Substance {
+        self.rules.substance(&asset.label(piece.node), asset.first_material(piece))
+    }
+
+    /// With a piece for each group of a node's materials that the rules treat alike. `None` if they
+    /// divide no node.
+    pub(crate) fn divide(&self, asset: &Asset) -> Option<Asset> {
+        asset.divided(|node, material| {
+            let node = asset.label(node);
+            Some((self.rules.recipe(&node, material)?, self.rules.substance(&node, material)))
+        })
     }
 }

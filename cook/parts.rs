@@ -6,11 +6,17 @@ use forge_asset::readable;
 
 use crate::convex::{self, Form, Proven, Solidity, Terms};
 use crate::error::{Error, Result};
+use crate::floors::Floors;
 use crate::job::{Job, Shapes};
 use crate::recipe::ShapeChoice;
 
 /// By judgement: round enough for a bowl, and half of what PhysX takes on the GPU.
 const DEFAULT_HULL_VERTICES: usize = 32;
+
+/// For exact floors, each try divides the tolerance by the first, and may take the second times the parts.
+/// Both are by judgement.
+const TIGHTENING: f64 = 4.0;
+const FLOOR_PARTS_RATIO: usize = 4;
 
 /// One primitive or else one hull, if either holds the tolerance.
 pub fn single(job: &Job) -> Option<Shapes> {
@@ -18,9 +24,37 @@ pub fn single(job: &Job) -> Option<Shapes> {
     Some(shapes(job, &[form]))
 }
 
+/// Parts have one tolerance all over, so it is tightened for as long as the floors are off and the parts
+/// stay few.
+pub fn decompose_keeping(job: &Job, floors: Option<&Floors>) -> Result<Shapes> {
+    let first = decompose(job)?;
+    let Some(floors) = floors.filter(|_| first.shortfall.is_none()) else { return Ok(first) };
+    let most_parts = FLOOR_PARTS_RATIO * first.placed.len();
+    let mut error = floors.error_of(job, &first);
+    let mut best = first;
+    let mut tolerance = job.tolerance;
+    while error > floors.tolerance && tolerance > floors.tolerance && job.recipe.hulls.is_none() {
+        tolerance = (tolerance.min(error) / TIGHTENING).max(floors.tolerance);
+        let tighter = decompose_within(job, tolerance)?;
+        if tighter.shortfall.is_some() || tighter.placed.len() > most_parts {
+            break;
+        }
+        error = floors.error_of(job, &tighter);
+        best = tighter;
+    }
+    if error > floors.tolerance {
+        best.notes.push(format!("has floors that its convex parts miss by {}", readable(error)));
+    }
+    Ok(best)
+}
+
 pub fn decompose(job: &Job) -> Result<Shapes> {
-    let Job { art, recipe, tolerance, .. } = job;
-    let terms = terms(job);
+    decompose_within(job, job.tolerance)
+}
+
+fn decompose_within(job: &Job, tolerance: f64) -> Result<Shapes> {
+    let Job { art, recipe, .. } = job;
+    let terms = Terms { tolerance, ..terms(job) };
     let cap = recipe.max_hulls.map(usize::from);
     let budget = recipe.hulls.map(|hulls| hulls.get().min(cap.unwrap_or(usize::MAX)));
     let found = match budget {
@@ -30,21 +64,27 @@ pub fn decompose(job: &Job) -> Result<Shapes> {
     };
     let Proven { forms, error } = found.ok_or(Error::TooSmallForVolume)?;
     let mut shapes = shapes(job, &forms);
-    if recipe.encloses && recipe.ball.is_some() && leaves_art_out(job, &forms, error) {
-        shapes.notes.push("sticks out of its parts where they were cut back for the ball".into());
+    if let Some(visitor) = recipe.visitor()
+        && recipe.encloses
+        && leaves_art_out(job, &forms, error)
+    {
+        shapes
+            .notes
+            .push(format!("sticks out of its parts where they were cut back for {visitor}"));
     }
     if recipe.seeks_least_error() {
         return Ok(Shapes { error: Some(error), ..shapes });
     }
-    let shortfall = (error > *tolerance).then(|| {
+    let shortfall = (error > tolerance).then(|| {
         let advice = match (recipe.hulls, cap) {
             (Some(hulls), _) if budget == Some(hulls.get()) => "raise --hulls or the tolerance",
             (_, Some(_)) => "raise --max-hulls or the tolerance",
             (_, None) => "to hold that would take thousands, so raise the tolerance or use --hulls",
         };
-        let [error, tolerance] = [error, *tolerance].map(readable);
+        let [error, tolerance] = [error, tolerance].map(readable);
         let count = forms.len();
-        let with_ball = if recipe.ball.is_some() { " keep out of the ball's way and" } else { "" };
+        let with_ball = recipe.visitor().map(|it| format!(" keep out of {it}'s way and"));
+        let with_ball = with_ball.unwrap_or_default();
         format!(
             "{count} convex parts{with_ball} reach an error of {error}, not {tolerance}; {advice}"
         )
@@ -74,7 +114,7 @@ pub fn terms(job: &Job) -> Terms<'_> {
         encloses: recipe.encloses,
         ups: &job.ups,
         is_static: recipe.body == BodyKind::Static,
-        ball: recipe.ball,
+        ball: job.reach,
         passages: &job.passages,
     }
 }

@@ -1,68 +1,142 @@
 //! Decides which pieces need a collider, and how each of those moves.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use forge_asset::Target;
 use forge_asset::additions::Motion;
 use forge_asset::geometry::Mesh;
 use forge_asset::measure::{ArtView, Collision, Scope};
-use forge_asset::physics::BodyKind;
-use forge_asset::{Asset, Collider, Convention, Coverage, Piece};
+use forge_asset::physics::{BodyKind, Substance};
+use forge_asset::{Asset, Collider, Convention, Coverage, Piece, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::Result;
 use crate::motion;
+use crate::order::Order;
 use crate::recipe::Recipe;
 
 #[derive(Default)]
 pub struct Plan<'a> {
     /// The pieces that get a collider of their own. Each recipe's body is what the piece will be part of.
     pub alone: Vec<(&'a Piece, Recipe)>,
-    /// The pieces to merge, by scene.
-    pub levels: BTreeMap<usize, Vec<(&'a Piece, Recipe)>>,
-    /// By node.
+    /// The pieces to merge. Those of one level share a scene and a substance.
+    pub levels: Vec<Vec<(&'a Piece, Recipe)>>,
+    /// The pieces that have an artist's collider.
+    pub held: Vec<&'a Piece>,
+    /// By node, of all but triggers.
     pub motions: BTreeMap<usize, Motion>,
+    pub substances: Substances,
     pub notes: Vec<String>,
 }
 
-pub fn plan<'a>(
-    asset: &'a Asset,
-    recipe_for: &dyn Fn(usize) -> Option<Recipe>,
-) -> Result<Plan<'a>> {
-    let mut plan = Plan::default();
-    let bare = without_colliders(asset, recipe_for, &mut plan.notes)?;
-    plan.motions = motion::motions(
-        asset,
-        &bare.iter().map(|(piece, recipe)| (piece.node, recipe.body)).collect(),
-    );
-    let kept_suffixes = kept_suffixes(asset, &bare, &plan.motions);
-    for (piece, asked) in bare {
-        let mut note = |text: &str| plan.notes.push(format!("{} {text}", asset.label(piece.node)));
-        if kept_suffixes.contains(&piece.node) {
-            note("keeps its authored collider");
-            continue;
+/// Of the pieces that get a collider, by node and part.
+#[derive(Default)]
+pub struct Substances(BTreeMap<(usize, Option<u32>), Arc<Substance>>);
+
+impl Substances {
+    pub fn of(&self, piece: &Piece) -> &Arc<Substance> {
+        &self.0[&(piece.node, piece.part)]
+    }
+}
+
+impl<'a> Plan<'a> {
+    /// All that get a collider.
+    pub fn members(&self) -> impl Iterator<Item = &(&'a Piece, Recipe)> {
+        self.alone.iter().chain(self.levels.iter().flatten())
+    }
+
+    /// The solid pieces that never move, whoever makes their colliders.
+    pub fn fixtures(&self, asset: &Asset) -> impl Iterator<Item = &'a Piece> {
+        let cooked = self.members().filter(|(_, it)| it.body == BodyKind::Static && !it.is_trigger);
+        let held = self.held.iter().copied().filter(|piece| asset.is_static(piece.node));
+        cooked.map(|(piece, _)| *piece).chain(held)
+    }
+
+    /// The labels of the blended and masked materials that become solid.
+    pub fn see_through(&self, asset: &Asset) -> BTreeSet<String> {
+        let solid = self.members().filter(|(_, recipe)| !recipe.is_trigger);
+        let runs = solid.flat_map(|(piece, _)| piece.materials.iter());
+        let used: BTreeSet<usize> = runs.filter_map(|run| run.material).collect();
+        let materials = used.into_iter().map(|index| &asset.materials[index]);
+        materials.filter(|it| it.is_see_through).map(|it| it.label.clone()).collect()
+    }
+
+    /// With each note once, however many instances it is true of.
+    fn note(&mut self, asset: &Asset, piece: &Piece, text: &str) {
+        if piece.instance.is_none_or(|(number, _)| number == 0) {
+            self.notes.push(format!("{} {text}", asset.label(piece.node)));
         }
-        let motion = &plan.motions[&piece.node];
+    }
+
+    fn add(&mut self, asset: &Asset, order: &Order, piece: &'a Piece, asked: Recipe) {
+        let motion = self.motions.get(&piece.node).filter(|_| !asked.is_trigger);
+        let recipe = asked.in_body(motion.map_or(BodyKind::Static, |it| kind_of(asset, it)));
         let is_animated = piece.anchor.is_some_and(|anchor| asset.animated_above(anchor).is_some());
+        let is_authored = matches!(motion, Some(Motion::Authored(_)));
+        let has_mass = matches!(motion, Some(Motion::Dynamic(..)));
         match motion {
-            Motion::Animated(_) => note("is animated, so it is kinematic"),
-            Motion::Dynamic(..) if is_animated => {
-                note("is animated within a dynamic body, and is cooked at rest")
+            Some(Motion::Animated(_)) => self.note(asset, piece, "is animated, so it is kinematic"),
+            Some(Motion::Dynamic(..)) if is_animated => {
+                self.note(asset, piece, "is animated within a dynamic body, and is cooked at rest")
             }
             _ => {}
         }
         if piece.skin.is_some() || piece.is_morphed {
-            note("is skinned or morphed, and is cooked at rest");
+            self.note(asset, piece, "is skinned or morphed, and is cooked at rest");
         }
-        let recipe = Recipe { body: kind_of(asset, motion), ..asked };
-        match recipe.merge && recipe.body == BodyKind::Static {
-            true => {
-                let as_mesh = Recipe { hulls: None, encloses: false, ..recipe };
-                plan.levels.entry(asset.scene_of(piece)).or_default().push((piece, as_mesh));
+        if !self.substances.0.contains_key(&(piece.node, piece.part)) {
+            let substance = order.substance(asset, piece);
+            if is_authored && substance.mass.or(substance.density).is_some() {
+                self.note(asset, piece, "keeps the mass of its authored body");
             }
-            false => plan.alone.push((piece, recipe)),
+            let substance = if has_mass { substance } else { substance.weightless() };
+            self.substances.0.insert((piece.node, piece.part), Arc::new(substance));
         }
+        if !recipe.merge || recipe.body != BodyKind::Static {
+            return self.alone.push((piece, recipe));
+        }
+        let kind = |piece: &Piece| (asset.scene_of(piece), self.substances.of(piece));
+        let member = (piece, Recipe { hulls: None, encloses: false, ..recipe });
+        match self.levels.iter().position(|level| kind(level[0].0) == kind(piece)) {
+            Some(level) => self.levels[level].push(member),
+            None => self.levels.push(vec![member]),
+        }
+    }
+
+    fn keep_authored(&mut self, asset: &Asset, order: &Order, piece: &'a Piece) {
+        let is_asked_more = order.substance(asset, piece).weightless() != Substance::default();
+        let remark = if is_asked_more { ", which the rules do not change" } else { "" };
+        self.note(asset, piece, &format!("keeps its authored collider{remark}"));
+        self.held.push(piece);
+    }
+}
+
+/// `amend` makes the recipe that is followed of the one that is ordered.
+pub fn plan<'a>(asset: &'a Asset, order: &Order, amend: fn(Recipe) -> Recipe) -> Result<Plan<'a>> {
+    let mut plan = Plan::default();
+    let bare = without_colliders(asset, order, amend, &mut plan)?;
+    let mut asked = BTreeMap::new();
+    for (piece, recipe) in bare.iter().filter(|(_, recipe)| !recipe.is_trigger) {
+        // The parts of a node cannot move apart, so the most mobile decides.
+        let body = asked.entry(piece.node).or_insert(recipe.body);
+        *body = recipe.body.max(*body);
+    }
+    plan.motions = motion::motions(asset, &asked);
+    let kept_suffixes = kept_suffixes(asset, order, &bare, &plan.motions);
+    plan.alone.reserve_exact(bare.len());
+    for (piece, asked) in bare {
+        match kept_suffixes.contains(&piece.node) {
+            true => plan.keep_authored(asset, order, piece),
+            false => plan.add(asset, order, piece, asked),
+        }
+    }
+    plan.levels.sort_by_key(|level| asset.scene_of(level[0].0));
+    let coarser =
+        asset.first_instances().filter(|it| asset.nodes[it.node].is_coarser_level).count();
+    if coarser > 0 {
+        plan.notes.push(format!(
+            "{coarser} of the meshes are coarser levels of detail, and get no collider"
+        ));
     }
     plan.notes.dedup();
     Ok(plan)
@@ -80,24 +154,28 @@ fn kind_of(asset: &Asset, motion: &Motion) -> BodyKind {
 /// The pieces that are wanted, and that have no authored collider but by a suffix.
 fn without_colliders<'a>(
     asset: &'a Asset,
-    recipe_for: &dyn Fn(usize) -> Option<Recipe>,
-    notes: &mut Vec<String>,
+    order: &Order,
+    amend: fn(Recipe) -> Recipe,
+    plan: &mut Plan<'a>,
 ) -> Result<Vec<(&'a Piece, Recipe)>> {
     let is_by_suffix =
         |collider: &&Collider| matches!(collider.convention, Convention::ArtSuffix { .. });
     let authored =
         Coverage::new(asset, asset.colliders.iter().filter(|collider| !is_by_suffix(collider)));
     let mut bare = Vec::new();
-    for piece in &asset.pieces {
-        let Some(recipe) = recipe_for(piece.node) else { continue };
+    for instances in asset.instance_runs() {
+        let Some(recipe) = order.recipe(asset, &instances[0]).map(amend) else { continue };
         recipe.check()?;
-        let label = asset.label(piece.node);
-        if !piece.has_surface() {
-            notes.push(format!("{label} has no triangle with area, so it gets no collider"));
-        } else if is_held(asset, piece, &authored, recipe.metres(piece.diagonal)) {
-            notes.push(format!("{label} keeps its authored collider"));
-        } else {
-            bare.push((piece, recipe));
+        for piece in instances {
+            if !piece.has_surface() {
+                let label = asset.label(piece.node);
+                plan.notes
+                    .push(format!("{label} has no triangle with area, so it gets no collider"));
+            } else if is_held(asset, piece, &authored, recipe.metres(piece.diagonal)) {
+                plan.keep_authored(asset, order, piece);
+            } else {
+                bare.push((piece, recipe));
+            }
         }
     }
     Ok(bare)
@@ -121,6 +199,7 @@ fn is_held(asset: &Asset, piece: &Piece, authored: &Coverage, tolerance: f64) ->
 /// `Stone_Col_01` may never have meant one. A suffix on a mesh goes for all its nodes or for none.
 fn kept_suffixes(
     asset: &Asset,
+    order: &Order,
     bare: &[(&Piece, Recipe)],
     motions: &BTreeMap<usize, Motion>,
 ) -> FxHashSet<usize> {
@@ -135,7 +214,10 @@ fn kept_suffixes(
             Target::Gltf => !suffixes[&piece.node],
             Target::Unreal | Target::Mujoco => false,
         };
-        is_read && matches!(motions[&piece.node], Motion::Static(_))
+        // A suffix cannot say that only a part collides, or what that is made of.
+        let is_plain = piece.part.is_none()
+            && order.substance(asset, piece).weightless() == Substance::default();
+        is_read && is_plain && matches!(motions[&piece.node], Motion::Static(_))
     };
     let with_suffix = bare.iter().filter(|(piece, _)| suffixes.contains_key(&piece.node));
     let (enough, replaced): (Vec<_>, Vec<_>) = with_suffix.partition(is_enough);

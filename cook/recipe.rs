@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use forge_asset::Target;
 use forge_asset::physics::BodyKind;
-use forge_asset::{Provenance, Tolerance};
+use forge_asset::{Provenance, Stairs, Tolerance, Walker};
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
@@ -36,6 +36,9 @@ pub struct Recipe {
     pub tolerance: Tolerance,
     /// A radius, in metres.
     pub ball: Option<f64>,
+    pub walker: Option<Walker>,
+    pub stairs: Stairs,
+    pub is_trigger: bool,
     pub merge: bool,
     pub body: BodyKind,
     /// A cap for each mesh, which fails the cook if it defeats the tolerance.
@@ -55,6 +58,9 @@ impl Recipe {
         if self.shape == ShapeChoice::Track && self.ball.is_none() {
             return Err(Error::TrackWithoutBall);
         }
+        if self.stairs == Stairs::Ramp && self.walker.is_none() {
+            return Err(Error::RampWithoutWalker);
+        }
         let asks_for_mesh = self.merge || self.shape.is_mesh() || self.triangles.is_some();
         let asks_for_convex = self.shape.is_convex() || self.implies_convex();
         if (self.triangles.is_some() && asks_for_convex)
@@ -68,10 +74,47 @@ impl Recipe {
         Ok(())
     }
 
-    /// With the shape that a budget of triangles implies.
+    /// With the shape that a budget of triangles implies. A trigger stops nothing, and goes where its art does.
     pub(crate) fn resolved(self, target: Target) -> Self {
         let implies_mesh = self.shape == ShapeChoice::Auto && self.triangles.is_some();
-        Self { shape: if implies_mesh { ShapeChoice::Mesh } else { self.shape }, target, ..self }
+        let shape = if implies_mesh { ShapeChoice::Mesh } else { self.shape };
+        match self.is_trigger {
+            false => Self { shape, target, ..self },
+            true => Self {
+                shape: if shape == ShapeChoice::Track { ShapeChoice::Auto } else { shape },
+                target,
+                ball: None,
+                merge: false,
+                body: BodyKind::Static,
+                ..self.without_walker()
+            },
+        }
+    }
+
+    /// As part of a body of this kind. A dynamic one meets all sorts of things, and not the walker alone.
+    pub(crate) fn in_body(self, body: BodyKind) -> Self {
+        let recipe = if body == BodyKind::Dynamic { self.without_walker() } else { self };
+        Self { body, ..recipe }
+    }
+
+    fn without_walker(self) -> Self {
+        Self { walker: None, stairs: Stairs::Steps, ..self }
+    }
+
+    /// Convex parts may fill what a ball of this radius cannot reach. `shrink` is what the walker's radius
+    /// is to be taken as, in radii.
+    pub(crate) fn reach(&self, shrink: f64) -> Option<f64> {
+        self.ball.into_iter().chain(self.walker.map(|it| shrink * it.radius)).reduce(f64::min)
+    }
+
+    /// What must get through, in words.
+    pub(crate) fn visitor(&self) -> Option<&'static str> {
+        match (self.ball, self.walker) {
+            (Some(_), Some(_)) => Some("the ball or the walker"),
+            (Some(_), None) => Some("the ball"),
+            (None, Some(_)) => Some("the walker"),
+            (None, None) => None,
+        }
     }
 
     pub(crate) fn implies_convex(&self) -> bool {
@@ -106,6 +149,7 @@ impl Recipe {
         Provenance {
             tolerance,
             ball: self.ball.filter(|_| self.shape != ShapeChoice::Mesh),
+            walker: self.walker,
             track,
             ..Provenance::default()
         }

@@ -5,70 +5,81 @@
 //! one, corner by corner in the world: no point of a shape moves farther than its corners do. Where that
 //! takes more than the share that was kept, the written colliders are measured against the art afresh.
 
-use std::collections::BTreeMap;
-
 use forge_asset::additions::{NewBody, NewCollider};
 use forge_asset::geometry::Polytope;
 use forge_asset::measure::{ArtView, Collision, Scope};
-use forge_asset::{Asset, Collider, Coverage, Files, Imported, Piece, Shape, readable};
+use forge_asset::{Asset, Collider, Files, Imported, Piece, Shape, Target, readable};
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
 use crate::proof::PROVEN_SHARE;
-use crate::recipe::Recipe;
 
-/// The pieces whose written colliders do not hold their tolerance, each with what to say. Those of
-/// `fallen_short` did not hold it in memory, and have said so.
+/// What some colliders were proven to hold.
+pub struct Promise<'a> {
+    /// Their art: at least one piece.
+    pub pieces: SmallVec<[&'a Piece; 1]>,
+    /// In metres: the tolerance that was asked for, or else the error that the file records. It is infinite
+    /// where the search fell short, and has said so.
+    pub tolerance: f64,
+    /// The radius of the ball, and of what decides which hollows may be filled.
+    pub ball: Option<f64>,
+    pub reach: Option<f64>,
+    /// Their place among all the colliders of the file, and their number.
+    pub first: usize,
+    pub count: usize,
+}
+
+/// What there is to say of each promise that the written colliders do not keep. `bytes` were written from
+/// `bodies`, whose colliders are those of `promises`.
 pub fn shortfalls(
     bytes: &[u8],
     files: &dyn Files,
+    art: &Asset,
     bodies: &[NewBody],
-    recipe_for: &(dyn Fn(usize) -> Option<Recipe> + Sync),
-    fallen_short: &[usize],
+    promises: &[Promise],
+    target: Target,
 ) -> Result<Vec<String>> {
-    let asset = Imported::from_gltf(bytes, files)?;
-    let made: Vec<(&NewBody, &NewCollider)> = bodies
-        .iter()
-        .flat_map(|body| body.colliders.iter().map(move |collider| (body, collider)))
-        .collect();
-    let written: Vec<&Collider> =
-        asset.colliders.iter().filter(|collider| collider.provenance.is_some()).collect();
-    if made.len() != written.len() {
-        return Err(Error::CollidersLost { made: made.len(), read_back: written.len() });
-    }
+    let read_back = Imported::from_gltf(bytes, files)?;
+    let shapes = read_back.colliders.iter().chain(&read_back.triggers);
+    let mut written: Vec<&Collider> = shapes.filter(|it| it.provenance.is_some()).collect();
+    written.sort_by_key(|collider| collider.node);
 
-    let shifts: Vec<f64> =
-        made.par_iter().zip(&written).map(|((_, made), written)| shift(made, written)).collect();
-    let mut worst_by_node = BTreeMap::<usize, (f64, &NewBody)>::new();
-    for ((body, made), shift) in made.iter().zip(shifts) {
-        for &node in made.art.as_ref().map_or(&body.art[..], std::slice::from_ref) {
-            let (worst, _) = worst_by_node.entry(node).or_insert((0.0, body));
-            *worst = worst.max(shift);
+    let made: Vec<&NewCollider> = bodies.iter().flat_map(|body| &body.colliders).collect();
+    let mut rest = made.as_slice();
+    let mut groups = Vec::new();
+    let mut count = 0;
+    for promise in promises {
+        let own;
+        (own, rest) = rest.split_at(promise.count);
+        if target != Target::Unreal || !own.iter().any(|it| it.substance.is_trigger) {
+            groups.push((promise, own, count));
+            count += own.len();
         }
     }
-    worst_by_node.retain(|node, _| fallen_short.binary_search(node).is_err());
+    if count != written.len() {
+        return Err(Error::CollidersLost { made: count, read_back: written.len() });
+    }
 
-    let coverage = Coverage::new(&asset, written);
-    let shortfall = |(&node, &(shift, body)): (&usize, &(f64, &NewBody))| {
-        let recipe = recipe_for(node)?;
-        asset.pieces_at(node).iter().find_map(|piece| {
-            let tolerance = promised(&recipe, piece, &coverage);
-            if shift <= (1.0 - PROVEN_SHARE) * tolerance {
-                return None;
-            }
-            let error = measure(&asset, piece, body, &coverage, recipe.ball, tolerance);
-            let error = error.unwrap_or(tolerance + shift);
-            (error > tolerance).then(|| {
-                let [error, tolerance] = [error, tolerance].map(readable);
-                format!(
-                    "{}: in f32, its collider is off by {error}, not {tolerance}; raise the tolerance, or move the mesh nearer its origin",
-                    asset.label(node)
-                )
-            })
+    let shortfall = |&(promise, made, first): &(&Promise, &[&NewCollider], usize)| {
+        let written = &written[first..][..made.len()];
+        let shifts = made.iter().zip(written).map(|(made, written)| shift(made, written));
+        let shift = shifts.fold(0.0, f64::max);
+        let tolerance = promise.tolerance;
+        if shift <= (1.0 - PROVEN_SHARE) * tolerance {
+            return None;
+        }
+        let error = measure(art, promise, written).unwrap_or(tolerance + shift);
+        (error > tolerance).then(|| {
+            let [error, tolerance] = [error, tolerance].map(readable);
+            format!(
+                "{}: in f32, its collider is off by {error}, not {tolerance}; raise the tolerance, or move the mesh nearer its origin",
+                art.label(promise.pieces[0].node)
+            )
         })
     };
-    Ok(worst_by_node.par_iter().filter_map(shortfall).collect())
+    Ok(groups.par_iter().filter_map(shortfall).collect())
 }
 
 /// The farthest that a corner of the written collider is from where it was made.
@@ -106,29 +117,10 @@ fn corners(shape: &Shape, world: DAffine3) -> Vec<DVec3> {
     }
 }
 
-/// In metres: the tolerance that was asked for, or else the error that the file records.
-fn promised(recipe: &Recipe, piece: &Piece, coverage: &Coverage) -> f64 {
-    let recorded = || coverage.holding(piece).first()?.provenance.as_ref()?.tolerance;
-    let recorded = recipe.seeks_least_error().then(recorded).flatten();
-    recorded.map_or(recipe.metres(piece.diagonal), |length| length.metres(piece.diagonal))
-}
-
-/// The error of the colliders that stand for the piece. `None` for a merged piece, which has none of its own.
-fn measure(
-    asset: &Asset,
-    piece: &Piece,
-    body: &NewBody,
-    coverage: &Coverage,
-    ball: Option<f64>,
-    tolerance: f64,
-) -> Option<f64> {
-    let is_shared = |collider: &&Collider| collider.is_shared();
-    let shared: Vec<&Collider> = coverage.holding(piece).into_iter().filter(is_shared).collect();
-    let (pieces, colliders) = match shared.is_empty() {
-        true => (vec![piece], coverage.own(piece)),
-        false => (body.art.iter().flat_map(|&node| asset.pieces_at(node)).collect(), shared),
-    };
-    let art = ArtView { ball, ..ArtView::new(asset, &pieces) }.in_world();
+/// The error of the written colliders.
+fn measure(asset: &Asset, promise: &Promise, colliders: &[&Collider]) -> Option<f64> {
+    let Promise { ref pieces, tolerance, ball, reach, .. } = *promise;
+    let art = ArtView { ball, ..ArtView::new(asset, pieces) }.in_world();
     let collision = Collision::of(colliders.iter().map(|it| (&it.shape, it.world)), tolerance);
-    Some(collision.error(&art, Scope { ball, ..Scope::everywhere(tolerance) })?.bound)
+    Some(collision.error(&art, Scope { ball: reach, ..Scope::everywhere(tolerance) })?.bound)
 }

@@ -1,10 +1,11 @@
-//! Keeps the promise of `--ball`: finds the passages of each rigid assembly, for its colliders to stay out of.
+//! Keeps the promise of `--ball` and `--walker`: finds the passages of each rigid assembly, for its colliders
+//! to stay out of.
 
 use std::collections::BTreeMap;
 
-use forge_asset::additions::Motion;
 use forge_asset::geometry::greatest_stretch;
 use forge_asset::measure::track::TRIM_TOLERANCES;
+use forge_asset::measure::walk::squeezes;
 use forge_asset::measure::{ArtView, Leg, MOST_LEGS, Passages};
 use forge_asset::physics::BodyKind;
 use forge_asset::{Asset, Piece, Shape};
@@ -12,52 +13,91 @@ use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
 use crate::motion::mover;
+use crate::plan::Plan;
 use crate::recipe::Recipe;
 
 pub struct Ways {
-    /// In the world, for each assembly.
-    passages: Vec<Passages>,
-    /// By node: its assembly, and how far its colliders may reach out of its art, in the world.
-    members: BTreeMap<usize, (usize, f64)>,
+    of_ball: Assemblies,
+    of_walker: Assemblies,
 }
 
+#[derive(Default)]
+struct Assemblies {
+    /// In the world, for each assembly.
+    passages: Vec<Passages>,
+    /// By node and part: its assembly, and how far its colliders may reach out of its art, in the world.
+    members: BTreeMap<(usize, Option<u32>), (usize, f64)>,
+}
+
+type Assembly<'a> = Vec<&'a (&'a Piece, Recipe)>;
+
 impl Ways {
-    /// The gap between two pieces is a passage if they are cooked for one ball and cannot move apart.
-    pub fn of<'a>(
-        asset: &Asset,
-        planned: impl Iterator<Item = &'a (&'a Piece, Recipe)>,
-        motions: &BTreeMap<usize, Motion>,
-    ) -> Self {
-        let mut assemblies = BTreeMap::<_, Vec<(&Piece, Recipe)>>::new();
-        for &(piece, recipe) in planned {
+    /// The gap between two pieces is a passage if they are cooked for one ball or walker, and cannot move apart.
+    pub fn of(asset: &Asset, plan: &Plan) -> Self {
+        let mut of_ball = BTreeMap::<_, Assembly>::new();
+        let mut of_walker = BTreeMap::<_, Assembly>::new();
+        for member @ (piece, recipe) in plan.members() {
+            let scene = asset.scene_of(piece);
+            let mover = || mover(&plan.motions[&piece.node]);
             if let Some(ball) = recipe.ball {
-                let key = (asset.scene_of(piece), mover(&motions[&piece.node]), ball.to_bits());
-                assemblies.entry(key).or_default().push((piece, recipe));
+                of_ball.entry((scene, mover(), ball.to_bits())).or_default().push(member);
+            }
+            if let Some(walker) = recipe.walker {
+                let sizes = [walker.radius, walker.height, walker.step, walker.slope];
+                of_walker
+                    .entry((scene, mover(), sizes.map(f64::to_bits)))
+                    .or_default()
+                    .push(member);
             }
         }
-        let assemblies: Vec<Vec<(&Piece, Recipe)>> = assemblies.into_values().collect();
-        let mut members = BTreeMap::new();
-        for (index, assembly) in assemblies.iter().enumerate() {
-            for member in assembly {
-                let (_, error) = members.entry(member.0.node).or_insert((index, 0.0));
-                *error = greatest_error(member).max(*error);
-            }
-        }
-        let passages = assemblies.par_iter().map(|it| passages_of(asset, it)).collect();
-        Self { passages, members }
+        let of_ball =
+            Assemblies::new(of_ball.into_values().collect(), |it| ball_passages(asset, it));
+        let of_walker = Assemblies::new(of_walker.into_values().collect(), |assembly| {
+            walker_passages(asset, assembly, plan)
+        });
+        Self { of_ball, of_walker }
     }
 
     /// The legs that the colliders of a piece could reach, in the frame that `from_world` leads to.
     pub fn legs_near(&self, piece: &Piece, from_world: DAffine3) -> Vec<Leg> {
-        let Some(&(assembly, error)) = self.members.get(&piece.node) else { return Vec::new() };
-        self.passages[assembly].legs_in(piece.bounds.grown(error), from_world).collect()
+        let both = [&self.of_ball, &self.of_walker].into_iter();
+        both.flat_map(|assemblies| assemblies.legs_near(piece, from_world)).collect()
+    }
+
+    /// Whether the piece's colliders could stand in a narrow way of the walker.
+    pub fn passes_by(&self, piece: &Piece) -> bool {
+        self.of_walker.legs_near(piece, DAffine3::IDENTITY).next().is_some()
     }
 
     pub fn warning(&self) -> Option<String> {
-        self.passages.iter().any(Passages::is_partial).then(|| {
+        self.of_ball.passages.iter().any(Passages::is_partial).then(|| {
             format!(
                 "the search for narrow passages stopped after {MOST_LEGS} segments, so a collider may stop the ball in others; lower the tolerance"
             )
+        })
+    }
+}
+
+impl Assemblies {
+    fn new(
+        assemblies: Vec<Assembly>,
+        passages: impl Fn(&Assembly) -> Passages + Sync + Send,
+    ) -> Self {
+        let mut members = BTreeMap::new();
+        for (index, assembly) in assemblies.iter().enumerate() {
+            for member @ (piece, _) in assembly {
+                let (_, error) = members.entry((piece.node, piece.part)).or_insert((index, 0.0));
+                *error = greatest_error(member).max(*error);
+            }
+        }
+        Self { passages: assemblies.par_iter().map(passages).collect(), members }
+    }
+
+    fn legs_near(&self, piece: &Piece, from_world: DAffine3) -> impl Iterator<Item = Leg> {
+        let bounds = piece.bounds;
+        let member = self.members.get(&(piece.node, piece.part)).into_iter();
+        member.flat_map(move |&(at, error)| {
+            self.passages[at].legs_in(bounds.grown(error), from_world)
         })
     }
 }
@@ -71,15 +111,29 @@ fn greatest_error((piece, recipe): &(&Piece, Recipe)) -> f64 {
     tolerances * recipe.metres(piece.diagonal)
 }
 
-fn passages_of(asset: &Asset, assembly: &[(&Piece, Recipe)]) -> Passages {
-    let (_, Recipe { ball, body, .. }) = assembly[0];
+fn ball_passages(asset: &Asset, assembly: &Assembly) -> Passages {
+    let (_, Recipe { ball, body, .. }) = *assembly[0];
     let pieces: Vec<&Piece> = assembly.iter().map(|(piece, _)| *piece).collect();
     let view = ArtView { asset, pieces: &pieces, is_moving: Some(body != BodyKind::Static), ball };
-    let error = assembly.iter().map(greatest_error).fold(0.0, f64::max);
+    let error = assembly.iter().copied().map(greatest_error).fold(0.0, f64::max);
     ball.map_or_else(Passages::default, |ball| Passages::of(&view.in_world(), ball, error))
 }
 
-/// A point of a finished shape that is in the ball's way.
+/// In the static world, the walker also stands on and squeezes past art that is not cooked for it.
+fn walker_passages(asset: &Asset, assembly: &Assembly, plan: &Plan) -> Passages {
+    let (first, Recipe { walker, body, .. }) = *assembly[0];
+    let mut errors: BTreeMap<_, (&Piece, f64)> =
+        assembly.iter().map(|member| (member.0.id(), (member.0, greatest_error(member)))).collect();
+    if body == BodyKind::Static {
+        for piece in plan.fixtures(asset).filter(|it| asset.scene_of(it) == asset.scene_of(first)) {
+            errors.entry(piece.id()).or_insert((piece, 0.0));
+        }
+    }
+    let (pieces, errors): (Vec<&Piece>, Vec<f64>) = errors.into_values().unzip();
+    walker.map_or_else(Passages::default, |walker| squeezes(asset, &pieces, &errors, walker))
+}
+
+/// A point of a finished shape that is in the way.
 pub fn obstruction(passages: &Passages, shape: &Shape, placed: DAffine3) -> Option<DVec3> {
     let room = Some(passages.least_room()).filter(|room| room.is_finite())?;
     let solid = match shape {

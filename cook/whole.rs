@@ -1,27 +1,26 @@
 //! The cook of one file, from its plan to its bytes.
 
-use std::collections::BTreeMap;
-
-use forge_asset::additions::{Motion, NewBody};
-use forge_asset::formats::gltf::Output;
 use forge_asset::{Asset, Files, Imported, Piece, Target};
 use rayon::prelude::*;
 
 use crate::bodies::{self, Fitted};
 use crate::cooked::Cooked;
 use crate::error::Result;
-use crate::make::{self, Built};
+use crate::make::{Built, Maker};
 use crate::order::Order;
 use crate::plan::{self, Plan};
-use crate::recipe::{Recipe, ShapeChoice};
+use crate::recipe::ShapeChoice;
 use crate::ways::Ways;
-use crate::{avatar, batch, compound, verify};
+use crate::{avatar, batch, compound, export, ramps};
+
+/// The share of a cook's progress that the searches stand for. The rest is writing and reading back.
+const SEARCH_SHARE: f64 = 0.9;
 
 /// An avatar has its spring colliders fitted, unless a shape is asked for. What Godot cannot read is
 /// rewritten if it is the target, and gets a warning in the default output.
 pub fn cook(asset: &Imported, files: &dyn Files, order: &Order) -> Result<Cooked> {
     let asks_for_shape = |piece: &Piece| {
-        let recipe = order.recipe(asset, piece.node);
+        let recipe = order.recipe(asset, piece);
         recipe.is_some_and(|recipe| recipe.shape != ShapeChoice::Auto || recipe.implies_convex())
     };
     let fits_springs = asset.avatar.is_some() && !asset.pieces.iter().any(asks_for_shape);
@@ -31,16 +30,10 @@ pub fn cook(asset: &Imported, files: &dyn Files, order: &Order) -> Result<Cooked
     let plain = if order.target == Target::Godot { asset.made_plain(files)? } else { None };
     let asset = plain.as_ref().unwrap_or(asset);
 
+    let is_fitted = |spring: &str| order.rules.recipe(spring, None).is_some();
     let mut cooked = match fits_springs {
-        true => {
-            avatar::cook(asset, files, order.clips, &|spring| (order.recipe_for)(spring).is_some())?
-        }
-        false => cook_colliders(
-            asset,
-            files,
-            plan::plan(asset, &|node| order.recipe(asset, node))?,
-            order.target,
-        )?,
+        true => avatar::cook(asset, files, order.clips, &is_fitted)?,
+        false => cook_colliders(asset, files, order)?,
     };
     if let Some(plain) = plain {
         cooked.warnings.extend(plain.asset.warnings);
@@ -53,82 +46,71 @@ pub fn cook(asset: &Imported, files: &dyn Files, order: &Order) -> Result<Cooked
     Ok(cooked)
 }
 
-fn cook_colliders(
-    asset: &Imported,
-    files: &dyn Files,
-    plan: Plan,
-    target: Target,
-) -> Result<Cooked> {
-    let planned = || plan.alone.iter().chain(plan.levels.values().flatten());
-    let ways = Ways::of(asset, planned(), &plan.motions);
-    let recipes: BTreeMap<usize, Recipe> =
-        planned().map(|(piece, recipe)| (piece.node, *recipe)).collect();
+fn cook_colliders(source: &Imported, files: &dyn Files, order: &Order) -> Result<Cooked> {
+    let mut cooked = Cooked::default();
+    let divided = order.divide(source);
+    let asset: &Asset = divided.as_ref().unwrap_or(source);
+    let ramped = ramps::add(asset, order, &mut cooked.notes);
+    let asset = ramped.as_ref().unwrap_or(asset);
 
-    let mut tally = Tally::default();
-    let bodies = make_bodies(asset, plan, &ways, &mut tally);
-    let Tally { mut cooked, mut fallen_short } = tally;
-    let is_budgeted = |node: usize| recipes[&node].hulls.is_some();
-    cooked.notes.extend(bodies::cost_of_parts(asset, &bodies, &is_budgeted));
+    let mut plan = plan::plan(asset, order, |recipe| recipe)?;
+    cooked.notes.append(&mut plan.notes);
+    cooked.see_through = plan.see_through(asset);
+    let ways = Ways::of(asset, &plan);
+    let fitted = search(asset, &mut plan, &ways, order, &mut cooked);
+    let gathered = bodies::gather(asset, &plan, fitted, &mut cooked.notes);
+    let is_budgeted =
+        |piece: &Piece| order.recipe(asset, piece).is_some_and(|it| it.hulls.is_some());
+    cooked.notes.extend(bodies::cost_of_parts(asset, &gathered, &is_budgeted));
 
-    let mut output = Output::of(asset, files)?;
-    output.add_bodies(asset, &bodies, target);
-    cooked.warnings = std::mem::take(&mut output.warnings);
+    export::write(source, asset, files, gathered, order.target, &mut cooked)?;
     cooked.warnings.extend(ways.warning());
-    cooked.bytes = output.finish()?;
-
-    fallen_short.sort_unstable();
-    let recipe_for = |node: usize| recipes.get(&node).copied();
-    let in_f32 = verify::shortfalls(&cooked.bytes, files, &bodies, &recipe_for, &fallen_short)?;
-    cooked.shortfalls.extend(in_f32);
     Ok(cooked)
 }
 
-fn make_bodies(asset: &Asset, plan: Plan, ways: &Ways, tally: &mut Tally) -> Vec<NewBody> {
-    let Plan { mut alone, levels, motions, notes } = plan;
-    tally.cooked.notes = notes;
-    let compounds = compound::take(&mut alone, &motions);
-    let batches = batch::batches(asset, &alone);
-    let of_batches = batches.par_iter().map(|it| (it.pieces[0].node, make::batch(asset, it, ways)));
+/// Takes the pieces out of the plan, and returns their colliders.
+fn search<'a>(
+    asset: &'a Asset,
+    plan: &mut Plan<'a>,
+    ways: &Ways,
+    order: &Order,
+    cooked: &mut Cooked,
+) -> Vec<Fitted<'a>> {
+    let mut alone = std::mem::take(&mut plan.alone);
+    let compounds = compound::take(&mut alone, &plan.motions);
+    let batches = batch::batches(asset, &alone, ways);
+    drop(alone);
+
+    let maker = Maker { asset, ways, substances: &plan.substances };
+    let searches = batches.len() + compounds.len() + plan.levels.len();
+    let done = |subject: String, built| {
+        (order.progress)(SEARCH_SHARE / searches as f64);
+        (subject, built)
+    };
+    // One search a task, so that no core is left with a run of large meshes.
+    let of_batches = batches.par_iter().with_max_len(1);
+    let of_batches = of_batches.map(|it| done(asset.label(it.pieces[0].node), maker.batch(it)));
     let of_compounds =
-        compounds.par_iter().map(|it| (it.first_node(), make::compound(asset, it, ways)));
-    let (built, merged): (Vec<_>, Vec<_>) = rayon::join(
-        || of_batches.chain(of_compounds).collect(),
-        || levels.par_iter().map(|(_, pieces)| make::level(asset, pieces, ways)).collect(),
-    );
-
-    let fitted = built.into_iter().flat_map(|(node, built)| tally.take(&asset.label(node), built));
-    let mut bodies = bodies::gather(asset, &motions, fitted.collect(), &mut tally.cooked.notes);
-    for (&scene, built) in levels.keys().zip(merged) {
-        for Fitted { art, colliders } in tally.take("merged", built) {
-            bodies.push(NewBody { motion: Motion::Static(None), scene, art, colliders });
-        }
-    }
-    bodies
+        compounds.par_iter().map(|it| done(asset.label(it.first_node()), maker.compound(it)));
+    let of_levels = plan.levels.par_iter().map(|it| done("merged".into(), maker.level(it)));
+    let built: Vec<_> = of_batches.chain(of_compounds).chain(of_levels).collect();
+    built.into_iter().flat_map(|(subject, built)| take(&subject, built, cooked)).collect()
 }
 
-#[derive(Default)]
-struct Tally {
-    cooked: Cooked,
-    /// The nodes whose colliders are known not to hold their tolerance.
-    fallen_short: Vec<usize>,
-}
-
-impl Tally {
-    /// Keeps what there is to say of `subject`, and returns its colliders.
-    fn take(&mut self, subject: &str, built: Result<Built>) -> Vec<Fitted> {
-        let Built { products, fitted, notes, shortfall } = match built {
-            Ok(built) => built,
-            Err(error) => {
-                self.cooked.shortfalls.push(format!("{subject}: {error}"));
-                return Vec::new();
-            }
-        };
-        self.cooked.products.extend(products);
-        self.cooked.notes.extend(notes.iter().map(|note| format!("{subject} {note}")));
-        if let Some(shortfall) = shortfall {
-            self.cooked.shortfalls.push(format!("{subject}: {shortfall}"));
-            self.fallen_short.extend(fitted.iter().flat_map(|it| &it.art));
+/// Keeps what there is to say of `subject`, and returns its colliders.
+fn take<'a>(subject: &str, built: Result<Built<'a>>, cooked: &mut Cooked) -> Vec<Fitted<'a>> {
+    let Built { products, mut fitted, notes, shortfall } = match built {
+        Ok(built) => built,
+        Err(error) => {
+            cooked.shortfalls.push(format!("{subject}: {error}"));
+            return Vec::new();
         }
-        fitted
+    };
+    cooked.products.extend(products);
+    cooked.notes.extend(notes.iter().map(|note| format!("{subject} {note}")));
+    if let Some(shortfall) = shortfall {
+        cooked.shortfalls.push(format!("{subject}: {shortfall}"));
+        fitted.iter_mut().for_each(|it| it.promise.tolerance = f64::INFINITY);
     }
+    fitted
 }

@@ -9,10 +9,10 @@ use forge_audit::{Brief, Finding};
 
 use crate::batch::{self, Outcome};
 use crate::clips::Clips;
-use crate::config::{ModelSettings, Project, RuleUse, Settings, node_names};
+use crate::config::{ModelNames, ModelSettings, Project, RuleUse, Settings};
 use crate::error::{InFile, Result};
 use crate::inputs::{Input, Inputs, Shard};
-use crate::progress::Progress;
+use crate::progress::{Meter, Progress};
 use crate::source::Source;
 use crate::status::Status;
 
@@ -53,7 +53,7 @@ pub struct Summary {
 struct Inspected {
     audited: Audited,
     illustration: Option<Illustration>,
-    nodes: Vec<String>,
+    names: ModelNames,
 }
 
 pub fn run(
@@ -68,8 +68,15 @@ pub fn run(
         None => None,
     };
     let clips = Clips::load(&request.clips, project, progress)?.clips;
-    let motions = Motions { clips: &clips, poses: &request.poses, segments: request.segments };
-    let work = |model: &Input| inspect(model, project, request, colliders.as_ref(), motions);
+    let method = Method {
+        clips: &clips,
+        poses: &request.poses,
+        segments: request.segments,
+        measures_each_copy: false,
+    };
+    let work = |model: &Input, meter: Meter| {
+        inspect(model, project, request, colliders.as_ref(), method, meter)
+    };
 
     let mut verdicts = report::Summary::default();
     let mut suites = request.wants_junit.then(Vec::new);
@@ -78,8 +85,8 @@ pub fn run(
     let hear = |model: &Input, mut outcome: Outcome<Inspected>| {
         let label = &outcome.label;
         match &mut outcome.result {
-            Ok(Inspected { audited: Audited { findings, .. }, illustration, nodes }) => {
-                rule_use.saw(model, nodes);
+            Ok(Inspected { audited: Audited { findings, .. }, illustration, names }) => {
+                rule_use.saw(model, names);
                 verdicts.add(label, findings);
                 if let Some(suites) = &mut suites {
                     suites.push(Suite::of_findings(label, findings));
@@ -133,41 +140,44 @@ fn inspect(
     project: &Project,
     request: &Request,
     colliders: Option<&Imported>,
-    motions: Motions,
+    method: Method,
+    meter: Meter,
 ) -> Result<Inspected> {
     let settings = ModelSettings::new(project, model, &request.overrides);
     let mut asset = Source::new(model, project).import(&settings.assumptions())?;
     if let Some(colliders) = colliders {
         asset.asset.adopt_colliders(colliders);
     }
-    let findings = findings(&asset, &settings, motions);
+    let findings = findings(&asset, &settings, method, meter);
     let illustrate = |brief: &Brief| Illustration::of(&asset, brief, &findings);
     let illustration =
-        request.wants_html.then(|| with_brief(&asset, &settings, motions, illustrate));
+        request.wants_html.then(|| with_brief(&asset, &settings, method, meter, illustrate));
     let mut warnings = std::mem::take(&mut asset.asset.warnings);
     if asset.is_from_first_release() && colliders.is_none() {
         let advice = "forge 0.1 cooked it, and Godot 4 may misread it; cook it again for Godot";
         warnings.push(advice.into());
     }
-    let nodes = node_names(&asset);
-    Ok(Inspected { audited: Audited { findings, warnings }, illustration, nodes })
+    let names = ModelNames::of(&asset);
+    Ok(Inspected { audited: Audited { findings, warnings }, illustration, names })
 }
 
-/// How avatars are played.
+/// How avatars are played, and how copies are measured.
 #[derive(Clone, Copy)]
-pub(crate) struct Motions<'a> {
+pub(crate) struct Method<'a> {
     pub clips: &'a [Clip],
     pub poses: &'a [String],
     pub segments: bool,
+    pub measures_each_copy: bool,
 }
 
 pub(crate) fn findings(
     asset: &Imported,
     settings: &ModelSettings,
-    motions: Motions,
+    method: Method,
+    meter: Meter,
 ) -> Vec<Finding> {
     let mut findings =
-        with_brief(asset, settings, motions, |brief| forge_audit::audit(asset, brief));
+        with_brief(asset, settings, method, meter, |brief| forge_audit::audit(asset, brief));
     settings.apply_waivers(&mut findings);
     findings
 }
@@ -175,10 +185,12 @@ pub(crate) fn findings(
 fn with_brief<T>(
     asset: &Imported,
     settings: &ModelSettings,
-    motions: Motions,
+    method: Method,
+    progress: Meter,
     work: impl FnOnce(&Brief) -> T,
 ) -> T {
-    let Motions { clips, poses, segments } = motions;
+    let Method { clips, poses, segments, measures_each_copy } = method;
     let target = settings.engine_to_audit(asset);
-    work(&Brief { budgets: &|node| settings.budgets(node), clips, poses, segments, target })
+    let budgets = &|node: &str, material: Option<&str>| settings.budgets(node, material);
+    work(&Brief { budgets, clips, poses, segments, measures_each_copy, target, progress })
 }

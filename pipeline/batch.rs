@@ -5,11 +5,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use rayon::prelude::*;
-
+use crate::admission;
 use crate::error::{Cause, Error, InFile, Result};
 use crate::inputs::{Input, Inputs};
-use crate::progress::{Notice, Progress};
+use crate::progress::{Meter, Notice, Progress};
 use crate::status::Status;
 
 /// What became of one model.
@@ -40,7 +39,7 @@ pub fn run<'a, T: Send>(
     activity: &'static str,
     inputs: &'a Inputs,
     progress: &dyn Progress,
-    work: impl Fn(&Input) -> Result<T> + Sync,
+    work: impl Fn(&Input, Meter) -> Result<T> + Sync,
     mut report: impl FnMut(&Input, Outcome<T>) -> Result<()> + Send,
 ) -> Result<Finished<'a>> {
     let mut status = inputs.status;
@@ -58,8 +57,15 @@ pub fn run<'a, T: Send>(
         report(model, Outcome { label: inputs.label(model), result: result.in_file(&path), path })
     };
     let attempt = |model: &Input| {
-        let result = catch_unwind(AssertUnwindSafe(|| work(model)));
-        progress.advance();
+        let left = Mutex::new(1.0_f64);
+        let meter = |share: f64| {
+            let mut left = left.lock().expect("no progress panics");
+            let share = share.min(*left);
+            *left -= share;
+            progress.advance(share);
+        };
+        let result = catch_unwind(AssertUnwindSafe(|| work(model, &meter)));
+        meter(1.0);
         result.unwrap_or_else(|_| Err(Cause::Panic.into()))
     };
 
@@ -86,17 +92,19 @@ fn for_each_in_order<'a, T: Send>(
         next: usize,
         waiting: BTreeMap<usize, T>,
         hear: F,
+        ended: Result<()>,
     }
-    let queue = Mutex::new(Queue { next: 0, waiting: BTreeMap::new(), hear });
-    models.iter().enumerate().par_bridge().try_for_each(|(index, model)| {
-        let result = work(model);
-        let Queue { next, waiting, hear } = &mut *queue.lock().expect("no report panics");
+    let queue = Mutex::new(Queue { next: 0, waiting: BTreeMap::new(), hear, ended: Ok(()) });
+    let sizes: Vec<u64> = models.iter().map(Input::size).collect();
+    admission::for_each(&sizes, |index| {
+        let result = work(&models[index]);
+        let Queue { next, waiting, hear, ended } = &mut *queue.lock().expect("no report panics");
         waiting.insert(index, result);
-        while let Some(result) = waiting.remove(next) {
-            let model = &models[*next];
+        while let Some(result) = waiting.remove(next).filter(|_| ended.is_ok()) {
+            *ended = hear(&models[*next], result);
             *next += 1;
-            hear(model, result)?;
         }
-        Ok(())
-    })
+        ended.is_ok()
+    });
+    queue.into_inner().expect("no report panics").ended
 }

@@ -8,6 +8,7 @@
 //!
 //! Internal to `asset-forge`. The public interface is the command line and the files.
 
+mod admission;
 pub mod audit;
 mod backend;
 pub mod baseline;

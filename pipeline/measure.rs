@@ -11,7 +11,7 @@ use crate::batch::{self, Outcome};
 use crate::config::{ModelSettings, Project, Settings};
 use crate::error::{Cause, Result};
 use crate::inputs::Input;
-use crate::progress::Progress;
+use crate::progress::{Meter, Progress};
 use crate::source::Source;
 use crate::status::Status;
 
@@ -39,14 +39,13 @@ pub fn run(
 ) -> Result<Status> {
     let inputs = project.find_models(&request.inputs, progress)?;
     inputs.protect(&request.reports)?;
-    let work = |model: &Input| {
+    let work = |model: &Input, progress: Meter| {
         let settings = ModelSettings::new(project, model, &request.overrides);
         let source = Source::new(model, project);
         let imported = source.import(&settings.assumptions())?;
         let mut measurements = of_asset(&imported, &settings)?;
         if request.curve {
-            let recipe_for = |node: &str| settings.recipe(node);
-            let order = Order { recipe_for: &recipe_for, clips: &[], target: settings.target() };
+            let order = Order { rules: &settings, clips: &[], target: settings.target(), progress };
             let curves = forge_cook::error_curves(&imported, &source, &order);
             measurements.extend(curves.map_err(Cause::Cook)?);
         }

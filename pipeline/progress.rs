@@ -8,8 +8,8 @@ use crate::error::Error;
 pub trait Progress: Sync {
     /// An `activity` such as "cooking" begins. Only one runs at a time.
     fn start(&self, _activity: &'static str, _steps: u64) {}
-    /// One more model or frame is done.
-    fn advance(&self) {}
+    /// This many more models or frames are done, which may be a fraction of one.
+    fn advance(&self, _steps: f64) {}
     fn finish(&self) {}
     fn notice(&self, _notice: Notice) {}
 }
@@ -27,6 +27,9 @@ pub enum Notice {
     /// [`Status::Error`](crate::Status::Error).
     Error(Error),
 }
+
+/// Hears of each share of one model's work that is done.
+pub(crate) type Meter<'a> = &'a (dyn Fn(f64) + Sync);
 
 pub struct Silent;
 

@@ -86,7 +86,7 @@ pub fn run(
     let is_observed = tracer.is_some() || baker.is_some();
     let mut recorder = Recorder { asset: &asset, request, baker, tracer, interruption: None };
     let mut observe = |frame: u64, poses: &[NodePose]| {
-        progress.advance();
+        progress.advance(1.0);
         recorder.interruption = recorder.add(frame, poses).err();
         match recorder.interruption {
             Some(_) => Err(forge_sim::Error::Stopped),

@@ -1,8 +1,11 @@
 //! What a cook adds to an asset, for a writer to put in its own format.
 
+use std::sync::Arc;
+
 use glam::{DAffine3, DMat3, DVec3};
 
 use crate::avatar::SpringCollider;
+use crate::physics::Substance;
 use crate::{Provenance, Shape};
 
 pub struct NewBody {
@@ -13,14 +16,24 @@ pub struct NewBody {
     pub colliders: Vec<NewCollider>,
 }
 
+impl NewBody {
+    /// A trigger is static, and has no solid shape.
+    pub fn is_trigger(&self) -> bool {
+        self.colliders.iter().any(|collider| collider.substance.is_trigger)
+    }
+}
+
 #[derive(Clone)]
 pub struct NewCollider {
     /// The node whose art it stands for; `None` where it stands for several.
     pub art: Option<usize>,
+    /// The GPU instance of that node.
+    pub instance: Option<usize>,
     pub world: DAffine3,
     /// Vertices must be exact in f32. Colliders that share an allocation share a mesh where they can.
     pub shape: Shape,
-    pub provenance: Provenance,
+    pub provenance: Arc<Provenance>,
+    pub substance: Arc<Substance>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

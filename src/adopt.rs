@@ -28,10 +28,11 @@ impl Asset {
             owner: Some(piece.node),
             provenance: None,
             convention: Convention::Declared,
+            is_trigger: false,
         };
         let mut colliders = match other.colliders.is_empty() {
             true => other.pieces.iter().map(as_collider).collect(),
-            false => other.colliders.clone(),
+            false => [other.colliders.as_slice(), &other.triggers].concat(),
         };
         colliders.retain(|collider| collider.scene == other.default_scene);
         for collider in &mut colliders {
@@ -41,6 +42,6 @@ impl Asset {
             collider.scene = self.default_scene;
             collider.node = collider.owner.unwrap_or_default();
         }
-        self.colliders = colliders;
+        (self.triggers, self.colliders) = colliders.into_iter().partition(|it| it.is_trigger);
     }
 }

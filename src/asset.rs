@@ -15,7 +15,10 @@ pub struct Asset {
     pub nodes: Vec<Node>,
     /// The visible meshes of all scenes, in node order.
     pub pieces: Vec<Piece>,
+    pub materials: Vec<DrawnMaterial>,
     pub colliders: Vec<Collider>,
+    /// The shapes that a cook made for art which is only to sense what enters it.
+    pub triggers: Vec<Collider>,
     /// In node order.
     pub bodies: Vec<Body>,
     pub avatar: Option<Avatar>,
@@ -44,6 +47,34 @@ pub struct Node {
     pub animated: Animated,
     /// It is a joint of some skin.
     pub is_joint: bool,
+    /// It or a node above it draws another node's art in less detail, and so needs no collider.
+    pub is_coarser_level: bool,
+    /// The nodes that do so for this one.
+    pub coarser_levels: Vec<usize>,
+}
+
+#[derive(Clone)]
+pub struct DrawnMaterial {
+    /// Its name, or its index where it has none.
+    pub label: String,
+    /// It is blended or masked, as leaves, decals and water are.
+    pub is_see_through: bool,
+}
+
+/// Consecutive faces of a mesh that have one material.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct MaterialRun {
+    /// An index into [`Asset::materials`].
+    pub material: Option<usize>,
+    pub faces: usize,
+}
+
+/// Tells a piece from the others of its asset, and sorts as they do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PieceId {
+    pub node: usize,
+    pub part: Option<u32>,
+    pub instance: Option<usize>,
 }
 
 /// The parts of a node's own transform that some animation changes.
@@ -64,12 +95,16 @@ impl Animated {
 #[derive(Clone)]
 pub struct Piece {
     pub node: usize,
+    /// Its number among the parts of the node's mesh, if that has been [divided](Asset::divided).
+    pub part: Option<u32>,
     /// Its number among the node's GPU instances, and its place under the node.
     pub instance: Option<(usize, Transform)>,
     /// At rest, in the piece's own axes. Copies of one mesh share the allocation.
     pub mesh: Arc<Mesh>,
     /// For each face of the mesh, whether its material is drawn from behind too.
     pub double_sided: Arc<[bool]>,
+    /// Together they are the mesh's faces, in order.
+    pub materials: Arc<[MaterialRun]>,
     /// A skinned mesh is in world space, whatever its node's transform.
     pub world: DAffine3,
     /// Holds the piece, in world space.
@@ -83,6 +118,10 @@ pub struct Piece {
 }
 
 impl Piece {
+    pub fn id(&self) -> PieceId {
+        PieceId { node: self.node, part: self.part, instance: self.instance.map(|(it, _)| it) }
+    }
+
     pub(crate) fn diagonal_of(bounds: &Aabb, world: &DAffine3) -> f64 {
         (bounds.size() * axis_lengths(world.matrix3)).length()
     }
@@ -117,6 +156,16 @@ impl Asset {
         if name.is_empty() { node.to_string() } else { name.clone() }
     }
 
+    /// The label of each run's material.
+    pub fn materials_of(&self, piece: &Piece) -> impl Iterator<Item = Option<&str>> {
+        piece.materials.iter().map(|run| Some(self.materials[run.material?].label.as_str()))
+    }
+
+    /// The material by which rules know the piece. Where they tell its materials apart, it has been divided.
+    pub fn first_material(&self, piece: &Piece) -> Option<&str> {
+        self.materials_of(piece).next().flatten()
+    }
+
     /// Whether the default scene holds the node.
     pub fn is_shown(&self, node: usize) -> bool {
         self.nodes[node].scene == Some(self.default_scene)
@@ -126,19 +175,26 @@ impl Asset {
         self.nodes[piece.node].scene.unwrap_or(self.default_scene)
     }
 
-    /// The node's art, or one instance of it.
+    /// The node's art, or the first piece of it.
     pub fn piece_at(&self, node: usize) -> Option<&Piece> {
-        self.pieces
-            .binary_search_by_key(&node, |piece| piece.node)
-            .ok()
-            .map(|index| &self.pieces[index])
+        self.pieces_at(node).first()
     }
 
-    /// The node's art: one piece for each GPU instance.
+    /// The node's art: one piece for each part and GPU instance.
     pub fn pieces_at(&self, node: usize) -> &[Piece] {
         let start = self.pieces.partition_point(|piece| piece.node < node);
         let count = self.pieces[start..].partition_point(|piece| piece.node == node);
         &self.pieces[start..start + count]
+    }
+
+    /// The pieces in runs that differ in their GPU instance alone.
+    pub fn instance_runs(&self) -> impl Iterator<Item = &[Piece]> {
+        self.pieces.chunk_by(|a, b| (a.node, a.part) == (b.node, b.part))
+    }
+
+    /// The first piece of each run.
+    pub fn first_instances(&self) -> impl Iterator<Item = &Piece> {
+        self.instance_runs().map(|run| &run[0])
     }
 
     /// The pieces, of any scene, whose bounds touch `region`.
@@ -177,7 +233,7 @@ impl Asset {
 
     /// Whether forge has cooked the file.
     pub fn is_cooked(&self) -> bool {
-        self.colliders.iter().any(|collider| collider.provenance.is_some())
+        self.colliders.iter().chain(&self.triggers).any(|shape| shape.provenance.is_some())
             || self.avatar.as_ref().is_some_and(|avatar| avatar.is_fitted)
     }
 

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
 
-use crate::Length;
 use crate::geometry::{Aabb, Mesh, Moments, Primitive, convex_hull};
 use crate::physics::{Filter, Material};
+use crate::{Length, Walker};
 
 /// Stands for the side of an endless plane, in metres.
 pub const ENDLESS: f64 = 1e5;
@@ -28,9 +28,16 @@ pub struct Collider {
     /// Present if forge cooked it.
     pub provenance: Option<Provenance>,
     pub convention: Convention,
+    pub is_trigger: bool,
 }
 
 impl Collider {
+    /// Whether anything can meet it. A trigger stops nothing, and a filter may accept nothing.
+    pub fn is_solid(&self) -> bool {
+        let accepted = self.filter.as_ref().and_then(|filter| filter.collide_with_systems.as_ref());
+        !self.is_trigger && accepted.is_none_or(|systems| !systems.is_empty())
+    }
+
     /// Whether it was cooked for all the art of its body together.
     pub fn is_shared(&self) -> bool {
         self.provenance.as_ref().is_some_and(|cooked| cooked.shared)
@@ -137,6 +144,13 @@ pub struct Provenance {
     /// The radius of the ball that it was cooked for, in metres.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ball: Option<f64>,
+    /// The character that it was cooked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub walker: Option<Walker>,
+    /// If it stands for a part of its node's mesh: the labels of that part's materials, with an empty one
+    /// for faces that have none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub materials: Vec<String>,
     /// What the ball cannot touch was given a wider tolerance.
     #[serde(skip_serializing_if = "Not::not")]
     pub track: bool,

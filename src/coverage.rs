@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::parts::stands_for;
 use crate::{Asset, Collider, Piece};
 
 pub struct Coverage<'a> {
@@ -29,7 +30,11 @@ impl<'a> Coverage<'a> {
     pub fn own(&self, piece: &Piece) -> Vec<&'a Collider> {
         let instance = piece.instance.map(|(number, _)| (piece.node, Some(number)));
         let keys = instance.into_iter().chain([(piece.node, None)]);
-        keys.filter_map(|key| self.owned.get(&key)).flatten().copied().collect()
+        let material = self.asset.first_material(piece);
+        let is_for_part = |collider: &&Collider| {
+            collider.provenance.as_ref().is_none_or(|it| stands_for(&it.materials, material))
+        };
+        keys.filter_map(|key| self.owned.get(&key)).flatten().copied().filter(is_for_part).collect()
     }
 
     /// The nodes above the piece whose colliders may stand for it as well, nearest first. Those that
@@ -63,6 +68,27 @@ impl<'a> Coverage<'a> {
     /// The piece's own colliders, or else those that it shares.
     pub fn holding(&self, piece: &Piece) -> Vec<&'a Collider> {
         Some(self.own(piece)).filter(|own| !own.is_empty()).unwrap_or_else(|| self.shared(piece))
+    }
+
+    /// The first of [`Self::holding`], which tells the terms of a cook. A level may have thousands of strays.
+    pub fn first_holding(&self, piece: &Piece) -> Option<&'a Collider> {
+        let above = || self.compound_owners(piece).find_map(|node| self.of_node(node).first());
+        let stray = || self.strays(self.asset.scene_of(piece)).first();
+        self.own(piece).first().or_else(above).or_else(stray).copied()
+    }
+
+    /// The piece that a collider stands for, or the first of several.
+    pub fn art_of(&self, collider: &Collider) -> Option<&'a Piece> {
+        let cooked = collider.provenance.as_ref();
+        let mut rest = self.asset.pieces_at(collider.owner?);
+        while let [first, ..] = rest {
+            let run;
+            (run, rest) = rest.split_at(rest.partition_point(|piece| piece.part == first.part));
+            if cooked.is_none_or(|it| stands_for(&it.materials, self.asset.first_material(first))) {
+                return run.get(cooked.and_then(|it| it.instance).unwrap_or(0));
+            }
+        }
+        None
     }
 
     /// What may hold a piece that has no collider of its own.

@@ -102,6 +102,17 @@ pub fn without_hint(name: &str) -> String {
     format!("{}_art", name.replace('$', "_"))
 }
 
+/// Of a name such as `Rock_LOD1.002`: what its levels have in common, in lower case, and its level.
+pub fn level_of_detail(name: &str) -> Option<(String, u32)> {
+    let name = without_number(name, '.').unwrap_or(name).to_lowercase();
+    let (before, numbered) = name.rsplit_once("lod")?;
+    let numbered = numbered.strip_prefix('_').unwrap_or(numbered);
+    let after = numbered.trim_start_matches(|c: char| c.is_ascii_digit());
+    let level = numbered[..numbered.len() - after.len()].parse().ok()?;
+    let is_word = !before.ends_with(char::is_alphanumeric);
+    is_word.then(|| (format!("{before}{after}"), level))
+}
+
 /// A mesh that is a collider and nothing else.
 #[derive(Debug, PartialEq)]
 pub struct NamedCollider {

@@ -44,7 +44,8 @@ impl Body {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+/// From the least mobile to the most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum BodyKind {
     #[default]
@@ -142,5 +143,59 @@ impl Filter {
             })
         };
         accepts(filters[0], filters[1]) && accepts(filters[1], filters[0])
+    }
+}
+
+/// What the rules say that a cooked collider, and its body, are made of.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Substance {
+    pub friction: Option<f64>,
+    pub restitution: Option<f64>,
+    /// In kg/m³.
+    pub density: Option<f64>,
+    /// Of the whole body, in kg.
+    pub mass: Option<f64>,
+    pub layers: Vec<String>,
+    /// `None` for everything.
+    pub collides_with: Option<Vec<String>>,
+    pub is_trigger: bool,
+}
+
+impl Substance {
+    pub fn material(&self) -> Option<Material> {
+        let friction = self.friction.unwrap_or(Material::PLAIN.dynamic_friction);
+        self.friction.or(self.restitution).map(|_| Material {
+            static_friction: friction,
+            dynamic_friction: friction,
+            restitution: self.restitution.unwrap_or_default(),
+            ..Material::PLAIN
+        })
+    }
+
+    pub fn filter(&self) -> Option<Filter> {
+        (!self.layers.is_empty() || self.collides_with.is_some()).then(|| Filter {
+            collision_systems: self.layers.clone(),
+            collide_with_systems: self.collides_with.clone(),
+            not_collide_with_systems: Vec::new(),
+        })
+    }
+
+    /// What is left of it on a body that does not fall.
+    pub fn weightless(self) -> Self {
+        Self { density: None, mass: None, ..self }
+    }
+
+    /// The keys of forge.toml that it has a value for.
+    pub fn keys(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let keys = [
+            ("friction", self.friction.is_some()),
+            ("restitution", self.restitution.is_some()),
+            ("density", self.density.is_some()),
+            ("mass", self.mass.is_some()),
+            ("layer", !self.layers.is_empty()),
+            ("collides_with", self.collides_with.is_some()),
+            ("trigger", self.is_trigger),
+        ];
+        keys.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key)
     }
 }

@@ -40,7 +40,7 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
     let judge = |prop: &Prop| {
         let subject = inspection.asset.label(prop.body.subject);
         let diagonal = prop.pieces.iter().map(|piece| piece.diagonal).fold(0.0, f64::max);
-        let budgets = (inspection.brief.budgets)(&subject);
+        let budgets = inspection.budgets_for(&subject, prop.pieces.first().copied());
         let budget = budgets.fit(Check::DROP, &prop.colliders, diagonal);
         prop.finding(inspection.asset, &subject, budget).unwrap_or_else(|error| {
             Finding::not_evaluable(&subject, Check::DROP, budget, &error.to_string())
@@ -69,7 +69,8 @@ fn props<'a>(inspection: &Inspection<'a>) -> Vec<Prop<'a>> {
     let dynamic_body = |node: usize| asset.body_of(node).filter(|b| b.kind == BodyKind::Dynamic);
     let mut by_node = BTreeMap::new();
     for piece in inspection.judged_pieces() {
-        if let Some(body) = dynamic_body(piece.node) {
+        let is_trigger = inspection.coverage.first_holding(piece).is_some_and(|it| it.is_trigger);
+        if let Some(body) = dynamic_body(piece.node).filter(|_| !is_trigger) {
             let empty = Prop { body, pieces: Vec::new(), colliders: Vec::new() };
             by_node.entry(body.node).or_insert(empty).pieces.push(piece);
         }

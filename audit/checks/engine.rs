@@ -45,11 +45,15 @@ fn finding(inspection: &Inspection, target: Target, misreading: Misreading) -> F
 
 /// By the size of the node's art or, if it has none, of the file's first piece.
 fn budget(inspection: &Inspection, node: Option<usize>) -> f64 {
-    let Inspection { asset, brief, coverage, .. } = inspection;
+    let Inspection { asset, coverage, .. } = inspection;
     let piece = node.and_then(|node| asset.piece_at(node)).or(asset.pieces.first());
     let colliders = piece.map_or_else(Vec::new, |piece| coverage.holding(piece));
     let diagonal = piece.map_or(0.0, |piece| piece.diagonal);
-    (brief.budgets)(&subject(inspection, node)).fit(Check::ENGINE, &colliders, diagonal)
+    inspection.budgets_for(&subject(inspection, node), piece).fit(
+        Check::ENGINE,
+        &colliders,
+        diagonal,
+    )
 }
 
 fn subject(inspection: &Inspection, node: Option<usize>) -> String {

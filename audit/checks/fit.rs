@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
+use forge_asset::geometry::Surface;
 use forge_asset::measure::track::{Survey, TRIM_TOLERANCES, Zone};
 use forge_asset::measure::{Art, ArtView, Collision, Farthest, Scope};
 use forge_asset::{Asset, Collider, Coverage, Piece, Shape};
 use rayon::prelude::*;
 
-use crate::budgets::Brief;
+use super::copies;
 use crate::check::{Check, Release};
 use crate::finding::{Finding, Severity, Verdict};
 use crate::inspection::Inspection;
@@ -30,33 +31,38 @@ const CRITICAL_SHARE: f64 = 0.1;
 const OVERHANG_RATIO: f64 = 1.05;
 
 pub fn check(inspection: &Inspection) -> Vec<Finding> {
-    let Inspection { asset, brief, coverage, .. } = inspection;
+    let Inspection { asset, coverage, .. } = inspection;
     // An avatar collides through its springs, and needs nothing more.
     if asset.avatar.is_some() && asset.colliders.is_empty() {
         return Vec::new();
     }
-    let fit = Fit { asset, brief, coverage, inspection };
+    let fit = Fit { asset, coverage, inspection };
     let pieces: Vec<&Piece> = asset.pieces.iter().filter(|piece| piece.has_surface()).collect();
     let (mut alone, mut sharing) = (Vec::new(), BTreeMap::<_, Vec<&Piece>>::new());
     let mut members = BTreeMap::<usize, Vec<&Piece>>::new();
     for &piece in &pieces {
         let has_own = !fit.coverage.own(piece).is_empty();
         let above: Vec<usize> = fit.coverage.compound_owners(piece).collect();
-        let is_compound = !fit.coverage.of_node(piece.node).is_empty();
+        let is_for_whole =
+            |it: &&Collider| it.provenance.as_ref().is_none_or(|it| it.materials.is_empty());
+        let is_compound = fit.coverage.of_node(piece.node).iter().any(is_for_whole);
         for &owner in above.iter().chain(is_compound.then_some(&piece.node)) {
             members.entry(owner).or_default().push(piece);
         }
         if has_own {
             alone.push(piece);
-        } else if !(brief.budgets)(&asset.label(piece.node)).is_exempt {
+        } else if !inspection.budgets(piece).is_exempt {
             sharing.entry((asset.scene_of(piece), above)).or_default().push(piece);
         }
     }
     members.retain(|&owner, pieces| pieces.len() > 1 || pieces[0].node != owner);
     let scenes: BTreeSet<usize> = asset.colliders.iter().map(|collider| collider.scene).collect();
 
-    let own =
-        alone.par_iter().flat_map_iter(|piece| fit.own(piece, !members.contains_key(&piece.node)));
+    let (in_compounds, apart): (Vec<_>, Vec<_>) =
+        alone.into_iter().partition(|piece| members.contains_key(&piece.node));
+    let mut own = copies::measure_each(inspection, &apart, &|piece| fit.own(piece, true));
+    own.extend(copies::measure_each(inspection, &in_compounds, &|piece| fit.own(piece, false)));
+    let own = own.into_par_iter().map(|(piece, finding)| of_piece(piece, finding));
     let compounds = members.par_iter().flat_map_iter(|(&owner, pieces)| {
         fit.compound(owner, pieces).into_iter().map(move |finding| (owner, finding))
     });
@@ -68,7 +74,6 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
 
 struct Fit<'a> {
     asset: &'a Asset,
-    brief: &'a Brief<'a>,
     coverage: &'a Coverage<'a>,
     inspection: &'a Inspection<'a>,
 }
@@ -82,7 +87,12 @@ struct Terms<'a> {
     colliders: &'a [&'a Collider],
     /// Where there are any, the budget holds in their zones, and a wider one elsewhere.
     lanes: Vec<&'a Survey>,
+    /// Convex shapes may fill what a ball of this radius cannot reach.
     ball: Option<f64>,
+    /// Where a ramp may stand for stairs.
+    ramps: Option<Surface>,
+    /// The piece whose rules hold.
+    piece: Option<&'a Piece>,
 }
 
 impl Fit<'_> {
@@ -98,13 +108,29 @@ impl Fit<'_> {
         subject: String,
         check: Check,
         colliders: &'a [&'a Collider],
-        (pieces, diagonal): (&[&Piece], f64),
+        (pieces, diagonal): (&[&'a Piece], f64),
     ) -> Terms<'a> {
-        let budgets = (self.brief.budgets)(&subject);
+        let piece = pieces.first().copied();
+        let budgets = self.inspection.budgets_for(&subject, piece);
         let budget = budgets.fit(check, colliders, diagonal);
-        let ball = budgets.excusing_ball(check, colliders);
-        let lanes = if ball.is_some() { self.inspection.lanes_on(pieces) } else { Vec::new() };
-        Terms { subject, check, budget, diagonal, colliders, ball, lanes }
+        let has_ball = budgets.excusing_ball(check, colliders).is_some();
+        let lanes = if has_ball { self.inspection.lanes_on(pieces) } else { Vec::new() };
+        let ball = self.reach(&subject, piece, check, colliders);
+        let ramps = self.inspection.ramps(pieces, check, colliders);
+        Terms { subject, check, budget, diagonal, colliders, ball, lanes, ramps, piece }
+    }
+
+    /// A subject that is no piece may have a ball by its own name.
+    fn reach(
+        &self,
+        subject: &str,
+        piece: Option<&Piece>,
+        check: Check,
+        colliders: &[&Collider],
+    ) -> Option<f64> {
+        let ball = self.inspection.budgets_for(subject, piece).excusing_ball(check, colliders);
+        let of_art = piece.and_then(|piece| self.inspection.reach(piece, check, colliders));
+        ball.into_iter().chain(of_art).reduce(f64::min)
     }
 
     /// `phantom` and, for convex shapes, `filled`. `collision` holds the colliders of `terms`, and `all`
@@ -123,16 +149,17 @@ impl Fit<'_> {
                 .get_or_init(|| found.filter(|_| scope.zone.is_none() && terms.lanes.is_empty()));
             found
         });
-        let budgets = (self.brief.budgets)(&terms.subject);
+        let budgets = self.inspection.budgets_for(&terms.subject, terms.piece);
         let budget = budgets.fit(Check::FILLED, terms.colliders, terms.diagonal);
         // What a ball meets is `phantom`'s to judge, so a track's air is held as loosely as its trim.
         let budget = if terms.lanes.is_empty() { budget } else { TRIM_TOLERANCES * budget };
-        let ball = budgets.excusing_ball(Check::FILLED, terms.colliders);
+        let ball = self.reach(&terms.subject, terms.piece, Check::FILLED, terms.colliders);
         let known = everywhere
             .into_inner()
             .flatten()
             .filter(|_| budget == terms.budget && ball == terms.ball);
-        let Some(found) = collision.filled(art, Scope { budget, zone: None, ball }, known) else {
+        let scope = Scope { budget, zone: None, ball, excused: terms.ramps.as_ref() };
+        let Some(found) = collision.filled(art, scope, known) else {
             return vec![phantom];
         };
         let is_overhang = phantom.verdict == Verdict::Fail
@@ -147,7 +174,7 @@ impl Fit<'_> {
     }
 
     /// A piece against its own colliders.
-    fn own(&self, piece: &Piece, with_phantom: bool) -> Vec<(usize, Finding)> {
+    fn own(&self, piece: &Piece, with_phantom: bool) -> Vec<Finding> {
         let colliders = self.coverage.own(piece);
         let [phantom, missing] = [Check::PHANTOM, Check::MISSING].map(|check| {
             self.terms(self.asset.label(piece.node), check, &colliders, (&[piece], piece.diagonal))
@@ -158,12 +185,7 @@ impl Fit<'_> {
             || with_phantom.then(|| self.too_large(phantom, &collision, &collision, &art)),
             || missing.judge(|scope| collision.missing(&art, &art, scope)),
         );
-        too_large
-            .into_iter()
-            .flatten()
-            .chain([missing])
-            .map(|finding| of_piece(piece, finding))
-            .collect()
+        too_large.into_iter().flatten().chain([missing]).collect()
     }
 
     /// The colliders of a body against all the art in it.
@@ -180,9 +202,9 @@ impl Fit<'_> {
     }
 
     /// Pieces without colliders of their own, against those that they all may rest on.
-    fn shared(&self, pieces: &[&Piece]) -> Vec<(usize, Finding)> {
+    fn shared<'a>(&'a self, pieces: &[&'a Piece]) -> Vec<(usize, Finding)> {
         let colliders = self.coverage.shared(pieces[0]);
-        let terms = |piece: &Piece| {
+        let terms = |piece: &'a Piece| {
             self.terms(
                 self.asset.label(piece.node),
                 Check::MISSING,
@@ -195,7 +217,7 @@ impl Fit<'_> {
         }
         let finest = pieces.iter().map(|piece| terms(piece).budget).fold(f64::MAX, f64::min);
         let (whole, collision) = (self.art(pieces), place(&colliders, finest));
-        let judge = |piece: &&Piece| {
+        let judge = |piece: &&'a Piece| {
             let terms = terms(piece);
             let art = self.art(&[*piece]);
             let mut finding = terms.judge(|scope| collision.missing(&art, &whole, scope));
@@ -240,8 +262,8 @@ const NO_COLLIDER: &str = "run `forge cook`, or give the node `collider = false`
 impl Terms<'_> {
     fn judge(&self, measure: impl Fn(Scope) -> Option<Farthest> + Sync) -> Finding {
         let within = |budget: f64, zone: Option<&Zone>, context: &str| {
-            let mut finding =
-                self.finding(measure(Scope { budget, zone, ball: self.ball }), budget);
+            let scope = Scope { budget, zone, ball: self.ball, excused: self.ramps.as_ref() };
+            let mut finding = self.finding(measure(scope), budget);
             finding.add_context(context);
             finding
         };
@@ -266,8 +288,14 @@ impl Terms<'_> {
         let has_convex =
             self.colliders.iter().any(|collider| !matches!(collider.shape, Shape::Mesh(_)));
         let is_by_reach = self.ball.is_some() && has_convex && self.check != Check::MISSING;
-        let context = if is_by_reach { "the ball's reach is sampled" } else { "" }.into();
-        Finding { point: Some(found.point), samples: found.patches, context, ..finding }
+        let context =
+            if is_by_reach { "the reach of the ball or the walker is sampled" } else { "" }.into();
+        let mut finding =
+            Finding { point: Some(found.point), samples: found.patches, context, ..finding };
+        if self.ramps.is_some() {
+            finding.add_context("stairs may be a ramp");
+        }
+        finding
     }
 
     fn fix(&self) -> &'static str {

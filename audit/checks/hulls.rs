@@ -1,9 +1,13 @@
 //! `convexity` and `hull_size`: whether an engine will make of a hull what its author drew.
 
-use forge_asset::geometry::Surface;
-use forge_asset::measure::{Exposure, Precision, directed_hausdorff};
+use std::sync::Arc;
+
+use forge_asset::geometry::{Surface, greatest_stretch};
+use forge_asset::measure::{Exposure, Farthest, Precision, directed_hausdorff};
 use forge_asset::{Collider, Hull, Shape, readable};
+use glam::DAffine3;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::check::{Check, DefaultBudget, Release, Unit};
 use crate::finding::{Finding, Verdict};
@@ -24,14 +28,22 @@ const MOST_IN_UNREAL: f64 = 255.0;
 /// This many make the 255 triangles that Unity takes, the least of any engine on the CPU.
 const MOST_ELSEWHERE: f64 = 129.0;
 
+/// Of a hull's diagonal: a twenty-fifth of the default tolerance.
+const ROUNDING_SHARE: f64 = 1e-4;
+const FIX: &str = "an engine will fill this hollow: split the mesh into convex parts, or delete it and run `forge cook`";
+
 pub fn check(inspection: &Inspection) -> Vec<Finding> {
+    let plainly_convex = match inspection.brief.measures_each_copy {
+        true => FxHashMap::default(),
+        false => plainly_convex(&inspection.asset.colliders),
+    };
     let judge = |collider: &Collider| {
         let Shape::Hull(hull) = &collider.shape else { return Vec::new() };
         let subject = collider
             .owner
             .map_or_else(|| collider.label.clone(), |owner| inspection.asset.label(owner));
-        let art = collider.owner.and_then(|owner| inspection.asset.piece_at(owner));
-        let budgets = (inspection.brief.budgets)(&subject);
+        let art = inspection.art_of(collider);
+        let budgets = inspection.budgets_for(&subject, art);
         let bounds = hull.boundary.bounds().transformed(collider.world);
         let budget = budgets.fit(
             Check::CONVEXITY,
@@ -54,7 +66,16 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
             fix,
         );
         let size = Finding { point: Some(bounds.centre()), samples: 1, ..size };
-        let findings = convexity(&subject, collider, hull, budget).into_iter().chain([size]);
+        let carried_over = |found: &Farthest| {
+            let value = found.bound * greatest_stretch(collider.world.matrix3);
+            let point = collider.world.transform_point3(found.point);
+            let finding = Finding::measured(&subject, Check::CONVEXITY, value, budget, FIX);
+            Finding { point: Some(point), samples: found.patches, ..finding }
+        };
+        let convexity = plainly_convex.get(&Arc::as_ptr(hull).addr()).map(carried_over);
+        let convexity = convexity.filter(|finding| finding.verdict == Verdict::Pass);
+        let convexity = convexity.or_else(|| self::convexity(&subject, collider, hull, budget));
+        let findings = convexity.into_iter().chain([size]);
         let node = collider.owner.unwrap_or(collider.node);
         findings
             .map(|finding| (node, Finding { context: collider.label.clone(), ..finding }))
@@ -63,16 +84,35 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
     Finding::worst_of_each(inspection.asset.colliders.par_iter().flat_map_iter(judge).collect())
 }
 
-/// How far the hull lies from the mesh that it is made of. `None` for a hull of bare points.
+/// By allocation: the hulls that have several instances and are as convex as rounding lets them be, each
+/// measured once in its own axes.
+fn plainly_convex(colliders: &[Collider]) -> FxHashMap<usize, Farthest> {
+    let mut uses = FxHashMap::<usize, (&Hull, usize)>::default();
+    for collider in colliders {
+        if let Shape::Hull(hull) = &collider.shape {
+            uses.entry(Arc::as_ptr(hull).addr()).or_insert((hull, 0)).1 += 1;
+        }
+    }
+    let measured = |(address, (hull, _)): (usize, (&Hull, usize))| {
+        let rounding = ROUNDING_SHARE * hull.boundary.bounds().diagonal();
+        let found = concavity(hull, DAffine3::IDENTITY, rounding)?;
+        (found.bound <= rounding).then_some((address, found))
+    };
+    uses.into_par_iter().filter(|(_, (_, count))| *count > 1).filter_map(measured).collect()
+}
+
 fn convexity(subject: &str, collider: &Collider, hull: &Hull, budget: f64) -> Option<Finding> {
-    let written = Some(Surface::new(hull.written.placed(collider.world)))
-        .filter(|written| !written.is_empty())?;
-    let boundary: Vec<_> = hull.boundary.placed(collider.world).collect();
-    let found =
-        directed_hausdorff(&boundary, &written, &Exposure::ALL, Precision { budget, slack: 0.0 });
-    let fix = "an engine will fill this hollow: split the mesh into convex parts, or delete it and run `forge cook`";
-    let finding = Finding::measured(subject, Check::CONVEXITY, found.bound, budget, fix);
+    let found = concavity(hull, collider.world, budget)?;
+    let finding = Finding::measured(subject, Check::CONVEXITY, found.bound, budget, FIX);
     Some(Finding { point: Some(found.point), samples: found.patches, ..finding })
+}
+
+/// How far the hull lies from the mesh that it is made of. `None` for a hull of bare points.
+fn concavity(hull: &Hull, world: DAffine3, budget: f64) -> Option<Farthest> {
+    let written =
+        Some(Surface::new(hull.written.placed(world))).filter(|written| !written.is_empty())?;
+    let boundary: Vec<_> = hull.boundary.placed(world).collect();
+    Some(directed_hausdorff(&boundary, &written, &Exposure::ALL, Precision { budget, slack: 0.0 }))
 }
 
 /// A concave mesh that makes `phantom` fail is that finding's cause, and not a second fault.

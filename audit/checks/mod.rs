@@ -3,6 +3,7 @@
 //! To add one, write a file like `drop.rs`, with its [`Check`] constant and its function, and list the
 //! two in [`ALL`]. Budgets and waivers in forge.toml, every report and the baselines then know it.
 
+mod copies;
 mod drop;
 mod engine;
 mod fit;
@@ -10,6 +11,7 @@ mod hulls;
 mod opening;
 mod springs;
 mod track;
+mod walk;
 
 use std::cmp::Ordering;
 use std::sync::LazyLock;
@@ -30,6 +32,7 @@ const ALL: &[Entry] = &[
     (fit::check, &[Check::PHANTOM, Check::MISSING, Check::FILLED]),
     (opening::check, &[Check::OPENING]),
     (track::check, &[Check::FLOOR, Check::WALL, Check::RIM, Check::ROOF, Check::SEAM, Check::ROLL]),
+    (walk::check, &[Check::WALK]),
     (drop::check, &[Check::DROP]),
     (hulls::check, &[Check::CONVEXITY, Check::HULL_SIZE]),
     (springs::check, &[Check::CLIPPING, Check::COLLIDER_SIZE, Check::REST_DRIFT]),

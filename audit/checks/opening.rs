@@ -12,6 +12,7 @@ use forge_asset::{Collider, Piece, readable};
 use glam::{DAffine3, DMat3, DVec3, dvec3};
 use rayon::prelude::*;
 
+use super::copies;
 use crate::check::{Check, Release};
 use crate::finding::Finding;
 use crate::inspection::Inspection;
@@ -34,15 +35,22 @@ const TIGHTER_BOX: f64 = 0.8;
 const CAP_REACH: f64 = 0.1;
 
 pub fn check(inspection: &Inspection) -> Vec<Finding> {
-    let groups = groups(inspection);
-    let by_node = groups.par_iter().flat_map_iter(|pieces| of_group(inspection, pieces));
-    Finding::worst_of_each(by_node.collect())
+    let (alone, sharing) = groups(inspection);
+    let of_piece = |piece: &Piece| {
+        Vec::from_iter(of_group(inspection, &[piece]).into_iter().map(|(_, finding)| finding))
+    };
+    let of_alone = copies::measure_each(inspection, &alone, &of_piece);
+    let mut by_node: Vec<_> =
+        of_alone.into_iter().map(|(it, finding)| (it.node, finding)).collect();
+    by_node.par_extend(sharing.par_iter().flat_map_iter(|pieces| of_group(inspection, pieces)));
+    Finding::worst_of_each(by_node)
 }
 
-/// Pieces that share colliders are looked through together, as they may stand in each other's way.
-fn groups<'a>(inspection: &Inspection<'a>) -> Vec<Vec<&'a Piece>> {
+/// The pieces with colliders of their own, and the groups that share theirs. Those are looked through
+/// together, as they may stand in each other's way.
+fn groups<'a>(inspection: &Inspection<'a>) -> (Vec<&'a Piece>, Vec<Vec<&'a Piece>>) {
     let Inspection { asset, coverage, .. } = inspection;
-    let mut groups = Vec::new();
+    let mut alone = Vec::new();
     let mut sharing = BTreeMap::<(usize, Vec<usize>), Vec<&Piece>>::new();
     for piece in inspection.judged_pieces() {
         let own = coverage.own(piece);
@@ -51,12 +59,11 @@ fn groups<'a>(inspection: &Inspection<'a>) -> Vec<Vec<&'a Piece>> {
             let key =
                 (asset.scene_of(piece), owners.chain(coverage.compound_owners(piece)).collect());
             sharing.entry(key).or_default().push(piece);
-        } else {
-            groups.push(vec![piece]);
+        } else if own.iter().any(|collider| collider.is_solid()) {
+            alone.push(piece);
         }
     }
-    groups.extend(sharing.into_values());
-    groups
+    (alone, sharing.into_values().collect())
 }
 
 fn of_group(inspection: &Inspection, pieces: &[&Piece]) -> Vec<(usize, Finding)> {
@@ -96,12 +103,13 @@ impl Terms {
         let budget = budgets.fit(Check::OPENING, colliders, piece.diagonal);
         let ball = budgets.any_ball(colliders);
         let excusing_ball = budgets.excusing_ball(Check::OPENING, colliders);
+        let reach = inspection.reach(piece, Check::OPENING, colliders);
         let narrowest = ball.map_or(NARROWEST * budget, |ball| ball.min(NARROWEST * budget));
         let survey = inspection.survey(piece).filter(|_| excusing_ball.is_some());
         Self {
             budget,
             ball,
-            least_radius: excusing_ball.unwrap_or(narrowest),
+            least_radius: reach.unwrap_or(narrowest),
             is_track: survey.is_some_and(|it| !it.lanes.is_empty() || !it.bores.is_empty()),
         }
     }

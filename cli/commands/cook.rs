@@ -1,10 +1,12 @@
 //! `forge cook`.
 
+use std::path::Path;
+
 use anyhow::Result;
 use forge_pipeline::cook::{self, BuildId, Cooked, DepfileRequest, Request, Summary};
 use forge_pipeline::{Outcome, Project, Status};
 
-use crate::console::Console;
+use crate::console::{Console, printable};
 use crate::{args, output};
 
 pub fn run(args: &args::Cook, project: &Project, console: &Console) -> Result<Status> {
@@ -16,6 +18,7 @@ pub fn run(args: &args::Cook, project: &Project, console: &Console) -> Result<St
         clips: args.clip.clone(),
         force: args.force,
         prune: args.prune,
+        explain: args.explain,
         depfile: args.depfile.clone().map(depfile),
         shard: args.shard,
         build: BuildId::of_executable(),
@@ -27,7 +30,9 @@ pub fn run(args: &args::Cook, project: &Project, console: &Console) -> Result<St
         for shortfall in &cooked.shortfalls {
             console.fail(format_args!("failed: {label}: {shortfall}"));
         }
-        Ok(())
+        let line = |line: &String| printable(&format!("{label}: {line}").replace('\n', " ")) + "\n";
+        let explanation: String = cooked.explanation.iter().map(line).collect();
+        output::write_report(args.explain.then_some(Path::new("-")), Some(explanation))
     };
     let Summary { output, cooked, up_to_date, depfile, status } =
         cook::run(project, &request, console, print)?;

@@ -122,7 +122,7 @@ impl<'a> Problem<'a> {
     }
 
     pub fn reach(&self, tolerance: f64) -> Option<Reach<'a>> {
-        self.terms.ball.map(|ball| Reach { art: self.art, ball, tolerance })
+        self.terms.ball.map(|ball| Reach::new(self.art, ball, tolerance))
     }
 
     /// Whether a vertex must stay where it is for the prop to stand as its art does.

@@ -18,8 +18,9 @@ use rayon::prelude::*;
 use super::layout::Layout;
 use super::t_junctions::remove_t_junctions;
 use crate::error::Result;
+use crate::floors::{self, Floors};
 use crate::job::Job;
-use crate::mesh::{self, Limits, ToleranceMap, weld, welding_radius};
+use crate::mesh::{Limits, ToleranceMap, weld, welding_radius};
 use crate::recipe::Recipe;
 use crate::space::Space;
 use crate::ways::Ways;
@@ -31,9 +32,15 @@ const WELDING_SHARE: f64 = 0.03;
 const FAR_FROM_ORIGIN: f64 = 8.0;
 
 /// The collider of the pieces, at `tolerance`, in the frame of their [`job`].
-pub fn cook(job: &Job, pieces: &[(&Piece, Recipe)], tolerance: f64) -> Result<Mesh> {
+pub fn cook(
+    job: &Job,
+    floors: Option<&Floors>,
+    pieces: &[(&Piece, Recipe)],
+    tolerance: f64,
+) -> Result<Mesh> {
     let Job { ref art, space, to_world, ref passages, .. } = *job;
-    let welding_tolerance = tolerance.min(passages.least_room());
+    let tightest = floors.map_or(tolerance, |floors| tolerance / floors.slack);
+    let welding_tolerance = tightest.min(passages.least_room());
 
     let placed = |(piece, _): &(&Piece, Recipe)| {
         let mesh = Mesh::clone(&piece.mesh).transformed(to_world.inverse() * piece.world);
@@ -54,7 +61,7 @@ pub fn cook(job: &Job, pieces: &[(&Piece, Recipe)], tolerance: f64) -> Result<Me
     let seams = Seams { level, layout: Layout::of(&balls, to_world)? };
     let least = (1.0 - WELDING_SHARE) * tolerance;
     let limits = Limits { tolerance: least, map: &seams, passages };
-    mesh::cook(whole, art, space, &job.ups, limits)
+    floors::simplify(job, floors, whole, limits)
 }
 
 /// All the pieces as one, under the first one's recipe and the least of their tolerances.
@@ -71,6 +78,7 @@ pub fn job(asset: &Asset, pieces: &[(&Piece, Recipe)], ways: &Ways) -> Job {
         tolerance: tolerances.fold(f64::MAX, f64::min),
         keeps_shapes: true,
         ups: vec![DVec3::Y],
+        reach: None,
         passages: all.iter().flat_map(|piece| ways.legs_near(piece, to_world.inverse())).collect(),
     }
 }

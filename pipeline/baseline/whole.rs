@@ -10,7 +10,7 @@ use forge_audit::report::{self, Suite, junit};
 use forge_sim::spring::Backend;
 
 use super::store::Store;
-use crate::audit::{self, Motions};
+use crate::audit::{self, Method};
 use crate::backend::BackendChoice;
 use crate::batch::{self, Outcome};
 use crate::clips::Clips;
@@ -18,7 +18,7 @@ use crate::config::{ModelSettings, Project, Settings};
 use crate::error::{Cause, Result};
 use crate::inputs::Input;
 use crate::paths::resolved;
-use crate::progress::Progress;
+use crate::progress::{Meter, Progress};
 use crate::source::Source;
 use crate::status::Status;
 use crate::{cook, measure};
@@ -83,9 +83,9 @@ pub fn run(
     let backend = request.backend.open(progress)?;
     let clips = Clips::load(&[], project, progress)?.clips;
 
-    let work = |model: &Input| {
+    let work = |model: &Input, meter: Meter| {
         let mut record = Record::new(store.source_of(model));
-        fill(&mut record, model, project, &request.overrides, &clips, &backend)?;
+        fill(&mut record, model, project, &request.overrides, &clips, &backend, meter)?;
         Ok(match store.compare(model, &record)? {
             None => Comparison::Matches,
             Some(change) if request.update => Comparison::Updated(change),
@@ -148,18 +148,20 @@ fn fill(
     overrides: &Settings,
     clips: &[Clip],
     backend: &Backend,
+    meter: Meter,
 ) -> Result<()> {
     let settings = ModelSettings::new(project, model, overrides);
     let source = Source::new(model, project);
+    let half = |share: f64| meter(share / 2.0);
     let mut asset = source.import(&settings.assumptions())?;
     record.add_measurements(&measure::of_asset(&asset, &settings)?);
     if !asset.is_cooked() {
-        let cooked = cook::with_settings(&asset, &source, &settings, clips)?;
+        let cooked = cook::with_settings(&asset, &source, &settings, clips, &half)?;
         asset = Imported::from_gltf(&cooked.bytes, &source)?;
     }
-    record.add_colliders(&asset.colliders);
-    let motions = Motions { clips, poses: &[], segments: false };
-    record.add_findings(&audit::findings(&asset, &settings, motions));
+    record.add_colliders(&[asset.colliders.as_slice(), &asset.triggers].concat());
+    let method = Method { clips, poses: &[], segments: false, measures_each_copy: true };
+    record.add_findings(&audit::findings(&asset, &settings, method, &half));
     record.add_traces(&asset, backend)?;
     if project.records_crowds && asset.avatar.is_some() {
         record.add_crowd_traces(&asset, project.crowd, backend)?;

@@ -3,7 +3,9 @@
 //! To add a setting of the cook, give it a line in the table of `settings.rs`, and hand it to the cook in
 //! `ModelSettings::recipe`. That makes it a key of `[defaults]` and `[[rule]]`, and part of the cache key.
 
+mod explain;
 mod model;
+mod names;
 mod project;
 mod rule;
 mod schema;
@@ -12,8 +14,9 @@ mod text;
 mod unused;
 mod values;
 
-pub(crate) use model::{ModelSettings, node_names};
+pub(crate) use model::ModelSettings;
+pub(crate) use names::ModelNames;
 pub use project::{FILE_NAME, Project, TEMPLATE};
 pub use settings::Settings;
 pub(crate) use unused::RuleUse;
-pub use values::{Count, HullVertices, Metres, Speed, Triangles};
+pub use values::{Capsule, Count, Degrees, HullVertices, Metres, Speed, StepHeight, Triangles};

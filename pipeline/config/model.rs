@@ -1,13 +1,13 @@
 //! Resolves defaults, rules and overrides into the settings of one model and its nodes. Later rules beat
 //! earlier ones, and overrides beat them all.
 
-use std::collections::BTreeSet;
-
 use forge_asset::formats::Assumptions;
-use forge_asset::{Asset, Target, Tolerance};
+use forge_asset::physics::Substance;
+use forge_asset::{Asset, Target, Tolerance, Walker};
 use forge_audit::{Budgets, Finding, Waiver};
-use forge_cook::Recipe;
+use forge_cook::{Recipe, Rules};
 
+use super::explain::explain;
 use super::project::Project;
 use super::rule::Rule;
 use super::settings::Settings;
@@ -18,7 +18,7 @@ pub struct ModelSettings<'a> {
     rules: Vec<&'a Rule>,
     waivers: Vec<&'a Waiver>,
     overrides: &'a Settings,
-    /// With the rules that name no nodes.
+    /// With the rules that name no nodes or materials.
     of_file: Settings,
 }
 
@@ -28,7 +28,7 @@ impl<'a> ModelSettings<'a> {
         let rules: Vec<&Rule> =
             project.rules.iter().filter(|rule| rule.covers_file(&paths)).collect();
         let waivers = project.waivers.iter().filter(|(file, _)| paths.contains(file));
-        let of_file = layered(rules.iter().filter(|rule| rule.nodes.is_empty()), overrides);
+        let of_file = layered(rules.iter().filter(|rule| rule.is_for_whole_files()), overrides);
         Self { rules, waivers: waivers.map(|(_, waiver)| waiver).collect(), overrides, of_file }
     }
 
@@ -42,26 +42,9 @@ impl<'a> ModelSettings<'a> {
         }
     }
 
-    /// `None` for a node that gets no collider.
-    pub fn recipe(&self, node: &str) -> Option<Recipe> {
-        let settings = self.of_node(node);
-        settings.collider.unwrap_or(true).then(|| Recipe {
-            shape: settings.shape.unwrap_or_default(),
-            tolerance: Tolerance(settings.tolerance),
-            ball: settings.ball.map(|ball| ball.0),
-            merge: settings.merge.unwrap_or(false),
-            body: settings.body.unwrap_or_default(),
-            max_hulls: settings.max_hulls,
-            hulls: settings.hulls,
-            triangles: settings.triangles.map(|count| count.0),
-            hull_vertices: settings.hull_vertices.map(|count| count.0),
-            encloses: settings.enclose.unwrap_or(false),
-            target: settings.target.unwrap_or_default(),
-        })
-    }
-
-    pub fn budgets(&self, node: &str) -> Budgets {
-        let settings = self.of_node(node);
+    pub fn budgets(&self, node: &str, material: Option<&str>) -> Budgets {
+        let settings = self.of_part(node, material);
+        let walker = walker(&settings);
         let mut by_check = settings.budgets;
         if self.overrides.tolerance.is_some() {
             by_check.retain(|check, _| {
@@ -71,14 +54,15 @@ impl<'a> ModelSettings<'a> {
         Budgets {
             tolerance: settings.tolerance,
             by_check,
-            is_exempt: settings.collider == Some(false),
+            is_exempt: settings.collider == Some(false) || settings.trigger == Some(true),
+            walker,
             ball: settings.ball.map(|ball| ball.0),
             speed: settings.speed.map(|speed| speed.0),
         }
     }
 
     pub fn ball(&self, node: &str) -> Option<f64> {
-        self.of_node(node).ball.map(|ball| ball.0)
+        self.of_part(node, None).ball.map(|ball| ball.0)
     }
 
     pub fn assumptions(&self) -> Assumptions {
@@ -102,9 +86,63 @@ impl<'a> ModelSettings<'a> {
         self.waivers.iter().for_each(|waiver| waiver.extend_to_newer_checks(findings));
     }
 
-    fn of_node(&self, node: &str) -> Settings {
-        layered(self.rules.iter().filter(|rule| rule.covers_node(node)), self.overrides)
+    /// Whether some rule has decided what becomes of the material.
+    pub fn names_material(&self, label: &str) -> bool {
+        self.rules.iter().any(|rule| rule.names_material(label))
     }
+
+    /// The settings that are in force, each with where it comes from.
+    pub fn explain(&self, node: &str, material: Option<&str>) -> String {
+        explain(
+            self.rules.iter().copied().filter(|rule| rule.covers(node, material)),
+            self.overrides,
+        )
+    }
+
+    fn of_part(&self, node: &str, material: Option<&str>) -> Settings {
+        layered(self.rules.iter().filter(|rule| rule.covers(node, material)), self.overrides)
+    }
+}
+
+impl Rules for ModelSettings<'_> {
+    fn recipe(&self, node: &str, material: Option<&str>) -> Option<Recipe> {
+        let settings = self.of_part(node, material);
+        settings.collider.unwrap_or(true).then(|| Recipe {
+            shape: settings.shape.unwrap_or_default(),
+            tolerance: Tolerance(settings.tolerance),
+            ball: settings.ball.map(|ball| ball.0),
+            walker: walker(&settings),
+            stairs: settings.stairs.unwrap_or_default(),
+            is_trigger: settings.trigger.unwrap_or(false),
+            merge: settings.merge.unwrap_or(false),
+            body: settings.body.unwrap_or_default(),
+            max_hulls: settings.max_hulls,
+            hulls: settings.hulls,
+            triangles: settings.triangles.map(|count| count.0),
+            hull_vertices: settings.hull_vertices.map(|count| count.0),
+            encloses: settings.enclose.unwrap_or(false),
+            target: settings.target.unwrap_or_default(),
+        })
+    }
+
+    fn substance(&self, node: &str, material: Option<&str>) -> Substance {
+        let settings = self.of_part(node, material);
+        Substance {
+            friction: settings.friction.map(|it| it.0),
+            restitution: settings.restitution.map(|it| it.0),
+            density: settings.density.map(|it| it.0),
+            mass: settings.mass.map(|it| it.0),
+            layers: settings.layer.map(|it| it.0).unwrap_or_default(),
+            collides_with: settings.collides_with.map(|it| it.0),
+            is_trigger: settings.trigger.unwrap_or(false),
+        }
+    }
+}
+
+fn walker(settings: &Settings) -> Option<Walker> {
+    let capsule = settings.walker?;
+    let step = settings.step_height.map(|step| step.0.min(capsule.height));
+    Some(Walker::new(capsule.radius, capsule.height, step, settings.max_slope.map(|it| it.0)))
 }
 
 fn layered<'a>(rules: impl Iterator<Item = &'a &'a Rule>, overrides: &Settings) -> Settings {
@@ -112,13 +150,4 @@ fn layered<'a>(rules: impl Iterator<Item = &'a &'a Rule>, overrides: &Settings) 
     rules.for_each(|rule| settings.overlay(&rule.settings));
     settings.overlay(overrides);
     settings
-}
-
-/// The names that a rule's `nodes` can match: those of the visible nodes and the springs, each once.
-pub fn node_names(asset: &Asset) -> Vec<String> {
-    let mut names: BTreeSet<String> =
-        asset.pieces.iter().map(|piece| asset.label(piece.node)).collect();
-    let springs = asset.avatar.iter().flat_map(|avatar| &avatar.chains);
-    names.extend(springs.map(|chain| chain.name.clone()));
-    names.into_iter().collect()
 }

@@ -79,9 +79,10 @@ impl Project {
         let folder = file.parent().unwrap_or(Path::new(""));
         let path = |written: &str| folder.join(written.replace('\\', "/"));
         let root = resolved(folder_of(file));
-        let mut rules = vec![Rule::defaults(written.defaults, &text)?];
-        for rule in written.rules {
-            rules.push(Rule::new(rule, &text)?);
+        let tables: schema::Tables = text.parse()?;
+        let mut rules = vec![Rule::defaults(written.defaults, tables.defaults, &text)?];
+        for (rule, table) in written.rules.into_iter().zip(tables.rule) {
+            rules.push(Rule::new(rule, table, &text)?);
         }
         let mut waivers = Vec::new();
         for waiver in written.waivers {

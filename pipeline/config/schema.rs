@@ -24,6 +24,14 @@ pub(super) struct File {
     pub crowd: CrowdSettings,
 }
 
+/// The same settings untyped, to be quoted back.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Tables {
+    pub defaults: toml::Table,
+    pub rule: Vec<toml::Table>,
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Waiver {

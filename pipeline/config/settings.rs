@@ -5,13 +5,16 @@ use std::num::NonZeroUsize;
 
 use forge_asset::formats::UpAxis;
 use forge_asset::physics::BodyKind;
-use forge_asset::{Length, Target};
+use forge_asset::{Length, Stairs, Target};
 use forge_audit::Check;
 use forge_cook::ShapeChoice;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::values::{HullVertices, Metres, Names, Speed, Triangles};
+use super::values::{
+    Capsule, Degrees, Friction, HullVertices, Layers, Metres, Names, Positive, Restitution, Speed,
+    StepHeight, Triangles,
+};
 
 /// What a setting can differ between.
 #[derive(PartialEq)]
@@ -65,6 +68,7 @@ macro_rules! settings {
         pub(super) struct WrittenRule {
             pub files: Option<Spanned<Names>>,
             pub nodes: Option<Spanned<Names>>,
+            pub materials: Option<Spanned<Names>>,
             $($key: $value,)*
         }
 
@@ -79,6 +83,12 @@ macro_rules! settings {
             pub(super) fn overlay(&mut self, above: &Self) {
                 self.give_way_to(above);
                 $(self.$key.overlay(&above.$key);)*
+            }
+
+            /// Those that are set.
+            pub(super) fn keys(&self) -> impl Iterator<Item = &'static str> {
+                let keys = [$((stringify!($key), self.$key.is_set()),)*];
+                keys.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key)
             }
 
             /// The first key that is set and cannot differ between the nodes of a file.
@@ -99,6 +109,11 @@ settings! {
     ball: Option<Metres> => Node,
     /// Of the ball, in an audit.
     speed: Option<Speed> => Node,
+    /// The character that must get through.
+    walker: Option<Capsule> => Node,
+    step_height: Option<StepHeight> => Node,
+    max_slope: Option<Degrees> => Node,
+    stairs: Option<Stairs> => Node,
     merge: Option<bool> => Node,
     body: Option<BodyKind> => Node,
     max_hulls: Option<NonZeroUsize> => Node,
@@ -112,6 +127,16 @@ settings! {
     target: Option<Target> => File,
     /// `false` cooks none, and lets the audit accept that.
     collider: Option<bool> => Node,
+    friction: Option<Friction> => Node,
+    restitution: Option<Restitution> => Node,
+    /// In kg/m³.
+    density: Option<Positive> => Node,
+    /// Of a whole body, in kg.
+    mass: Option<Positive> => Node,
+    layer: Option<Layers> => Node,
+    collides_with: Option<Layers> => Node,
+    /// Senses what enters it, and stops nothing.
+    trigger: Option<bool> => Node,
     budgets: BTreeMap<Check, Length> => Node,
     /// One unit of a source that does not state its own.
     unit: Option<Metres> => File,
@@ -120,8 +145,15 @@ settings! {
 }
 
 impl Settings {
-    /// Some keys imply a mesh and others convex parts. Where two layers disagree, the upper one decides.
+    /// Some keys imply a mesh and others convex parts, and a density implies a mass. Where two layers
+    /// disagree, the upper one decides.
     fn give_way_to(&mut self, above: &Self) {
+        if above.density.is_some() {
+            self.mass = None;
+        }
+        if above.trigger == Some(true) {
+            self.collider = None;
+        }
         let implies_convex = above.hulls.is_some() || above.enclose == Some(true);
         if implies_convex {
             self.merge = None;

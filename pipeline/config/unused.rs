@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::names::ModelNames;
 use super::project::Project;
-use super::rule::Pattern;
+use super::rule::{Pattern, Rule};
 use super::text::suggestion;
 use crate::inputs::Input;
 use crate::progress::{Notice, Progress};
@@ -15,8 +16,16 @@ pub struct RuleUse<'a> {
     files: BTreeSet<String>,
     /// Files whose nodes this run has not seen.
     unseen: BTreeSet<String>,
-    /// Node patterns that have not matched yet, each with its rule and the nearest name so far.
-    waiting: Vec<(usize, &'a Pattern, Option<String>)>,
+    waiting: Vec<Unmatched<'a>>,
+}
+
+/// A pattern for nodes or materials that has not matched yet.
+struct Unmatched<'a> {
+    rule: &'a Rule,
+    pattern: &'a Pattern,
+    is_for_materials: bool,
+    /// Of the names so far. `None` until a model that it covers is seen, and empty if that had no name.
+    nearest: Option<String>,
 }
 
 impl<'a> RuleUse<'a> {
@@ -26,26 +35,36 @@ impl<'a> RuleUse<'a> {
             files.extend(project.source_paths().cloned());
             files.extend(models.iter().flat_map(|model| project.paths_of(model)));
         }
-        let rules = project.rules.iter().enumerate();
-        let waiting =
-            rules.flat_map(|(index, rule)| rule.nodes.iter().map(move |p| (index, p, None)));
-        Self { project, unseen: files.clone(), files, waiting: waiting.collect() }
+        let mut waiting = Vec::new();
+        for rule in &project.rules {
+            for (patterns, is_for_materials) in [(&rule.nodes, false), (&rule.materials, true)] {
+                let unmatched =
+                    |pattern| Unmatched { rule, pattern, is_for_materials, nearest: None };
+                waiting.extend(patterns.iter().map(unmatched));
+            }
+        }
+        Self { project, unseen: files.clone(), files, waiting }
     }
 
-    pub fn saw(&mut self, model: &Input, nodes: &[String]) {
+    pub fn saw(&mut self, model: &Input, names: &ModelNames) {
         if self.waiting.is_empty() {
             return;
         }
         let paths = self.project.paths_of(model);
         paths.iter().for_each(|path| _ = self.unseen.remove(path));
-        self.waiting.retain_mut(|(rule, pattern, nearest)| {
-            if !self.project.rules[*rule].covers_file(&paths) {
+        let [nodes, materials] = [names.nodes(), names.materials()];
+        self.waiting.retain_mut(|Unmatched { rule, pattern, is_for_materials, nearest }| {
+            if !rule.covers_file(&paths) {
                 return true;
             }
-            let names = nodes.iter().chain(nearest.as_ref());
-            *nearest =
-                names.min_by_key(|name| strsim::damerau_levenshtein(&pattern.text, name)).cloned();
-            !nodes.iter().any(|name| pattern.matches(name))
+            let names = if *is_for_materials { &materials } else { &nodes };
+            if names.iter().any(|name| pattern.matches(name)) {
+                return false;
+            }
+            let known = names.iter().copied().chain(nearest.as_deref().filter(|it| !it.is_empty()));
+            let distance = |name: &&str| strsim::damerau_levenshtein(&pattern.text, name);
+            *nearest = Some(known.min_by_key(distance).unwrap_or_default().into());
+            true
         });
     }
 
@@ -58,13 +77,14 @@ impl<'a> RuleUse<'a> {
                     .notice(Notice::UnusedRule(format!("{place}: `{text}` matches no file{hint}")));
             }
         }
-        for (rule, Pattern { place, text, .. }, nearest) in &self.waiting {
-            let may_match =
-                |file: &String| self.project.rules[*rule].covers_file(std::slice::from_ref(file));
+        for Unmatched { rule, pattern, is_for_materials, nearest } in &self.waiting {
+            let Pattern { place, text, .. } = pattern;
+            let may_match = |file: &String| rule.covers_file(std::slice::from_ref(file));
             if nearest.is_some() && !self.unseen.iter().any(may_match) {
-                let hint = suggestion(text, nearest.as_deref());
-                progress
-                    .notice(Notice::UnusedRule(format!("{place}: `{text}` matches no node{hint}")));
+                let kind = if *is_for_materials { "material" } else { "node" };
+                let hint = suggestion(text, nearest.as_deref().filter(|it| !it.is_empty()));
+                let text = format!("{place}: `{text}` matches no {kind}{hint}");
+                progress.notice(Notice::UnusedRule(text));
             }
         }
     }

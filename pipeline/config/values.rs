@@ -1,8 +1,10 @@
 //! Values as flags and forge.toml write them.
 
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use forge_asset::Length;
+use forge_asset::{Length, Walker};
 use serde::{Deserialize, Deserializer};
 
 /// A positive length that belongs to no mesh, and so is no percentage.
@@ -26,26 +28,123 @@ impl TryFrom<Length> for Metres {
     }
 }
 
-/// In m/s.
+/// A standing capsule, written `0.3x1.7`. Both lengths are in metres.
 #[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(try_from = "toml::Value")]
-pub struct Speed(pub f64);
+#[serde(try_from = "String")]
+pub struct Capsule {
+    pub radius: f64,
+    /// From sole to crown.
+    pub height: f64,
+}
 
-impl FromStr for Speed {
+impl FromStr for Capsule {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let number = text.trim().trim_end_matches("m/s").trim().parse().ok();
-        let speed = number.filter(|speed| (1e-6..=1e4).contains(speed)).map(Self);
-        speed.ok_or(format!("`{text}` is not a speed; write metres a second, such as 2.5"))
+        let (radius, height) = text.split_once(['x', 'X', '×']).ok_or(format!(
+            "`{text}` is not a walker; write its radius and its whole height, such as 0.3x1.7"
+        ))?;
+        let [Metres(radius), Metres(height)] = [radius.parse()?, height.parse()?];
+        if height < 2.0 * radius {
+            return Err(format!(
+                "`{text}` is less tall than wide; write the radius first, and then the whole height"
+            ));
+        }
+        let is_sound = Walker::new(radius, height, None, None).is_sound();
+        is_sound
+            .then_some(Self { radius, height })
+            .ok_or(format!("`{text}` is no size for a walker"))
     }
 }
 
-impl TryFrom<toml::Value> for Speed {
+impl TryFrom<String> for Capsule {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+/// Declares a number that is parsed from its text, whether or not forge.toml has that in quotes.
+macro_rules! number {
+    ($(#[$doc:meta])* $name:ident, $parse:expr) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Deserialize)]
+        #[serde(try_from = "toml::Value")]
+        pub struct $name(pub f64);
+
+        impl FromStr for $name {
+            type Err = String;
+
+            fn from_str(text: &str) -> Result<Self, String> {
+                $parse(text).map(Self)
+            }
+        }
+
+        impl TryFrom<toml::Value> for $name {
+            type Error = String;
+
+            fn try_from(value: toml::Value) -> Result<Self, String> {
+                value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+            }
+        }
+    };
+}
+
+number!(
+    /// In m/s.
+    Speed,
+    |text| within(text, &["m/s"], 1e-6..=1e4, "a speed; write metres a second, such as 2.5")
+);
+number!(
+    /// A slope.
+    Degrees,
+    |text| within(text, &["°", "deg"], 1.0..=89.0, "a slope; write degrees from 1 to 89")
+);
+number!(
+    /// In metres. It is zero for a character that cannot step.
+    StepHeight,
+    |text: &str| within(text, &["mm", "cm", "m"], 0.0..=0.0, "").or_else(|_| Ok::<_, String>(text.parse::<Metres>()?.0))
+);
+number!(Friction, |text| within(text, &[], 0.0..=1e3, "a friction; write 0 or more, such as 0.6"));
+number!(Restitution, |text| within(text, &[], 0.0..=1.0, "a restitution; write 0 to 1"));
+number!(
+    /// A mass or a density.
+    Positive,
+    |text| within(text, &["kg/m3", "kg/m³", "kg"], 1e-12..=1e15, "a positive number of kg, or of kg/m³")
+);
+
+/// A number that may have one of `units` after it. An error says that the text is not `what`.
+fn within(
+    text: &str,
+    units: &[&str],
+    range: RangeInclusive<f64>,
+    what: &str,
+) -> Result<f64, String> {
+    let bare = units.iter().find_map(|unit| text.trim().strip_suffix(unit)).unwrap_or(text);
+    let number = bare.trim().parse().ok().filter(|number| range.contains(number));
+    number.ok_or(format!("`{text}` is not {what}"))
+}
+
+/// One collision layer or a list of them, by names or, as in Godot and Unity, by numbers.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub struct Layers(pub Vec<String>);
+
+impl TryFrom<toml::Value> for Layers {
     type Error = String;
 
     fn try_from(value: toml::Value) -> Result<Self, String> {
-        value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+        let name = |layer: &toml::Value| match layer {
+            toml::Value::String(name) if !name.is_empty() => Ok(name.clone()),
+            toml::Value::Integer(number) => Ok(number.to_string()),
+            _ => {
+                Err(format!("`{layer}` is not a layer; write a name in quotes, or a whole number"))
+            }
+        };
+        let layers = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
+        let names: BTreeSet<String> = layers.iter().map(name).collect::<Result<_, _>>()?;
+        Ok(Self(names.into_iter().collect()))
     }
 }
 

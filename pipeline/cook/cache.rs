@@ -3,6 +3,7 @@
 //! Each output has a receipt in a hidden folder. A receipt holds the hash of its output, so whatever
 //! order two cooks or a kill leave the files in, a receipt that does not belong is not believed.
 
+use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
@@ -10,6 +11,7 @@ use std::{fs, io};
 use forge_asset::Files;
 use serde::{Deserialize, Serialize};
 
+use crate::config::ModelNames;
 use crate::error::{Cause, Result};
 use crate::files::{self, Hashes, hash};
 use crate::paths::{name_key, relative, resolved};
@@ -36,8 +38,12 @@ pub struct Receipt {
 /// What a cook has to say, kept so that a second cook can say it too.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Report {
-    /// The distinct names of the visible nodes and springs.
-    pub nodes: Vec<String>,
+    /// Receipts of other builds may lack these, and are still read for their outputs.
+    #[serde(default)]
+    pub names: ModelNames,
+    /// The blended and masked materials that were made solid.
+    #[serde(default)]
+    pub see_through: BTreeSet<String>,
     pub is_avatar: bool,
     pub warnings: Vec<String>,
     pub shortfalls: Vec<String>,

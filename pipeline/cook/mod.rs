@@ -8,6 +8,7 @@ mod depfile;
 mod model;
 mod prune;
 mod request;
+mod see_through;
 mod whole;
 
 pub use build_id::BuildId;

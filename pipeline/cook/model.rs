@@ -5,20 +5,21 @@ use std::path::PathBuf;
 use forge_asset::clip::Clip;
 use forge_asset::formats::{Format, Standing, mjcf};
 use forge_asset::{Files, Imported, Target};
-use forge_cook::{Cooked, Order};
+use forge_cook::{Cooked, Order, Rules};
 
 use super::cache::{Cache, Receipt, Report};
 use super::request::Request;
-use crate::config::{ModelSettings, Project, Settings, node_names};
+use crate::config::{ModelNames, ModelSettings, Project, Settings};
 use crate::error::{Cause, Result};
 use crate::files::hash;
 use crate::inputs::Input;
 use crate::paths::slashed;
+use crate::progress::Meter;
 use crate::source::Source;
 
 /// Cooks an asset that belongs to no project, as a whole cook would, and writes nothing.
 pub fn in_memory(asset: &Imported, files: &dyn Files, settings: &Settings) -> Result<Cooked> {
-    with_settings(asset, files, &ModelSettings::alone(settings), &[])
+    with_settings(asset, files, &ModelSettings::alone(settings), &[], &|_| ())
 }
 
 pub fn with_settings(
@@ -26,9 +27,9 @@ pub fn with_settings(
     files: &dyn Files,
     settings: &ModelSettings,
     clips: &[Clip],
+    progress: Meter,
 ) -> Result<Cooked> {
-    let order =
-        Order { recipe_for: &|node| settings.recipe(node), clips, target: settings.target() };
+    let order = Order { rules: settings, clips, target: settings.target(), progress };
     Ok(forge_cook::cook(asset, files, &order).map_err(Cause::Cook)?)
 }
 
@@ -66,7 +67,7 @@ impl<'a> CookRun<'a> {
     }
 
     /// Brings one model's output up to date.
-    pub fn refresh(&self, model: &Input) -> Result<Refreshed> {
+    pub fn refresh(&self, model: &Input, meter: Meter) -> Result<Refreshed> {
         let format = Format::of(&model.name);
         if let Some(format) = format.filter(|format| format.standing == Standing::OnlyIfNamed) {
             return Err(Cause::NotCookable { format: format.name }.into());
@@ -92,7 +93,7 @@ impl<'a> CookRun<'a> {
 
         let asset = source.import_from(&bytes, &settings.assumptions())?;
         drop(bytes);
-        let Made { files, notes, report } = self.make(model, asset, &source, &settings)?;
+        let Made { files, notes, report } = self.make(model, asset, &source, &settings, meter)?;
         let receipt = Receipt {
             source: source_key,
             recipe: self.cache_key(&content, &settings, &report),
@@ -111,8 +112,13 @@ impl<'a> CookRun<'a> {
         let target = settings.target();
         let assumptions = settings.assumptions();
         let clips = if report.is_avatar { self.clips_hash.as_str() } else { "" };
-        let recipes: Vec<_> = report.nodes.iter().map(|node| settings.recipe(node)).collect();
-        hash(format!("{build} {target:?} {assumptions:?} {content} {clips} {recipes:?}").as_bytes())
+        let terms = |(node, it)| (settings.recipe(node, it), settings.substance(node, it));
+        let mut recipes = blake3::Hasher::new();
+        for terms in report.names.pairs().map(terms) {
+            recipes.update(format!("{terms:?}").as_bytes());
+        }
+        let recipes = recipes.finalize();
+        hash(format!("{build} {target:?} {assumptions:?} {content} {clips} {recipes}").as_bytes())
     }
 
     fn make(
@@ -121,9 +127,10 @@ impl<'a> CookRun<'a> {
         asset: Imported,
         source: &Source,
         settings: &ModelSettings,
+        meter: Meter,
     ) -> Result<Made> {
-        let Cooked { bytes, products, notes, mut warnings, shortfalls } =
-            with_settings(&asset, source, settings, self.clips)?;
+        let Cooked { bytes, products, see_through, notes, mut warnings, shortfalls } =
+            with_settings(&asset, source, settings, self.clips, meter)?;
         let mut files = Vec::new();
         if settings.target() == Target::Mujoco {
             let stem = model.name.file_stem().unwrap_or_default().to_string_lossy();
@@ -135,7 +142,8 @@ impl<'a> CookRun<'a> {
         }
         files.push((model.cooked_name(), bytes));
         let report = Report {
-            nodes: node_names(&asset),
+            names: ModelNames::of(&asset),
+            see_through,
             is_avatar: asset.avatar.is_some(),
             warnings: [asset.asset.warnings, warnings].concat(),
             shortfalls,

@@ -19,6 +19,8 @@ pub struct Request {
     pub force: bool,
     /// Remove outputs whose source is gone.
     pub prune: bool,
+    /// Say which rule decided what.
+    pub explain: bool,
     pub depfile: Option<DepfileRequest>,
     pub shard: Option<Shard>,
     /// Outputs of any other build are out of date.
@@ -42,6 +44,8 @@ pub struct Cooked {
     pub warnings: Vec<String>,
     /// Tolerances that could not be met.
     pub shortfalls: Vec<String>,
+    /// If that was asked for: a line for each node and material, with its settings and where they come from.
+    pub explanation: Vec<String>,
 }
 
 pub struct Summary {

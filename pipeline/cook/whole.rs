@@ -8,9 +8,10 @@ use super::dependencies::Dependencies;
 use super::model::{CookRun, Refreshed};
 use super::prune::sweep;
 use super::request::{Cooked, Request, Summary};
+use super::see_through;
 use crate::batch::{self, Outcome};
 use crate::clips::Clips;
-use crate::config::{Project, RuleUse};
+use crate::config::{ModelSettings, Project, RuleUse};
 use crate::error::{Cause, Result};
 use crate::inputs::{Input, Inputs};
 use crate::paths::slashed;
@@ -47,20 +48,31 @@ pub fn run(
     let mut cooked = 0;
     let mut up_to_date = 0;
     let mut fell_short = false;
+    let mut see_through = BTreeSet::new();
     let hear = |model: &Input, outcome: Outcome<Refreshed>| {
         let refreshed = outcome.result.as_ref().ok();
         if let Some(dependencies) = &mut dependencies {
             dependencies.add(model, refreshed.map(|refreshed| &refreshed.receipt));
         }
+        let settings = ModelSettings::new(project, model, &request.overrides);
         if let Some(Refreshed { receipt, notes }) = refreshed {
             match notes {
                 Some(_) => cooked += 1,
                 None => up_to_date += 1,
             }
             fell_short |= !receipt.report.shortfalls.is_empty();
-            rule_use.saw(model, &receipt.report.nodes);
+            rule_use.saw(model, &receipt.report.names);
+            let unnamed =
+                receipt.report.see_through.iter().filter(|it| !settings.names_material(it));
+            see_through.extend(unnamed.cloned());
         }
+        let line = |(node, material): (&str, Option<&str>)| {
+            let of_material = material.map(|it| format!(", material {it}")).unwrap_or_default();
+            format!("{node}{of_material}: {}", settings.explain(node, material))
+        };
         on_model(outcome.map(|Refreshed { receipt, notes }| Cooked {
+            explanation:
+                receipt.report.names.pairs().filter(|_| request.explain).map(line).collect(),
             output: output.join(model.cooked_name()),
             was_up_to_date: notes.is_none(),
             notes: notes.unwrap_or_default(),
@@ -68,7 +80,9 @@ pub fn run(
             shortfalls: receipt.report.shortfalls,
         }))
     };
-    let finished = batch::run("cooking", &inputs, progress, |model| run.refresh(model), hear)?;
+    let finished =
+        batch::run("cooking", &inputs, progress, |model, meter| run.refresh(model, meter), hear)?;
+    see_through::warn(&see_through, progress);
     rule_use.report_rules(progress);
 
     let output_name = |model: &Input| slashed(&model.cooked_name());

@@ -48,6 +48,14 @@ impl Input {
         self.root.resolved.join(&self.name)
     }
 
+    /// In bytes, with the buffer that exporters put beside a `.gltf` under its name.
+    pub fn size(&self) -> u64 {
+        let path = self.path();
+        let is_gltf = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("gltf"));
+        let files = is_gltf.then(|| path.with_extension("bin")).into_iter().chain([path]);
+        files.filter_map(|file| file.metadata().ok()).map(|found| found.len()).sum()
+    }
+
     /// A file whose extension no format claims is read as glTF, and stands as that does.
     pub fn standing(&self) -> Standing {
         Format::of(&self.name).map_or(Standing::Preferred, |format| format.standing)

@@ -2,6 +2,7 @@
 
 mod aabb;
 mod bvh;
+mod creases;
 mod hull;
 mod islands;
 mod mesh;
@@ -18,6 +19,7 @@ mod union_find;
 
 pub use aabb::Aabb;
 pub use bvh::Bvh;
+pub use creases::{Crease, creases};
 pub use hull::{convex_hull, reduced_hull};
 pub use mesh::{EdgeUse, Mesh};
 pub use moments::{Moments, spread_of};

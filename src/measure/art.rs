@@ -74,6 +74,7 @@ impl<'a> ArtView<'a> {
             pieces.first().is_some_and(|first| asset.scene_of(other) == asset.scene_of(first))
                 && bounds.distance_squared(other.bounds.centre()) == 0.0
                 && !other.mesh.faces.is_empty()
+                && !asset.nodes[other.node].is_coarser_level
         };
         let neighbour = |other: &Piece| {
             let found =

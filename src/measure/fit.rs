@@ -31,15 +31,17 @@ pub struct Scope<'a> {
     pub zone: Option<&'a Zone>,
     /// Convex shapes may fill what a ball of this radius cannot reach.
     pub ball: Option<f64>,
+    /// Nothing counts inside these watertight solids, where a ramp stands for stairs.
+    pub excused: Option<&'a Surface>,
 }
 
 impl Scope<'_> {
     pub fn everywhere(budget: f64) -> Self {
-        Self { budget, zone: None, ball: None }
+        Self { budget, zone: None, ball: None, excused: None }
     }
 
     fn reach<'a>(&self, art: &'a Art) -> Option<Reach<'a>> {
-        self.ball.map(|ball| Reach { art, ball, tolerance: self.budget })
+        self.ball.map(|ball| Reach::new(art, ball, self.budget))
     }
 }
 
@@ -125,7 +127,9 @@ impl Collision {
         if art.surface.is_empty() {
             return None;
         }
-        let of_sheets = || self.bound(&self.sheets, &art.surface, &Exposure::ALL, scope);
+        let all_over =
+            scope.excused.map_or(Exposure::ALL, |_| Exposure::new(art.nudge(scope.budget)));
+        let of_sheets = || self.bound(&self.sheets, &art.surface, &all_over, scope);
         let of_solids = || {
             let outer = all.outer_faces(art, scope.budget).without_unreachable(scope.reach(art));
             self.bound(&self.solids, art.outline(), &outer, scope)
@@ -147,9 +151,13 @@ impl Collision {
         if self.solids.is_empty() || art.surface.is_empty() {
             return None;
         }
+        let fillable = art.solid().fillable();
+        let with_excused = scope.excused.map(|excused| {
+            Surface::new(fillable.triangles().iter().chain(excused.triangles()).copied())
+        });
         let air = Air {
             target: art.outline(),
-            solid: art.solid().fillable(),
+            solid: with_excused.as_ref().unwrap_or(fillable),
             reach: scope.reach(art),
             nudge: art.nudge(scope.budget),
         };
@@ -182,6 +190,15 @@ impl Collision {
             &exposure.without_buried(whole.solid().boundary()),
             scope,
         ))
+    }
+
+    /// The farthest that some of the art's triangles lie from the colliders' surface, inside them too, where
+    /// the scope's ball can touch them.
+    pub fn departure(&self, triangles: &Surface, art: &Art, scope: Scope) -> Option<Farthest> {
+        let exposure =
+            art.unburied(scope.budget).without_unreachable(scope.reach(art).map(Reach::by_touch));
+        let is_measurable = !triangles.is_empty() && !self.surface().is_empty();
+        is_measurable.then(|| self.bound(triangles, self.surface(), &exposure, scope))
     }
 
     /// The worst of the three distances. `filled` is left out once `phantom` is over the budget, so
@@ -225,6 +242,8 @@ impl Collision {
 
     fn bound(&self, from: &Surface, to: &Surface, exposure: &Exposure, scope: Scope) -> Farthest {
         let precision = Precision { budget: scope.budget, slack: self.slack };
+        let exposure =
+            &scope.excused.iter().fold(exposure.clone(), |all, it| all.without_inside(it));
         let measure =
             |triangles: &[Triangle]| directed_hausdorff(triangles, to, exposure, precision);
         let found = scope.zone.map_or_else(

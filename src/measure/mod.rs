@@ -15,6 +15,7 @@ mod reach;
 mod swept;
 pub mod track;
 mod volume;
+pub mod walk;
 
 pub use art::{Art, ArtView};
 pub use distance::{Farthest, Precision, directed_hausdorff, escape, first_escape};

@@ -45,6 +45,11 @@ pub struct Leg {
 }
 
 impl Leg {
+    /// `clearance` is its distance from the art.
+    pub(super) fn new(ends: [DVec3; 2], ball: f64, clearance: f64) -> Self {
+        Self { ends, ball, spare: clearance - ball }
+    }
+
     pub fn ends(&self) -> [DVec3; 2] {
         self.ends
     }
@@ -276,8 +281,7 @@ impl Clearance<'_> {
         let near = surface.slots_in(Aabb::around(ends).grown(at_ends));
         let distances = near.map(|slot| surface.triangles()[slot].nearest_to_segment(ends).1);
         let clearance = distances.fold(at_ends, f64::min);
-        let spare = clearance - self.ball;
-        self.admits_ball(clearance).then_some(Leg { ends, ball: self.ball, spare })
+        self.admits_ball(clearance).then(|| Leg::new(ends, self.ball, clearance))
     }
 }
 

@@ -52,7 +52,7 @@ pub fn glb(scene: &Scene) -> Result<Vec<u8>> {
     for (key, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
         json[key] = list.into();
     }
-    write_glb(&json, &buffer.bytes)
+    write_glb(json.to_string().into_bytes(), &buffer.bytes)
 }
 
 /// The nodes and the roots. glTF allows no shear on a node, so a sheared one gets a nameless parent.

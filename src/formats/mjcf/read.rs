@@ -81,7 +81,9 @@ pub fn read(bytes: &[u8], files: &dyn Files, _: &Assumptions) -> Result<Imported
             art,
             world: placement.affine(),
             shape,
-            provenance: provenance.clone(),
+            instance: None,
+            provenance: provenance.clone().into(),
+            substance: Default::default(),
         };
         if !shapes.is_empty() {
             let colliders = shapes.into_iter().map(collider).collect();

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::drop_cutter::{Column, Grid, Rest};
 use crate::error::Result;
-use crate::geometry::{Surface, UnionFind};
+use crate::geometry::{Crease, Surface, UnionFind, creases};
 use crate::limits;
 
 /// Columns to the ball's radius. The cost grows as its square; a lane with less play than a column's
@@ -31,6 +31,11 @@ const LEAST_FALL: f64 = 0.5;
 const ENCLOSED: f64 = 0.99;
 /// In columns: cells that drop the ball this near to each other belong to one opening.
 const OPENING_GAP: u32 = 2;
+/// Art with more columns than this, at about 450 bytes each, is first asked whether it is open ground.
+const MANY_COLUMNS: f64 = 250_000.0;
+/// In radii of the ball: open ground has more area than this for each length of sharp edge. A lane between
+/// solid walls would have to be 64 radii wide.
+const OPEN_WIDTH: f64 = 8.0;
 
 /// The four sides of a cell, in turn.
 const STEPS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
@@ -71,17 +76,22 @@ struct Levels {
 }
 
 impl Floor {
+    /// Open ground has no lane, and so gets no cells.
     pub fn of(art: &Surface, ball: f64) -> Result<Self> {
         let pitch = ball / DENSITY as f64;
         let bounds = art.bounds().grown(ball);
         let plan_area: f64 = art.triangles().iter().map(|t| t.scaled_normal().y.abs() / 2.0).sum();
         let margin_area = 4.0 * ball * bounds.size().xz().element_sum();
-        limits::TRACK_CELLS.check(((plan_area + margin_area) / (pitch * pitch)) as u64)?;
+        let column_count = (plan_area + margin_area) / (pitch * pitch);
+        let mut floor = Self { ball, pitch, cells: Vec::new() };
+        if column_count > MANY_COLUMNS && plan_area > OPEN_WIDTH * ball * sharp_length(art) {
+            return Ok(floor);
+        }
+        limits::TRACK_CELLS.check(column_count as u64)?;
 
         let grid = Grid { art, ball, origin: bounds.min.xz() + GRID_OFFSET * pitch, pitch };
         let last_column = (bounds.size().xz() / pitch).as_ivec2();
         let slots: Vec<usize> = (0..art.triangles().len()).collect();
-        let mut floor = Self { ball, pitch, cells: Vec::new() };
         let mut columns = FxHashMap::<IVec2, Levels>::default();
         grid.visit([IVec2::ZERO, last_column], &slots, &mut |column, rests| {
             columns.insert(column, floor.add_cells(art, column, rests));
@@ -167,6 +177,10 @@ impl Floor {
         falls_into(first)
             .any(|a| falls_into(second).any(|b| a.chebyshev_distance(b) <= OPENING_GAP))
     }
+}
+
+fn sharp_length(art: &Surface) -> f64 {
+    creases(art.triangles()).iter().filter(|crease| crease.is_sharp).map(Crease::length).sum()
 }
 
 /// Inside a solid the ball lies on the back of a face. An open pipe winds round its lane as a solid

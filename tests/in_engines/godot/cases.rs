@@ -1,6 +1,6 @@
 //! What is cooked, and what is done to it in Godot.
 
-use forge_fixtures::{Scene, engines};
+use forge_fixtures::{Scene, engines, levels};
 use glam::dvec3;
 use serde::Serialize;
 
@@ -15,7 +15,12 @@ pub struct Case {
     pub source: Scene,
     #[serde(skip)]
     pub flags: &'static str,
+    /// The text of forge.toml.
+    #[serde(skip)]
+    pub rules: &'static str,
     has_floor: bool,
+    /// Where the sole of a character starts, which then walks along +X.
+    walker: Option<[f64; 3]>,
     visitors: Vec<Visitor>,
     /// The x and z of rays that come down when all has ended.
     soundings: Vec<[f64; 2]>,
@@ -33,7 +38,14 @@ pub fn cases() -> Vec<Case> {
     let cube = || engines::cube_named("Crate");
     let dynamic = |name, source| case(name, source).flags("--body dynamic").dropped();
     let for_godot = |name, source| case(name, source).flags("--target godot");
+    let hallway = |name, flags| case(name, levels::hallway()).flags(flags).walked([0.5, 0.01, 0.0]);
+    let pond = Case { rules: "[defaults]\ntrigger = true", ..case("pond", cube()) };
     vec![
+        hallway("hallway", "--walker 0.3x1.7 --stairs ramp --tolerance 10cm"),
+        hallway("hallway_convex", "--walker 0.3x1.7 --stairs ramp --tolerance 10cm --shape convex"),
+        hallway("hallway_merged", "--walker 0.3x1.7 --stairs ramp --merge"),
+        hallway("hallway_steps", "--walker 0.3x1.7"),
+        pond.shot(0.0, 2.0),
         case("crate", cube()).sounded(&[[0.0, 0.0]]),
         case("skinned", engines::skinned_cube()).sounded(&[[0.0, 0.0]]),
         case("morphed", engines::morphed_cube()),
@@ -75,7 +87,16 @@ pub fn cases() -> Vec<Case> {
 }
 
 fn case(name: &'static str, source: Scene) -> Case {
-    Case { name, source, flags: "", has_floor: false, visitors: vec![], soundings: vec![] }
+    Case {
+        name,
+        source,
+        flags: "",
+        rules: "",
+        has_floor: false,
+        walker: None,
+        visitors: vec![],
+        soundings: vec![],
+    }
 }
 
 impl Case {
@@ -90,6 +111,10 @@ impl Case {
 
     fn dropped(self) -> Self {
         Self { has_floor: true, ..self }
+    }
+
+    fn walked(self, from: [f64; 3]) -> Self {
+        Self { walker: Some(from), ..self }
     }
 
     fn sounded(self, places: &[[f64; 2]]) -> Self {

@@ -25,6 +25,8 @@ pub struct Outcome {
     pub floor: Option<f64>,
     /// Where each ended.
     pub visitors: Vec<[f64; 3]>,
+    /// Where the sole of the character was after each tick.
+    pub trail: Vec<[f64; 3]>,
     /// What each sounding hit.
     pub heights: Vec<Option<f64>>,
 }
@@ -133,6 +135,7 @@ fn play_all() -> Results {
 
 fn cook(case: &Case) -> Result<Vec<u8>, String> {
     let sandbox = Sandbox::with(&case.source);
+    sandbox.write("forge.toml", case.rules);
     let run = sandbox.forge(format!("cook model.glb -o out {}", case.flags).trim());
     if run.status == 0 { Ok(sandbox.read("out/model.glb")) } else { Err(run.stderr) }
 }

@@ -5,6 +5,7 @@ mod harness;
 
 use forge_asset::physics::DENSITY;
 use forge_fixtures::engines::{PLANK_SIZE, plank_tilt};
+use forge_fixtures::levels::{GOING, RISE, STAIRS_X, STEPS};
 use glam::{DMat3, DVec3, dvec3};
 
 use crate::support::assert_near;
@@ -259,5 +260,37 @@ fn the_godot_target_shows_every_gpu_instance() {
     check("instanced", |outcome| {
         assert_near(outcome.art_before.area, 18.0, 0.03);
         assert_heights(outcome, &[Some(0.5), Some(0.5), Some(0.5), None]);
+    });
+}
+
+#[test]
+fn a_character_walks_across_tiles_through_a_door_and_up_a_ramp() {
+    const STRIDE: f64 = 2.5 / 60.0;
+    for case in ["hallway", "hallway_convex", "hallway_merged"] {
+        check(case, |outcome| {
+            let on_tiles =
+                outcome.trail.windows(2).filter(|pair| pair[1][0] < STAIRS_X - 2.0 * GOING);
+            on_tiles.for_each(|pair| assert_near(pair[1][0] - pair[0][0], STRIDE, 0.05 * STRIDE));
+            let [x, y, z] = *outcome.trail.last().unwrap();
+            assert!(x > STAIRS_X + GOING * f64::from(STEPS), "it ended at x = {x}");
+            assert_near(y, RISE * f64::from(STEPS), SURFACE_ERROR);
+            assert_near(z, 0.0, 0.05);
+        });
+    }
+}
+
+#[test]
+fn without_a_ramp_the_character_stops_at_the_first_step() {
+    check("hallway_steps", |outcome| {
+        assert_near(outcome.trail.last().unwrap()[0], STAIRS_X - 0.3, 0.05)
+    });
+}
+
+#[test]
+fn a_trigger_is_an_area_that_stops_nothing() {
+    check("pond", |outcome| {
+        assert_bodies(outcome, &["Area3D"]);
+        assert_eq!(outcome.shapes.len(), 1);
+        assert!(outcome.visitors[0][1] < -1.0, "the ball was stopped");
     });
 }

@@ -6,6 +6,8 @@ extends SceneTree
 const TICKS := 240
 ## How far above the floor a dropped prop starts, in metres.
 const DROP_HEIGHT := 0.3
+## The character's level speed, in m/s.
+const WALKING_SPEED := 2.5
 
 
 func _initialize() -> void:
@@ -23,6 +25,8 @@ func _initialize() -> void:
 		trial.start()
 	for tick in TICKS:
 		await physics_frame
+		for trial: Trial in trials.values():
+			trial.walk()
 	var outcomes := {}
 	for name: String in trials:
 		outcomes[name] = trials[name].finish()
@@ -44,8 +48,9 @@ func load_scene(path: String) -> Node:
 class Trial:
 	var world := SubViewport.new()
 	var setup: Dictionary
-	var outcome := {}
+	var outcome := {"trail": []}
 	var visitors: Array[RigidBody3D] = []
+	var walker: CharacterBody3D
 
 	func _init(parent: Node, scene: Node, case_setup: Dictionary) -> void:
 		setup = case_setup
@@ -65,6 +70,24 @@ class Trial:
 			visitors.append(add_visitor(visitor))
 		for player: AnimationPlayer in all("AnimationPlayer"):
 			player.play("Move")
+		if setup.walker != null:
+			var capsule := CapsuleShape3D.new()
+			capsule.radius = 0.3
+			capsule.height = 1.7
+			walker = CharacterBody3D.new()
+			walker.position = vector(setup.walker) + Vector3.UP * capsule.height / 2
+			add_body(walker, capsule)
+
+	## As Godot's own template for a character moves, with no code to climb steps.
+	func walk() -> void:
+		if not walker:
+			return
+		if not walker.is_on_floor():
+			walker.velocity += walker.get_gravity() / Engine.physics_ticks_per_second
+		walker.velocity.x = WALKING_SPEED
+		walker.velocity.z = 0
+		walker.move_and_slide()
+		outcome.trail.append(listed(walker.position + Vector3.DOWN * 1.7 / 2))
 
 	func finish() -> Dictionary:
 		outcome.art_after = art()

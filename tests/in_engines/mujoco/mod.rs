@@ -155,3 +155,28 @@ fn a_kinematic_body_is_a_mocap_body() {
     assert!(outcome.body("/Pusher").is_mocap);
     assert_near(outcome.distances[0].unwrap(), 0.5, 0.005);
 }
+
+#[test]
+fn a_crate_slides_on_ice_stays_on_mud_and_falls_through_a_layer_that_it_ignores() {
+    let mut scene = Scene::of("Floor", &props::cuboid(dvec3(40.0, 1.0, 4.0), -DVec3::Y));
+    scene.art("Crate", &props::cube());
+    let tilt = 0.3;
+    for node in 0..2 {
+        scene.json["nodes"][node]["rotation"] =
+            glam::DQuat::from_rotation_z(tilt).to_array().into();
+    }
+    let travel = |floor: &str, block: &str| {
+        let sandbox = Sandbox::with(&scene);
+        sandbox.write("forge.toml", format!("[[rule]]\nnodes = 'Floor'\n{floor}\n[[rule]]\nnodes = 'Crate'\nbody = 'dynamic'\n{block}"));
+        sandbox.forge("cook model.glb -o out --target mujoco").exits(0);
+        DVec3::from(play(&sandbox, "out/model.xml", 1.0, &[]).body("/Crate").centre_of_mass)
+            .length()
+    };
+    assert_near(travel("friction = 0.02", ""), 9.81 * (tilt.sin() - 0.02 * tilt.cos()) / 2.0, 0.05);
+    assert_near(travel("friction = 0.9\nlayer = 'world'", "collides_with = 'world'"), 0.0, 0.02);
+    assert_near(
+        travel("friction = 0.9\nlayer = 'ghost'", "collides_with = 'world'"),
+        9.81 / 2.0,
+        0.05,
+    );
+}

@@ -63,8 +63,7 @@ fn chunks(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
     }
 }
 
-pub fn write_glb(json: &Value, binary: &[u8]) -> Result<Vec<u8>> {
-    let text = json.to_string().into_bytes();
+pub fn write_glb(text: Vec<u8>, binary: &[u8]) -> Result<Vec<u8>> {
     let fits = u32::try_from(text.len() + binary.len() + 64).is_ok();
     require!(fits, "the output would pass the 4 GiB that a GLB can hold; split the model");
     let header = Header { magic: *b"glTF", version: 2, length: 0 };

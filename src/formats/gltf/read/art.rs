@@ -29,7 +29,12 @@ pub fn read(
         let mut add = || -> Result<()> {
             let placed = pieces_of(document, tree, node, mesh, meshes)?;
             triangles += placed.iter().map(|piece| piece.mesh.faces.len() as u64).sum::<u64>();
-            pieces.extend(placed);
+            // One node may hold nearly all the pieces, and a copy of them would double the peak.
+            if pieces.is_empty() {
+                pieces = placed
+            } else {
+                pieces.extend(placed)
+            }
             limits::INSTANCES.check(pieces.len() as u64)?;
             limits::PLACED_TRIANGLES.check(triangles)
         };
@@ -47,6 +52,7 @@ fn pieces_of(
 ) -> Result<Vec<Piece>> {
     let written = &tree.written[node];
     let geometry = meshes.geometry(mesh, written.weights.as_deref())?;
+    let materials = meshes.materials(mesh, &geometry);
     let skin = written.skin.filter(|_| !geometry.influences.is_empty());
     let skin = skin.map(|skin| skin::read(document, &tree.nodes, node, skin, &geometry));
     let skin = skin.transpose()?.map(Arc::new);
@@ -64,9 +70,11 @@ fn pieces_of(
         check_range(&world)?;
         Ok(Piece {
             node,
+            part: None,
             instance,
             mesh: mesh.clone(),
             double_sided: geometry.double_sided.clone(),
+            materials: materials.clone(),
             world,
             bounds: bounds.transformed(world),
             anchor,

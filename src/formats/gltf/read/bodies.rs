@@ -110,20 +110,29 @@ fn body(node: usize, motion: &Motion, family: &str, pointer: &str) -> Result<Bod
     })
 }
 
-/// Of the collider on `node`.
-pub fn surface(document: &Document, node: usize) -> Result<(Material, Option<Arc<Filter>>)> {
-    let material = referred(document, node, "physicsMaterial")?.unwrap_or(Material::PLAIN);
+/// Of the `collider` or the `trigger` on `node`, as `shape` says.
+pub fn surface(
+    document: &Document,
+    node: usize,
+    shape: &str,
+) -> Result<(Material, Option<Arc<Filter>>)> {
+    let material = referred(document, node, shape, "physicsMaterial")?.unwrap_or(Material::PLAIN);
     let Material { static_friction, dynamic_friction, restitution, .. } = material;
     require!(
         static_friction.min(dynamic_friction).min(restitution) >= 0.0,
         "/nodes/{node}: its friction or restitution is negative"
     );
-    Ok((material, referred(document, node, "collisionFilter")?.map(Arc::new)))
+    Ok((material, referred(document, node, shape, "collisionFilter")?.map(Arc::new)))
 }
 
-fn referred<T: DeserializeOwned>(document: &Document, node: usize, key: &str) -> Result<Option<T>> {
+fn referred<T: DeserializeOwned>(
+    document: &Document,
+    node: usize,
+    shape: &str,
+    key: &str,
+) -> Result<Option<T>> {
     for family in [KHR, OMI] {
-        let pointer = format!("/nodes/{node}/extensions/{family}/collider/{key}");
+        let pointer = format!("/nodes/{node}/extensions/{family}/{shape}/{key}");
         if let Some(index @ 0..) = document.parse_optional::<i64>(&pointer)? {
             return document.parse(&format!("/extensions/{family}/{key}s/{index}")).map(Some);
         }
@@ -135,7 +144,7 @@ fn referred<T: DeserializeOwned>(document: &Document, node: usize, key: &str) ->
 pub fn unsimulated(document: &Document, asset: &Asset) -> Vec<String> {
     let kinds = [
         ("joints", [format!("/{KHR}/joint"), "/OMI_physics_joint".into()]),
-        ("triggers", [format!("/{KHR}/trigger"), format!("/{OMI}/trigger")]),
+        ("the events of triggers", [format!("/{KHR}/trigger"), format!("/{OMI}/trigger")]),
         (
             "gravity fields and vehicles",
             ["/OMI_physics_gravity".into(), "/OMI_vehicle_body".into()],

@@ -12,7 +12,7 @@ use super::owners::Owners;
 use super::roles::Role;
 use super::shapes::{self, Family};
 use crate::error::{Locate, OrInvalid, Result, reject};
-use crate::formats::gltf::document::Document;
+use crate::formats::gltf::document::{Document, is_marked};
 use crate::geometry::{Mesh, Primitive};
 use crate::naming::{Form, Hint, NamedCollider, Suffix};
 use crate::physics::Body;
@@ -93,7 +93,8 @@ impl Reader<'_, '_> {
                 self.warnings.push(format!("{error}; its collider counts as authored"));
                 None
             });
-        let (material, filter) = super::bodies::surface(self.document, index)?;
+        let key = shape_key(self.document, index);
+        let (material, filter) = super::bodies::surface(self.document, index, key)?;
         let owner = match convention {
             Convention::ArtSuffix { .. } => Some(index),
             Convention::Declared => owners.of(index, node.world.translation, provenance.as_ref()),
@@ -113,6 +114,7 @@ impl Reader<'_, '_> {
             owner,
             provenance: provenance.clone(),
             convention,
+            is_trigger: key == "trigger",
         };
         Ok(shapes.into_iter().map(collider).collect())
     }
@@ -131,6 +133,13 @@ impl Reader<'_, '_> {
     }
 }
 
+/// The key under which the node's shape is. An artist's trigger stands for no art, and is not read.
+fn shape_key(document: &Document, node: usize) -> &'static str {
+    let written = &document.json["nodes"][node];
+    let trigger = &written["extensions"]["KHR_physics_rigid_bodies"]["trigger"];
+    if is_marked(written) && trigger["geometry"].is_object() { "trigger" } else { "collider" }
+}
+
 /// The node's KHR collider, or else its OMI one. Files that have both mean the same by them.
 fn declared(
     document: &Document,
@@ -141,7 +150,8 @@ fn declared(
     if !document.json["nodes"][node]["extensions"].is_object() {
         return Ok(None);
     }
-    let khr = format!("/nodes/{node}/extensions/KHR_physics_rigid_bodies/collider");
+    let key = shape_key(document, node);
+    let khr = format!("/nodes/{node}/extensions/KHR_physics_rigid_bodies/{key}");
     let geometry = document.parse_optional::<Geometry>(&format!("{khr}/geometry"))?;
     let Some(geometry) = geometry.map_or_else(|| document.parse_optional(&khr), |g| Ok(Some(g)))?
     else {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
+use bytemuck::cast_slice;
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
@@ -11,9 +12,9 @@ use serde_json::Value;
 use smallvec::SmallVec;
 
 use crate::error::{Locate, Result, reject, require};
-use crate::formats::gltf::document::{Document, Draco, Table};
+use crate::formats::gltf::document::{Document, Draco, Table, entries};
 use crate::geometry::{Aabb, Mesh};
-use crate::{Hull, limits};
+use crate::{DrawnMaterial, Hull, MaterialRun, limits};
 
 pub type Influences = SmallVec<[(u32, f32); 4]>;
 
@@ -35,6 +36,8 @@ struct Primitive {
     material: Value,
     #[serde(default)]
     targets: Vec<BTreeMap<String, usize>>,
+    #[serde(default)]
+    extensions: Value,
 }
 
 pub struct Geometry {
@@ -42,30 +45,81 @@ pub struct Geometry {
     pub bounds: Aabb,
     /// For each face.
     pub double_sided: Arc<[bool]>,
+    /// How many faces each primitive has.
+    primitive_sizes: Vec<usize>,
     /// For each vertex; empty for one that no joint moves.
     pub influences: Vec<Influences>,
     pub is_morphed: bool,
 }
 
-/// Reads each mesh once, however many nodes use it.
+/// Reads each mesh once, however many nodes use it. Meshes that differ in their materials alone share one
+/// geometry, and so are cooked once.
 pub struct Meshes<'a> {
     document: &'a Document,
     geometries: FxHashMap<(usize, Option<Vec<u64>>), Arc<Geometry>>,
+    /// By all that a geometry is read from, as text.
+    by_source: FxHashMap<String, Arc<Geometry>>,
+    /// By a hash of the triangles, for exporters that write them again for each copy.
+    by_content: FxHashMap<blake3::Hash, Arc<Geometry>>,
+    materials: FxHashMap<usize, Arc<[MaterialRun]>>,
     hulls: FxHashMap<usize, Arc<Hull>>,
 }
 
 impl<'a> Meshes<'a> {
     pub fn new(document: &'a Document) -> Self {
-        Self { document, geometries: FxHashMap::default(), hulls: FxHashMap::default() }
+        Self {
+            document,
+            geometries: FxHashMap::default(),
+            by_source: FxHashMap::default(),
+            by_content: FxHashMap::default(),
+            materials: FxHashMap::default(),
+            hulls: FxHashMap::default(),
+        }
     }
 
     /// With the morph `weights` of a node, or else the mesh's own.
     pub fn geometry(&mut self, index: usize, weights: Option<&[f64]>) -> Result<Arc<Geometry>> {
         let key = (index, weights.map(|all| all.iter().map(|w| w.to_bits()).collect()));
         if !self.geometries.contains_key(&key) {
-            self.geometries.insert(key.clone(), Arc::new(read(self.document, index, weights)?));
+            let geometry = self.read_or_share(index, weights)?;
+            self.geometries.insert(key.clone(), geometry);
         }
         Ok(self.geometries[&key].clone())
+    }
+
+    fn read_or_share(&mut self, index: usize, weights: Option<&[f64]>) -> Result<Arc<Geometry>> {
+        let document = self.document;
+        let written: WrittenMesh = document.parse(&format!("/meshes/{index}"))?;
+        let weights = weights.unwrap_or(&written.weights);
+        let source = |primitive: &Primitive| {
+            let Primitive { attributes, indices, mode, targets, extensions, .. } = primitive;
+            let draco = &extensions["KHR_draco_mesh_compression"];
+            let sides = primitive.is_double_sided(document);
+            format!("{attributes:?} {indices:?} {mode:?} {targets:?} {draco} {sides} {weights:?};")
+        };
+        let source: String = written.primitives.iter().map(source).collect();
+        if let Some(known) = self.by_source.get(&source) {
+            return Ok(known.clone());
+        }
+        let mut geometry = Arc::new(read(document, index, &written, weights)?);
+        if geometry.influences.is_empty() && !geometry.is_morphed {
+            geometry = self.by_content.entry(geometry.fingerprint()).or_insert(geometry).clone();
+        }
+        self.by_source.insert(source, geometry.clone());
+        Ok(geometry)
+    }
+
+    /// Of the mesh at `index`, whose geometry is given.
+    pub fn materials(&mut self, index: usize, geometry: &Geometry) -> Arc<[MaterialRun]> {
+        let document = self.document;
+        let run = |(primitive, &faces): (&Value, &usize)| {
+            let material = primitive["material"].as_f64().filter(|&at| at >= 0.0);
+            let material = material.map(|at| at as usize);
+            MaterialRun { material: material.filter(|&at| at < document.count("materials")), faces }
+        };
+        let primitives = entries(&document.json["meshes"][index]["primitives"]).iter();
+        let runs = primitives.zip(&geometry.primitive_sizes).map(run).filter(|run| run.faces > 0);
+        self.materials.entry(index).or_insert_with(|| runs.collect()).clone()
     }
 
     pub fn mesh(&mut self, index: usize) -> Result<Arc<Mesh>> {
@@ -78,11 +132,45 @@ impl<'a> Meshes<'a> {
     }
 }
 
-fn read(document: &Document, index: usize, weights: Option<&[f64]>) -> Result<Geometry> {
-    let written: WrittenMesh = document.parse(&format!("/meshes/{index}"))?;
-    let weights = weights.unwrap_or(&written.weights);
+pub fn materials(document: &Document) -> Vec<DrawnMaterial> {
+    let material = |(index, written): (usize, &Value)| DrawnMaterial {
+        label: match written["name"].as_str() {
+            None | Some("") => index.to_string(),
+            Some(name) => name.into(),
+        },
+        is_see_through: matches!(written["alphaMode"].as_str(), Some("BLEND" | "MASK")),
+    };
+    entries(&document.json["materials"]).iter().enumerate().map(material).collect()
+}
+
+impl Primitive {
+    fn is_double_sided(&self, document: &Document) -> bool {
+        let material = self.material.as_u64().map(|at| &document.json["materials"][at as usize]);
+        material.is_some_and(|material| material["doubleSided"] == true)
+    }
+}
+
+impl Geometry {
+    /// Of all but its skin and morphs.
+    fn fingerprint(&self) -> blake3::Hash {
+        let Mesh { vertices, faces } = &*self.mesh;
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(cast_slice(&[vertices.len(), faces.len()]));
+        hasher.update(cast_slice(vertices)).update(cast_slice(faces));
+        hasher.update(cast_slice(&self.double_sided)).update(cast_slice(&self.primitive_sizes));
+        hasher.finalize()
+    }
+}
+
+fn read(
+    document: &Document,
+    index: usize,
+    written: &WrittenMesh,
+    weights: &[f64],
+) -> Result<Geometry> {
     let (mut mesh, mut influences) = (Mesh::default(), Vec::new());
     let mut double_sided = Vec::new();
+    let mut primitive_sizes = Vec::new();
     // Primitives often share one set of vertices, and differ in their indices alone.
     let mut shared = BTreeMap::new();
     for (number, primitive) in written.primitives.iter().enumerate() {
@@ -105,15 +193,15 @@ fn read(document: &Document, index: usize, weights: Option<&[f64]>) -> Result<Ge
             Ok(())
         };
         add().at(|| &pointer)?;
-        let material =
-            primitive.material.as_u64().map(|at| &document.json["materials"][at as usize]);
-        double_sided.resize(mesh.faces.len(), material.is_some_and(|it| it["doubleSided"] == true));
+        primitive_sizes.push(mesh.faces.len() - double_sided.len());
+        double_sided.resize(mesh.faces.len(), primitive.is_double_sided(document));
     }
     let is_morphed = written.primitives.iter().any(|primitive| !primitive.targets.is_empty());
     Ok(Geometry {
         bounds: mesh.bounds(),
         mesh: Arc::new(mesh),
         double_sided: double_sided.into(),
+        primitive_sizes,
         influences,
         is_morphed,
     })

@@ -5,6 +5,7 @@ mod art;
 mod bodies;
 mod clip;
 mod colliders;
+mod levels_of_detail;
 mod meshes;
 pub(crate) mod nodes;
 mod owners;
@@ -32,6 +33,7 @@ impl Imported {
         let mut warnings = Vec::new();
         let mut tree = nodes::read(&document)?;
         animated::read(&document, &mut tree.nodes);
+        levels_of_detail::read(&document, &mut tree);
         let roles = roles::read(&document, &tree);
         let mut meshes = meshes::Meshes::new(&document);
         let mut pieces = art::read(&document, &tree, &roles, &mut meshes)?;
@@ -50,11 +52,14 @@ impl Imported {
             warnings.dedup();
         }
         let avatar = vrm::read(&document, &tree.nodes, &mut warnings)?;
+        let triggers = colliders.extract_if(.., |shape| shape.is_trigger).collect();
         let nodes::Tree { nodes, default_scene, .. } = tree;
         let mut asset = Asset {
             nodes,
             pieces,
+            materials: meshes::materials(&document),
             colliders,
+            triggers,
             body_at: bodies::by_node(&bodies),
             bodies,
             avatar,

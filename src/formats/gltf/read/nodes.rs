@@ -89,6 +89,8 @@ pub fn read(document: &Document) -> Result<Tree> {
             scene: None,
             animated: Animated::default(),
             is_joint: false,
+            is_coarser_level: false,
+            coarser_levels: Vec::new(),
         }
     };
     let mut nodes: Vec<Node> = written.iter().map(unlinked).collect();

@@ -32,8 +32,12 @@ impl<'a> Owners<'a> {
             if centres[index].is_some() {
                 art_below[index] = (art_below[index].0 + 1, index);
                 let name = tree.written[index].name_or_mesh_name();
-                by_place.entry((name, parent)).and_modify(|n| *n = None).or_insert(Some(index));
-                by_name.entry(name).and_modify(|n| *n = None).or_insert(Some(index));
+                // `UCX_Rock` is the collider of `Rock_LOD0`.
+                let stem = name.strip_suffix("_LOD0");
+                for name in [name].into_iter().chain(stem) {
+                    by_place.entry((name, parent)).and_modify(|n| *n = None).or_insert(Some(index));
+                    by_name.entry(name).and_modify(|n| *n = None).or_insert(Some(index));
+                }
             }
             if let (Some(parent), (count @ 1.., one)) = (parent, art_below[index]) {
                 art_below[parent] = (art_below[parent].0 + count, one);

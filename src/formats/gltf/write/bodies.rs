@@ -11,7 +11,9 @@ use serde_json::{Value, json};
 
 use super::hierarchy::{Hierarchy, Mount};
 use super::json::{list_in, marked, member, objects_at, place};
+use super::output::Holder;
 use super::shapes::{Scaling, ShapeWriter};
+use super::substances::{self, SubstanceWriter};
 use super::{Output, named, rename};
 use crate::Target;
 use crate::additions::{MassProperties, NewCollider};
@@ -34,21 +36,25 @@ impl Output {
         let mut writer = Writer {
             asset,
             shapes: ShapeWriter::new(self),
+            substances: SubstanceWriter::default(),
             hierarchy: Hierarchy::new(asset),
             names: named::Names::new(self, asset),
             output: self,
         };
         for body in bodies {
+            // A name cannot say what a collider is made of.
+            let is_plain = body.colliders.iter().all(|it| it.substance.keys().next().is_none());
             match (target, &body.motion) {
-                (Target::Unreal, _) | (Target::Godot, Motion::Static(_)) => {
-                    writer.add_named(body, target)
-                }
+                (Target::Unreal, _) if body.is_trigger() => {}
+                (Target::Unreal, _) => writer.add_named(body, target),
+                (Target::Godot, Motion::Static(_)) if is_plain => writer.add_named(body, target),
                 _ => writer.add_declared(body),
             }
         }
         writer.hierarchy.finish(writer.output);
         rename::record(self, asset, renamed);
 
+        self.warnings.extend(substances::loss(bodies, target));
         let moves = |body: &NewBody| !matches!(body.motion, Motion::Static(_));
         if target == Target::Unreal && bodies.iter().any(moves) {
             self.warnings
@@ -61,6 +67,7 @@ struct Writer<'a> {
     output: &'a mut Output,
     asset: &'a Imported,
     shapes: ShapeWriter,
+    substances: SubstanceWriter,
     hierarchy: Hierarchy<'a>,
     names: named::Names,
 }
@@ -74,16 +81,42 @@ impl Writer<'_> {
             Motion::Kinematic(parts) => (self.add_kinematic(body, parts), Scaling::Baked),
             Motion::Dynamic(parts, mass) => (self.add_dynamic(body, parts, *mass), Scaling::Baked),
         };
+        let body_node = self.output.count_nodes() - 1;
+        let mut shape_nodes = Vec::new();
         for collider in &body.colliders {
-            let (extensions, local) =
+            let (mut extensions, local) =
                 self.shapes.declare(self.output, collider, mount.world, scaling);
-            let namesake = collider.art.or(collider.provenance.shared.then(|| body.art[0]));
-            let stem = namesake.map_or("merged".into(), |art| self.asset.label(art));
-            let mut node = json!({"name": format!("{stem}_collider")});
+            self.substances.apply(self.output, &mut extensions, &collider.substance);
+            let mut node = json!({"name": format!("{}_collider", self.stem(body, collider))});
             place(&mut node, &local);
             node["extensions"] = extensions;
-            node["extras"] = json!({MARK: collider.stamped()});
-            self.output.attach(node, mount.holder);
+            shape_nodes.push(self.add_shape(node, collider, mount.holder));
+        }
+        if body.is_trigger() {
+            let compound = json!({"trigger": {"nodes": shape_nodes}});
+            self.output.json["nodes"][body_node]["extensions"] =
+                json!({KHR: compound, OMI: compound});
+        }
+    }
+
+    /// Returns its index.
+    fn add_shape(&mut self, mut node: Value, collider: &NewCollider, holder: Holder) -> usize {
+        node["extras"] = json!({MARK: collider.stamped()});
+        // The first new node is yet to get the records of renamed ones.
+        match self.output.count_nodes() == self.asset.nodes.len() {
+            true => self.output.attach(node, holder),
+            false => self.output.attach_sealed(&node, holder),
+        }
+    }
+
+    /// What the names of a collider's nodes start with: its art's, and for a part of that its material's.
+    fn stem(&self, body: &NewBody, collider: &NewCollider) -> String {
+        let namesake = collider.art.or(collider.provenance.shared.then(|| body.art[0]));
+        let art = namesake.map_or("merged".into(), |art| self.asset.label(art));
+        match collider.provenance.materials.last().filter(|label| !label.is_empty()) {
+            // After a dollar sign, Godot would take part of it for a hint.
+            Some(material) => format!("{art}_{}", material.replace('$', "_")),
+            None => art,
         }
     }
 
@@ -112,14 +145,14 @@ impl Writer<'_> {
             let (mesh, local) = self.shapes.mesh(self.output, collider, mount.world, scaling);
             let mut node = json!({"name": name, "mesh": mesh});
             place(&mut node, &local);
-            node["extras"] = json!({MARK: collider.stamped()});
-            self.output.attach(node, mount.holder);
+            self.add_shape(node, collider, mount.holder);
         }
     }
 
     fn add_static(&mut self, body: &NewBody, anchor: Option<usize>) -> Mount {
-        let stem = body.colliders[0].art.map_or("merged".into(), |art| self.asset.label(art));
-        let mut node = marked(json!({"name": format!("{stem}_body")}));
+        let stem = self.stem(body, &body.colliders[0]);
+        let kind = if body.is_trigger() { "trigger" } else { "body" };
+        let mut node = marked(json!({"name": format!("{stem}_{kind}")}));
         node["extensions"] = json!({OMI: {"motion": {"type": "static"}}});
         let under = self.hierarchy.mount_at(anchor, body.scene);
         under.add_unscaled(self.output, node)
@@ -154,7 +187,7 @@ impl Writer<'_> {
         };
         let node = self.kinematic_node(animated, Some(animated), "kinematic");
         let mount = beside.add(self.output, node, local);
-        let twin = self.output.list(&["nodes"]).len() - 1;
+        let twin = self.output.count_nodes() - 1;
         for animation in objects_at(&mut self.output.json, "/animations") {
             let is_wanted = |channel: &&Value| {
                 animated::target(&channel["target"]) == Some((animated, property))
@@ -244,10 +277,11 @@ impl Writer<'_> {
 }
 
 impl NewCollider {
-    /// Its provenance, with its owner and this release.
+    /// Its provenance, with what it stands for and this release.
     pub(super) fn stamped(&self) -> Provenance {
         let release = Some(env!("CARGO_PKG_VERSION").into());
-        Provenance { owner: self.art, release, ..self.provenance.clone() }
+        let terms = Provenance::clone(&self.provenance);
+        Provenance { owner: self.art, instance: self.instance, release, ..terms }
     }
 }
 

@@ -38,8 +38,9 @@ pub struct Hierarchy<'a> {
     asset: &'a Imported,
     /// Source nodes that have left their parents, each with the new node that takes its place, if any.
     moved: FxHashMap<usize, Option<usize>>,
-    /// Even a channel that holds a node still would undo a change to its transform.
-    animation_targets: FxHashSet<usize>,
+    /// Nodes whose transform must stay. Even a channel that holds one still would undo a change, and
+    /// `MSFT_lod` puts nodes with the old transform in its place.
+    pinned: FxHashSet<usize>,
 }
 
 impl<'a> Hierarchy<'a> {
@@ -48,8 +49,10 @@ impl<'a> Hierarchy<'a> {
         let channels = animations.flat_map(|animation| entries(&animation["channels"]));
         let targets = channels.filter_map(|channel| animated::target(&channel["target"]));
         let transforms = targets.filter(|(_, property)| TRANSFORM_KEYS.contains(property));
-        let animation_targets = transforms.map(|(node, _)| node).collect();
-        Self { asset, moved: FxHashMap::default(), animation_targets }
+        let nodes = entries(&asset.document.json["nodes"]).iter().zip(0..);
+        let with_levels = nodes.filter(|(node, _)| node["extensions"]["MSFT_lod"].is_object());
+        let pinned = transforms.map(|(node, _)| node).chain(with_levels.map(|it| it.1)).collect();
+        Self { asset, moved: FxHashMap::default(), pinned }
     }
 
     /// The node or, where a zero scale flattens it, the nearest ancestor that is whole.
@@ -120,7 +123,7 @@ impl<'a> Hierarchy<'a> {
     /// old parent. So does one whose new transform would shear.
     fn move_under(&self, output: &mut Output, part: usize, body: Mount, spacer: &Value) {
         let node = &self.asset.nodes[part];
-        let is_relied_on = node.is_joint || self.animation_targets.contains(&part);
+        let is_relied_on = node.is_joint || self.pinned.contains(&part);
         let mut holder = body;
         match Transform::of(body.world.inverse() * node.world).filter(|_| !is_relied_on) {
             Some(local) => replace_transform(&mut output.json["nodes"][part], &local),

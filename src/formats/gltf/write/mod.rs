@@ -9,9 +9,11 @@ mod named;
 mod output;
 mod plain;
 mod rename;
+mod sealed;
 mod shapes;
 mod springs;
 mod strip;
+mod substances;
 
 pub use animation::BakedNode;
 pub(crate) use named::{unreal_key, unreal_name};

@@ -4,6 +4,7 @@ use glam::DVec3;
 use serde_json::{Value, json};
 
 use super::json::list_in;
+use super::sealed::{Path, Sealed};
 use crate::error::Result;
 use crate::formats::gltf::document::{entries, write_glb};
 use crate::geometry::Mesh;
@@ -21,6 +22,7 @@ pub enum Holder {
 pub struct Output {
     pub(super) json: Value,
     pub(super) binary: Vec<u8>,
+    sealed: Sealed,
     pub warnings: Vec<String>,
 }
 
@@ -28,7 +30,8 @@ impl Output {
     /// The asset as it is, with its buffers and textures moved inside.
     pub fn of(asset: &Imported, files: &dyn Files) -> Result<Self> {
         let json = asset.document.json.clone();
-        let mut output = Self { json, binary: Vec::new(), warnings: Vec::new() };
+        let mut output =
+            Self { json, binary: Vec::new(), sealed: Sealed::default(), warnings: Vec::new() };
         output.embed_buffers(&asset.document.buffers);
         output.embed_images(files);
         Ok(output)
@@ -36,7 +39,7 @@ impl Output {
 
     pub(crate) fn empty() -> Self {
         let json = json!({"asset": {"version": "2.0"}, "scenes": [{}]});
-        Self { json, binary: Vec::new(), warnings: Vec::new() }
+        Self { json, binary: Vec::new(), sealed: Sealed::default(), warnings: Vec::new() }
     }
 
     /// Returns its node.
@@ -54,6 +57,13 @@ impl Output {
         index
     }
 
+    /// For a node that nothing will read or change again.
+    pub(super) fn attach_sealed(&mut self, node: &Value, holder: Holder) -> usize {
+        let index = self.attach(Value::Null, holder);
+        self.sealed.insert(&["nodes"], index, node);
+        index
+    }
+
     /// `None` for a file without scenes, which shows every root as it is.
     pub(super) fn children_of(&mut self, holder: Holder) -> Option<&mut Vec<Value>> {
         let (table, index, list) = match holder {
@@ -63,12 +73,16 @@ impl Output {
         Some(list_in(self.json.get_mut(table)?.get_mut(index)?, &[list]))
     }
 
+    pub fn count_nodes(&self) -> usize {
+        entries(&self.json["nodes"]).len()
+    }
+
     pub fn finish(mut self) -> Result<Vec<u8>> {
         self.remove_empty_lists();
         if !self.binary.is_empty() {
             self.list(&["buffers"])[0]["byteLength"] = self.binary.len().into();
         }
-        write_glb(&self.json, &self.binary)
+        write_glb(self.sealed.into_text(self.json), &self.binary)
     }
 
     pub(super) fn list(&mut self, path: &[&str]) -> &mut Vec<Value> {
@@ -79,6 +93,13 @@ impl Output {
         let list = self.list(path);
         list.push(entry);
         list.len() - 1
+    }
+
+    /// For an entry that nothing will read or change again.
+    pub(super) fn push_sealed(&mut self, path: Path, entry: &Value) -> usize {
+        let index = self.push(path, Value::Null);
+        self.sealed.insert(path, index, entry);
+        index
     }
 
     /// Appends bytes, and returns the buffer view that is not yet listed.

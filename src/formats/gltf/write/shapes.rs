@@ -198,14 +198,14 @@ impl Output {
         }
         let shape =
             |dimensions: Value| json!({"type": primitive.name(), primitive.name(): dimensions});
-        let index = self.push(&KHR_SHAPES, marked(shape(khr)));
+        let index = self.push_sealed(&KHR_SHAPES, &marked(shape(khr)));
         self.declare("KHR_implicit_shapes");
         self.collider(shape(omi), json!({"shape": index}))
     }
 
     /// A collider node's extensions.
     fn collider(&mut self, omi_shape: Value, khr_geometry: Value) -> Value {
-        let shape = self.push(&OMI_SHAPES, marked(omi_shape));
+        let shape = self.push_sealed(&OMI_SHAPES, &marked(omi_shape));
         for extension in ["KHR_physics_rigid_bodies", "OMI_physics_body", "OMI_physics_shape"] {
             self.declare(extension);
         }

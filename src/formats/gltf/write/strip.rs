@@ -14,6 +14,12 @@ use crate::{Files, Imported, Transform};
 
 const SHAPE_LISTS: [&str; 2] =
     ["/extensions/OMI_physics_shape/shapes", "/extensions/KHR_implicit_shapes/shapes"];
+const SUBSTANCE_LISTS: [&str; 4] = [
+    "/extensions/KHR_physics_rigid_bodies/physicsMaterials",
+    "/extensions/KHR_physics_rigid_bodies/collisionFilters",
+    "/extensions/OMI_physics_body/physicsMaterials",
+    "/extensions/OMI_physics_body/collisionFilters",
+];
 const PHYSICS: [&str; 4] =
     ["OMI_physics_body", "OMI_physics_shape", "KHR_physics_rigid_bodies", "KHR_implicit_shapes"];
 
@@ -28,6 +34,7 @@ impl Imported {
         output.dissolve_cooked_nodes(self);
         output.remove_cooked_extensions();
         output.remove_cooked_entries();
+        output.remove_cooked_substances();
         output.undeclare_unused_physics();
         Self::from_gltf(&output.finish()?, files).map(Some)
     }
@@ -55,6 +62,23 @@ impl Output {
             {
                 self.binary.truncate(cut as usize);
             }
+        }
+    }
+
+    fn remove_cooked_substances(&mut self) {
+        for pointer in SUBSTANCE_LISTS {
+            let Some(Value::Array(list)) = self.json.pointer_mut(pointer) else { continue };
+            while list.pop_if(|entry| is_marked(entry)).is_some() {}
+        }
+        if let Some(Value::Object(extensions)) = self.json.get_mut("extensions") {
+            extensions.retain(|name, extension| {
+                let is_physics = PHYSICS.contains(&name.as_str());
+                let Some(lists) = extension.as_object_mut().filter(|_| is_physics) else {
+                    return true;
+                };
+                lists.retain(|_, list| *list != json!([]));
+                !lists.is_empty()
+            });
         }
     }
 
@@ -134,10 +158,7 @@ impl Output {
 
     fn undeclare_unused_physics(&mut self) {
         for name in PHYSICS {
-            let is_on = |holder: &Value| {
-                let extension = &holder["extensions"][name];
-                !extension.is_null() && extension["shapes"] != json!([])
-            };
+            let is_on = |holder: &Value| !holder["extensions"][name].is_null();
             if !is_on(&self.json) && !entries(&self.json["nodes"]).iter().any(is_on) {
                 self.undeclare(name);
             }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
+use super::contact::{Contact, Contacts};
 use super::geom::{Geom, GeomShape};
 use crate::formats::mjcf::conventions::{Y_TO_Z, printable};
 use crate::geometry::{Mesh, Moments, principal_axes};
@@ -22,7 +23,7 @@ pub struct MjcfBody {
     /// `None` leaves it to MuJoCo, which derives it from the geoms.
     pub inertial: Option<Inertial>,
     pub art: Option<Geom>,
-    pub colliders: Vec<Geom>,
+    pub colliders: Vec<(Geom, Contact)>,
     pub provenance: Option<Provenance>,
 }
 
@@ -43,8 +44,9 @@ struct Members<'a> {
 pub fn bodies_of(asset: &Asset, warnings: &mut Vec<String>) -> Vec<MjcfBody> {
     let mut names = BTreeSet::new();
     let mut bodies = Vec::new();
+    let contacts = Contacts::of(asset, warnings);
     for (node, members) in members_by_node(asset) {
-        let mut body = members.body(asset, node, warnings);
+        let mut body = members.body(asset, node, &contacts, warnings);
         while !names.insert(body.name.clone()) {
             body.name += &format!("_{}", node.unwrap_or_default());
         }
@@ -68,7 +70,10 @@ fn members_by_node(asset: &Asset) -> BTreeMap<Option<usize>, Members<'_>> {
         group_of_owner.extend(collider.owner.zip(group));
         groups.entry(group).or_default().colliders.push(collider);
     }
-    for piece in asset.pieces.iter().filter(|piece| asset.is_shown(piece.node)) {
+    // MuJoCo would draw all levels of detail at once.
+    let is_drawn = |node: usize| asset.is_shown(node) && !asset.nodes[node].is_coarser_level;
+    let is_wanted = |node: usize| is_drawn(node) || group_of_owner.contains_key(&node);
+    for piece in asset.pieces.iter().filter(|piece| is_wanted(piece.node)) {
         let group = group_of_owner.get(&piece.node).copied().or(carrier(piece.node));
         groups.entry(group.or(Some(piece.node))).or_default().pieces.push(piece);
     }
@@ -76,7 +81,13 @@ fn members_by_node(asset: &Asset) -> BTreeMap<Option<usize>, Members<'_>> {
 }
 
 impl Members<'_> {
-    fn body(&self, asset: &Asset, node: Option<usize>, warnings: &mut Vec<String>) -> MjcfBody {
+    fn body(
+        &self,
+        asset: &Asset,
+        node: Option<usize>,
+        contacts: &Contacts,
+        warnings: &mut Vec<String>,
+    ) -> MjcfBody {
         let motion = node.and_then(|node| moving_body(asset, node));
         let kind = motion.map_or(BodyKind::Static, |body| body.kind);
         let origin = node.map_or(DVec3::ZERO, |node| Y_TO_Z * asset.nodes[node].world.translation);
@@ -86,8 +97,11 @@ impl Members<'_> {
         for piece in &self.pieces {
             art.append(&Mesh::clone(&piece.mesh).transformed(body_from_gltf * piece.world));
         }
-        let geom = |collider: &&Collider| Geom::of_collider(collider, body_from_gltf, warnings);
-        let colliders: Vec<Geom> = self.colliders.iter().filter_map(geom).collect();
+        let geom = |collider: &&Collider| {
+            let geom = Geom::of_collider(collider, body_from_gltf, warnings)?;
+            Some((geom, contacts.of_collider(collider)))
+        };
+        let colliders: Vec<(Geom, Contact)> = self.colliders.iter().filter_map(geom).collect();
         let inertial = motion.and_then(|body| {
             Inertial::stated(asset, body).or_else(|| Inertial::of_hulls(&colliders, body.mass))
         });
@@ -108,6 +122,7 @@ impl Members<'_> {
                 instance: None,
                 owner: None,
                 shared: false,
+                materials: Vec::new(),
                 ..known
             }),
         }
@@ -131,10 +146,10 @@ impl Inertial {
 
     /// MuJoCo would derive the same, and then refuse it for a small flat body. `None` unless every
     /// geom is a hull.
-    fn of_hulls(geoms: &[Geom], mass: Option<f64>) -> Option<Self> {
+    fn of_hulls(geoms: &[(Geom, Contact)], mass: Option<f64>) -> Option<Self> {
         // Moments about a far point would cancel to noise.
-        let reference = geoms.first()?.position;
-        let of_geom = |geom: &Geom| match &geom.shape {
+        let reference = geoms.first()?.0.position;
+        let of_geom = |(geom, _): &(Geom, Contact)| match &geom.shape {
             GeomShape::Mesh(hull) => Some(Moments::of(
                 hull.placed(DAffine3::from_translation(geom.position - reference)),
             )),

@@ -4,6 +4,7 @@
 //! geom that does not collide.
 
 mod body;
+mod contact;
 mod geom;
 mod volume;
 mod xml;

@@ -78,8 +78,8 @@ impl<'a> Writer<'a> {
             // As a shell, a mesh needs no volume.
             self.geom(art, only_drawn, " inertia=\"shell\"")?;
         }
-        for collider in &body.colliders {
-            self.geom(collider, "group=\"3\"", "")?;
+        for (collider, contact) in &body.colliders {
+            self.geom(collider, &format!("group=\"3\"{}", contact.attributes()), "")?;
         }
         if let Some(provenance) = &body.provenance {
             let data = escape(serde_json::json!(provenance).to_string());

@@ -1,0 +1,113 @@
+//! `stairs = "ramp"`: puts a ramp into the art of each flight, before that is cooked like any other.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use forge_asset::geometry::{Mesh, Surface, Triangle};
+use forge_asset::measure::walk::{Flight, Scenery, flights};
+use forge_asset::physics::BodyKind;
+use forge_asset::{Asset, Piece, PieceId, Stairs};
+use rustc_hash::FxHashMap;
+
+use crate::order::Order;
+use crate::recipe::Recipe;
+
+/// Instances share their ramps if those agree to this share of the mesh's diagonal.
+const LIKENESS: f64 = 1e-5;
+
+/// The asset with its ramps, or `None` if it gets none.
+pub fn add(asset: &Asset, order: &Order, notes: &mut Vec<String>) -> Option<Asset> {
+    let recipe = |piece: &Piece| order.recipe(asset, piece).filter(|it| stays(asset, piece, it));
+    let wants_ramp = |piece: &Piece| recipe(piece).filter(|it| it.stairs == Stairs::Ramp);
+    let mut levels = Vec::new();
+    for piece in asset.first_instances() {
+        let level = wants_ramp(piece).and_then(|it| Some((asset.scene_of(piece), it.walker?)));
+        levels.extend(level.filter(|level| !levels.contains(level)));
+    }
+
+    let mut by_piece = BTreeMap::<PieceId, Vec<Flight>>::new();
+    for (scene, walker) in levels {
+        let is_there = |piece: &&Piece| asset.scene_of(piece) == scene && recipe(piece).is_some();
+        let pieces: Vec<&Piece> = asset.pieces.iter().filter(is_there).collect();
+        for flight in flights(&Scenery::of_art(&pieces), walker) {
+            let is_its_own =
+                |piece: &&Piece| wants_ramp(piece).is_some_and(|it| it.walker == Some(walker));
+            let owner = flight.items().map(|item| pieces[item]).find(is_its_own);
+            let Some(owner) = owner else { continue };
+            if flight.gradient() <= walker.floor_gradient() {
+                by_piece.entry(owner.id()).or_default().push(flight);
+            } else {
+                notes.push(format!(
+                    "{} keeps its steps: at {:.0}° a ramp would be too steep for the walker; raise max_slope",
+                    asset.label(owner.node),
+                    libm::atan(flight.gradient()).to_degrees()
+                ));
+            }
+        }
+    }
+    let count: usize = by_piece.values().map(Vec::len).sum();
+    if count == 0 {
+        return None;
+    }
+    notes.push(format!("{count} of the flights of stairs became ramps"));
+
+    let mut known = FxHashMap::default();
+    let with_ramps = |piece: &Piece| {
+        let Some(flights) = by_piece.get(&piece.id()) else { return piece.clone() };
+        let may_be_mesh = recipe(piece).is_some_and(|it| it.may_be_mesh() && !it.shape.is_convex());
+        let ramps = in_own_axes(piece, flights.iter().flat_map(Flight::ramp));
+        let key = (Arc::as_ptr(&piece.mesh), fingerprint(&ramps, piece), may_be_mesh);
+        // Convex parts are cut from a solid, which must stay closed.
+        let hidden = flights.iter().filter(|_| may_be_mesh).flat_map(Flight::hidden);
+        let first = known.entry(key).or_insert_with(|| ramped(piece, &ramps, hidden));
+        Piece {
+            mesh: first.mesh.clone(),
+            double_sided: first.double_sided.clone(),
+            bounds: first.mesh.bounds().transformed(piece.world),
+            ..piece.clone()
+        }
+    };
+    Some(asset.with_pieces(asset.pieces.iter().map(with_ramps).collect()))
+}
+
+fn stays(asset: &Asset, piece: &Piece, recipe: &Recipe) -> bool {
+    recipe.body == BodyKind::Static
+        && !recipe.is_trigger
+        && piece.skin.is_none()
+        && piece.world.matrix3.determinant() != 0.0
+        && asset.is_static(piece.node)
+        && asset.animated_above(piece.node).is_none()
+}
+
+/// In f32, as the rest of the mesh is.
+fn in_own_axes(piece: &Piece, solids: impl Iterator<Item = Mesh>) -> Mesh {
+    let mut all = Mesh::default();
+    solids.for_each(|solid| all.append(&solid.transformed(piece.world.inverse())));
+    all.vertices.iter_mut().for_each(|vertex| *vertex = vertex.as_vec3().as_dvec3());
+    all
+}
+
+fn fingerprint(ramps: &Mesh, piece: &Piece) -> Vec<[i64; 3]> {
+    let grain = LIKENESS * piece.mesh.bounds().diagonal();
+    let rounded = ramps.vertices.iter().map(|vertex| (vertex / grain).round().as_i64vec3());
+    let mut corners: Vec<[i64; 3]> = rounded.map(|corner| corner.to_array()).collect();
+    corners.sort_unstable();
+    corners.dedup();
+    corners
+}
+
+/// The piece with the ramps, and without the faces that lie wholly in one of the `hidden` solids.
+fn ramped(piece: &Piece, ramps: &Mesh, hidden: impl Iterator<Item = Mesh>) -> Piece {
+    let hidden: Vec<Surface> = hidden.map(|solid| Surface::new(solid.triangles())).collect();
+    let is_hidden = |face: Triangle| {
+        let corners = face.0.map(|corner| piece.world.transform_point3(corner));
+        hidden.iter().any(|solid| corners.iter().all(|&corner| solid.encloses(corner)))
+    };
+    let faces = piece.mesh.faces.iter().copied().zip(piece.double_sided.iter().copied());
+    let (faces, mut double_sided): (Vec<_>, Vec<_>) =
+        faces.filter(|&(face, _)| !is_hidden(piece.mesh.triangle(face))).unzip();
+    let mut mesh = Mesh { vertices: piece.mesh.vertices.clone(), faces };
+    mesh.append(ramps);
+    double_sided.resize(mesh.faces.len(), false);
+    Piece { mesh: Arc::new(mesh), double_sided: double_sided.into(), ..piece.clone() }
+}

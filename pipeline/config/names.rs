@@ -1,0 +1,42 @@
+//! The names in a model that rules can match.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use forge_asset::Asset;
+use serde::{Deserialize, Serialize};
+
+/// By the name of each visible node and each spring, the labels of its materials. An empty one stands for
+/// faces that have none.
+#[derive(Default, Serialize, Deserialize)]
+pub struct ModelNames(BTreeMap<String, BTreeSet<String>>);
+
+impl ModelNames {
+    pub fn of(asset: &Asset) -> Self {
+        let mut names = BTreeMap::<String, BTreeSet<String>>::new();
+        for piece in asset.first_instances() {
+            let labels = asset.materials_of(piece).map(|label| label.unwrap_or_default().into());
+            names.entry(asset.label(piece.node)).or_default().extend(labels);
+        }
+        for chain in asset.avatar.iter().flat_map(|avatar| &avatar.chains) {
+            names.entry(chain.name.clone()).or_default().insert(String::new());
+        }
+        Self(names)
+    }
+
+    /// Each node with each of its materials.
+    pub fn pairs(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
+        self.0.iter().flat_map(|(node, materials)| {
+            let labels =
+                materials.iter().map(|label| Some(label.as_str()).filter(|it| !it.is_empty()));
+            labels.map(move |label| (node.as_str(), label))
+        })
+    }
+
+    pub fn nodes(&self) -> Vec<&str> {
+        self.0.keys().map(String::as_str).collect()
+    }
+
+    pub fn materials(&self) -> Vec<&str> {
+        Vec::from_iter(BTreeSet::from_iter(self.pairs().filter_map(|(_, material)| material)))
+    }
+}

@@ -1,0 +1,147 @@
+//! The points of a level at which a walker is tried: along the edges at which a surface bends or ends, and
+//! in the middle of faces. They are found once for each mesh, and thinned on a grid.
+
+use std::sync::Arc;
+
+use glam::{DMat3, DVec3, I64Vec3};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::course::level;
+use super::scenery::Scenery;
+use crate::Walker;
+use crate::geometry::{Crease, Mesh, Triangle, axis_lengths, creases};
+
+/// In radii: the spacing of probes. Nothing that a walker fits through lies between two.
+const PITCH: f64 = 0.7;
+/// Past this many on one mesh they are spread more thinly, so that a tiny walker cannot take for ever.
+const MOST_PROBES: f64 = 2e6;
+
+#[derive(Clone, Copy)]
+pub struct Probe {
+    pub point: DVec3,
+    /// Of its face.
+    pub normal: DVec3,
+    /// On a sharp edge: the direction across that, in the face's plane and away from the face.
+    pub beyond: Option<DVec3>,
+    /// The face's far corner. A wall is met by a walker on any floor between this and the point.
+    apex: DVec3,
+}
+
+/// A place from which to walk up to a face.
+#[derive(Clone, Copy)]
+pub struct Obstacle {
+    /// On a floor, half a radius from the face.
+    pub foot: DVec3,
+    /// Level, and away from the face.
+    pub away: DVec3,
+}
+
+pub struct Probes<'a> {
+    scenery: &'a Scenery,
+    walker: Walker,
+    /// In a mesh's own axes, by its allocation and the power of two that is over its scale.
+    by_mesh: FxHashMap<(usize, i32), Vec<Probe>>,
+}
+
+impl<'a> Probes<'a> {
+    pub fn of(scenery: &'a Scenery, walker: Walker) -> Self {
+        let distinct: FxHashMap<_, usize> =
+            (0..scenery.count()).map(|item| (key(scenery, item), item)).collect();
+        let of_mesh = |((address, exponent), item): ((usize, i32), usize)| {
+            let pitch = libm::ldexp(PITCH * walker.radius, -exponent);
+            ((address, exponent), on_mesh(scenery.placed(item).0, pitch))
+        };
+        Self { scenery, walker, by_mesh: distinct.into_par_iter().map(of_mesh).collect() }
+    }
+
+    /// In world space.
+    pub fn on(&self, item: usize) -> impl Iterator<Item = Probe> {
+        let (_, world) = self.scenery.placed(item);
+        let DMat3 { x_axis, y_axis, z_axis } = world.matrix3;
+        let cofactors =
+            DMat3::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis));
+        let side = if world.matrix3.determinant() < 0.0 { -1.0 } else { 1.0 };
+        self.by_mesh[&key(self.scenery, item)].iter().filter_map(move |probe| {
+            Some(Probe {
+                point: world.transform_point3(probe.point),
+                normal: (cofactors * probe.normal * side).try_normalize()?,
+                beyond: probe.beyond.map(|it| world.transform_vector3(it).normalize_or_zero()),
+                apex: world.transform_point3(probe.apex),
+            })
+        })
+    }
+
+    /// The places from which a walker could bump into the item. `floors` gives the heights of the floors at
+    /// a point, between two heights.
+    pub fn obstacles(
+        &self,
+        item: usize,
+        floors: impl Fn(DVec3, [f64; 2]) -> Vec<f64>,
+    ) -> Vec<Obstacle> {
+        let Walker { radius, height, .. } = self.walker;
+        let floor_cosine = self.walker.floor_cosine();
+        let size = DVec3::new(PITCH * radius, height / 2.0, PITCH * radius);
+        let cell = |at: DVec3, away: DVec3| ((at / size).floor().as_i64vec3(), compass(away));
+        let mut probed = FxHashSet::default();
+        let mut stood_on = FxHashSet::default();
+        let mut obstacles = Vec::new();
+        for Probe { point, normal, beyond, apex } in self.on(item) {
+            let front = (normal.y < floor_cosine).then_some(normal);
+            let back = front.filter(|_| self.scenery.is_two_sided(item)).map(|front| -front);
+            let heights = [point.y.min(apex.y) - height - radius / 2.0, point.y.max(apex.y)];
+            for away in [front, back, beyond].into_iter().flatten().filter_map(level) {
+                let at = point + away * (radius / 2.0);
+                if probed.insert((cell(at, away), (apex.y / size.y).floor() as i64)) {
+                    let feet = floors(at, heights).into_iter().map(|floor| at.with_y(floor));
+                    let new = feet.filter(|&foot| stood_on.insert(cell(foot, away)));
+                    obstacles.extend(new.map(|foot| Obstacle { foot, away }));
+                }
+            }
+        }
+        obstacles
+    }
+}
+
+fn key(scenery: &Scenery, item: usize) -> (usize, i32) {
+    let (mesh, world) = scenery.placed(item);
+    // A scale of one, give or take rounding, gets the exponent 0.
+    let (_, exponent) = libm::frexp(0.999 * axis_lengths(world.matrix3).max_element());
+    (Arc::as_ptr(mesh).addr(), exponent)
+}
+
+/// The nearest of the 26 directions to a cell's neighbours.
+fn compass(direction: DVec3) -> I64Vec3 {
+    (1.3 * direction).round().as_i64vec3()
+}
+
+fn on_mesh(mesh: &Mesh, pitch: f64) -> Vec<Probe> {
+    let triangles: Vec<Triangle> = mesh.triangles().collect();
+    let edges = creases(&triangles);
+    let length: f64 = edges.iter().map(Crease::length).sum();
+    let spacing = pitch.max(length / MOST_PROBES);
+    let along_edge = |edge: &Crease| {
+        let Crease { ends: [from, to], apex, normal, is_sharp } = *edge;
+        let beyond = is_sharp.then(|| (to - from).cross(normal).normalize_or_zero());
+        let count = (from.distance(to) / spacing).ceil();
+        let point = move |number: u32| from.lerp(to, (f64::from(number) + 0.5) / count);
+        (0..count as u32).map(move |number| Probe { point: point(number), normal, beyond, apex })
+    };
+    let in_middle = |triangle: &Triangle| {
+        let point = triangle.centre();
+        Probe { point, normal: triangle.normal(), beyond: None, apex: point }
+    };
+    let mut taken = FxHashSet::default();
+    let is_first_in_cell = |probe: &Probe| {
+        let cell = |point: DVec3, size: f64| (point / size).floor().as_i64vec3();
+        let reach = cell(probe.apex - probe.point + 2.0 * pitch, 4.0 * pitch);
+        taken.insert((
+            cell(probe.point, pitch),
+            reach,
+            compass(probe.normal),
+            probe.beyond.map(compass),
+        ))
+    };
+    let all = edges.iter().flat_map(along_edge).chain(triangles.iter().map(in_middle));
+    all.filter(is_first_in_cell).collect()
+}
