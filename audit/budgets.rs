@@ -63,6 +63,8 @@ pub struct Budgets {
     /// Of the ball, in m/s.
     pub speed: Option<f64>,
     pub walker: Option<Walker>,
+    /// One that the file was cooked for. The authored colliders that the cook kept are held to it too.
+    pub walker_of_file: Option<Walker>,
 }
 
 impl Budgets {
@@ -99,7 +101,10 @@ impl Budgets {
     /// The walker that was named, else any that `colliders` were cooked for.
     pub(crate) fn any_walker(&self, colliders: &[&Collider]) -> Option<Walker> {
         let cooked = || colliders.iter().find_map(|collider| collider.provenance.as_ref()?.walker);
-        self.walker.or_else(cooked).filter(Walker::is_sound)
+        let are_authored =
+            !colliders.is_empty() && colliders.iter().all(|it| it.provenance.is_none());
+        let of_file = self.walker_of_file.filter(|_| are_authored);
+        self.walker.or_else(cooked).or(of_file).filter(Walker::is_sound)
     }
 
     /// The ball that was named, else any that `colliders` were cooked for.

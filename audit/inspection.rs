@@ -25,6 +25,8 @@ pub struct Inspection<'a> {
     pub tracks: Vec<Track<'a>>,
     /// One for each scene and walker.
     pub walkways: Vec<Walkway<'a>>,
+    /// The first that any collider was cooked for.
+    pub walker_of_file: Option<Walker>,
     /// The track of each piece on its own.
     tracks_by_piece: BTreeMap<PieceId, usize>,
 }
@@ -52,6 +54,7 @@ impl<'a> Inspection<'a> {
             coverage: Coverage::new(asset, asset.colliders.iter().chain(&asset.triggers)),
             tracks: Vec::new(),
             walkways: Vec::new(),
+            walker_of_file: asset.colliders.iter().find_map(|it| it.provenance.as_ref()?.walker),
             tracks_by_piece: BTreeMap::new(),
         };
         if asset.avatar.is_none() {
@@ -99,7 +102,11 @@ impl<'a> Inspection<'a> {
         let budgets =
             (self.brief.budgets)(subject, piece.and_then(|it| self.asset.first_material(it)));
         let is_coarser = piece.is_some_and(|it| self.asset.nodes[it.node].is_coarser_level);
-        Budgets { is_exempt: budgets.is_exempt || is_coarser, ..budgets }
+        Budgets {
+            is_exempt: budgets.is_exempt || is_coarser,
+            walker_of_file: self.walker_of_file,
+            ..budgets
+        }
     }
 
     /// The piece that a collider stands for, or the first of several.

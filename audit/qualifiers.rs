@@ -39,8 +39,9 @@ impl Claims {
     fn of(inspection: &Inspection) -> Self {
         let asset = inspection.asset;
         let mut claims = Self { by_subject: BTreeMap::new(), shared: None };
+        let of_authored = Provenance { walker: inspection.walker_of_file, ..Provenance::default() };
         for collider in asset.colliders.iter().chain(&asset.triggers) {
-            let terms = collider.provenance.as_ref().and_then(terms);
+            let terms = terms(collider.provenance.as_ref().unwrap_or(&of_authored));
             let body = asset.body_of(collider.node).map(|body| body.subject);
             let nodes = collider.owner.into_iter().chain(body).map(|node| asset.label(node));
             for subject in nodes.chain([collider.label.clone()]) {

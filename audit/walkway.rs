@@ -42,7 +42,7 @@ impl<'a> Walkway<'a> {
     }
 
     pub fn is_at_ramp(&self, point: DVec3) -> bool {
-        self.envelopes_in(Aabb::around([point])).any(|envelope| is_in(envelope, point))
+        self.envelopes_in(Aabb::around([point])).any(|envelope| envelope.holds_if_convex(point))
     }
 
     /// `collision` must be the scenery of `colliders`.
@@ -50,11 +50,7 @@ impl<'a> Walkway<'a> {
         collision.items_at(point).any(|item| {
             let (mesh, world) = collision.placed(item);
             matches!(self.colliders[item].shape, Shape::Hull(_) | Shape::Primitive(_))
-                && is_in(mesh, world.inverse().transform_point3(point))
+                && mesh.holds_if_convex(world.inverse().transform_point3(point))
         })
     }
-}
-
-fn is_in(convex: &Mesh, point: DVec3) -> bool {
-    convex.triangles().all(|face| face.plane().height(point) <= 0.0)
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use forge_asset::geometry::{Mesh, Surface, Triangle};
+use forge_asset::geometry::{Mesh, Polygon, Triangle};
 use forge_asset::measure::walk::{Flight, Scenery, flights};
 use forge_asset::physics::BodyKind;
 use forge_asset::{Asset, Piece, PieceId, Stairs};
@@ -96,18 +96,39 @@ fn fingerprint(ramps: &Mesh, piece: &Piece) -> Vec<[i64; 3]> {
     corners
 }
 
-/// The piece with the ramps, and without the faces that lie wholly in one of the `hidden` solids.
+/// The piece with the ramps, and without what is in the `hidden` solids. An edge that touches a ramp from
+/// below would catch a character as if it stood out.
 fn ramped(piece: &Piece, ramps: &Mesh, hidden: impl Iterator<Item = Mesh>) -> Piece {
-    let hidden: Vec<Surface> = hidden.map(|solid| Surface::new(solid.triangles())).collect();
-    let is_hidden = |face: Triangle| {
-        let corners = face.0.map(|corner| piece.world.transform_point3(corner));
-        hidden.iter().any(|solid| corners.iter().all(|&corner| solid.encloses(corner)))
-    };
-    let faces = piece.mesh.faces.iter().copied().zip(piece.double_sided.iter().copied());
-    let (faces, mut double_sided): (Vec<_>, Vec<_>) =
-        faces.filter(|&(face, _)| !is_hidden(piece.mesh.triangle(face))).unzip();
-    let mut mesh = Mesh { vertices: piece.mesh.vertices.clone(), faces };
+    let hidden: Vec<Mesh> = hidden.map(|solid| solid.transformed(piece.world.inverse())).collect();
+    let mut mesh = Mesh { vertices: piece.mesh.vertices.clone(), faces: Vec::new() };
+    let mut double_sided = Vec::new();
+    for (&face, &is_double_sided) in piece.mesh.faces.iter().zip(piece.double_sided.iter()) {
+        let triangle = piece.mesh.triangle(face);
+        // A wall that a ramp only runs along stays whole.
+        let hides = |solid: &&Mesh| solid.holds_if_convex(triangle.centre());
+        match hidden.iter().find(hides) {
+            None => mesh.faces.push(face),
+            Some(solid) => {
+                for part in outside(triangle, solid) {
+                    let corners = part.0.map(|corner| corner.as_vec3().as_dvec3());
+                    mesh.append(&Mesh { vertices: corners.into(), faces: vec![[0, 1, 2]] });
+                }
+            }
+        }
+        double_sided.resize(mesh.faces.len(), is_double_sided);
+    }
     mesh.append(ramps);
     double_sided.resize(mesh.faces.len(), false);
     Piece { mesh: Arc::new(mesh), double_sided: double_sided.into(), ..piece.clone() }
+}
+
+fn outside(triangle: Triangle, convex: &Mesh) -> Vec<Triangle> {
+    let mut parts = Vec::new();
+    let mut rest = Polygon::from(triangle);
+    for face in convex.triangles() {
+        let [below, above] = rest.split(&face.plane());
+        parts.extend(above.triangles().filter(Triangle::has_area));
+        rest = below;
+    }
+    parts
 }

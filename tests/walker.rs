@@ -102,6 +102,21 @@ fn steps_and_an_authored_ramp_over_them_both_pass() {
 }
 
 #[test]
+fn a_cook_keeps_an_authored_ramp_and_its_audit_needs_no_flag() {
+    let mut scene = Scene::of("Floor", &levels::slab([-3.0, 3.0], 0.0));
+    scene.authored("Stairs", &levels::flight(), &levels::ramp_over_flight());
+    assert_eq!(Sandbox::with(&scene).cook(WALKER).colliders.len(), 2);
+}
+
+#[test]
+fn a_sofa_is_no_flight() {
+    let seat = block(DVec3::ZERO, dvec3(0.6, 0.23, 1.0));
+    let back = block(dvec3(0.32, 0.23, 0.0), dvec3(0.6, 0.46, 1.0));
+    let sofa = Scene::of("Sofa", &props::joined([seat, back]));
+    assert_near(heights(&sofa, "--stairs ramp", &[dvec3(0.25, 0.0, 0.5)])[0], 0.23, EXACT);
+}
+
+#[test]
 fn a_box_over_stairs_stops_the_walker_and_so_does_a_ramp_that_is_too_steep() {
     let size = dvec3(GOING, RISE, 0.0) * f64::from(STEPS);
     let side = DVec3::Z * levels::HALF_WIDTH;

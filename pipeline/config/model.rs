@@ -56,6 +56,7 @@ impl<'a> ModelSettings<'a> {
             by_check,
             is_exempt: settings.collider == Some(false) || settings.trigger == Some(true),
             walker,
+            walker_of_file: None,
             ball: settings.ball.map(|ball| ball.0),
             speed: settings.speed.map(|speed| speed.0),
         }

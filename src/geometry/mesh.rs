@@ -97,6 +97,11 @@ impl Mesh {
         (self.transformed(DAffine3::from_translation(-centre)), centre)
     }
 
+    /// Whether the point is behind every face.
+    pub fn holds_if_convex(&self, point: DVec3) -> bool {
+        self.triangles().all(|face| face.plane().height(point) <= 0.0)
+    }
+
     pub fn append(&mut self, other: &Self) {
         let start = self.vertices.len() as u32;
         self.vertices.extend(&other.vertices);

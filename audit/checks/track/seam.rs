@@ -71,7 +71,9 @@ pub fn without_lanes(level: &Level, piece: &Piece) -> Option<Finding> {
     };
     let is_top = |triangle: &Triangle| triangle.normal().y >= STEEPEST_FLOOR;
     let edges = piece.mesh.placed(piece.world).filter(is_top).flat_map(|top| top.edges());
-    judge(&subject, edges.flat_map(off_edge))
+    let walkways = &level.inspection.walkways;
+    let is_under_ramp = |at: &Crossing| walkways.iter().any(|it| it.is_at_ramp(at.point));
+    judge(&subject, edges.flat_map(off_edge).filter(|crossing| !is_under_ramp(crossing)))
 }
 
 fn judge(subject: &Subject, crossings: impl Iterator<Item = Crossing>) -> Option<Finding> {

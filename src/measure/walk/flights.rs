@@ -17,6 +17,8 @@ const TURN_COSINE: f64 = 0.766;
 /// In radii, and in heights of the walker: a deeper tread is a landing.
 const LEAST_GOING: f64 = 0.3;
 const MOST_GOING: f64 = 0.5;
+/// As building codes have it. Two are as often a sofa, a bench or a kerb on a plinth.
+const LEAST_RISERS: usize = 3;
 /// The rises, and the goings, of the steps of one flight differ by less than this ratio.
 const EVENNESS: f64 = 1.35;
 /// The first step may be this much lower or higher than the next, as a flight is often sunk into its floor.
@@ -45,7 +47,6 @@ struct Link {
     going: f64,
 }
 
-/// Each has two risers or more.
 pub fn flights(scenery: &Scenery, walker: Walker) -> Vec<Flight> {
     let nosings = nosings(scenery, walker);
     let links = links(&nosings, scenery, walker);
@@ -63,7 +64,7 @@ pub fn flights(scenery: &Scenery, walker: Walker) -> Vec<Flight> {
         let steps: Vec<Link> = std::iter::successors(Some(first), next).collect();
         let nosings = [first.lines[0]].into_iter().chain(steps.iter().map(|step| step.lines[1]));
         let lines: Vec<Nosing> = foot(&first, scenery, walker).into_iter().chain(nosings).collect();
-        (lines.len() > 2).then_some(Flight { lines, radius: walker.radius })
+        (lines.len() > LEAST_RISERS).then_some(Flight { lines, radius: walker.radius })
     };
     firsts.filter_map(flight).collect()
 }
@@ -109,14 +110,19 @@ fn cut_to(line: &Nosing, other: &Nosing, walker: Walker) -> Option<Nosing> {
     (end - start >= walker.radius).then_some(Nosing { ends, ..*line })
 }
 
-/// Where the ramp meets the floor. A flight that is alone in its file stands on its own lowest point.
+/// Where the ramp meets the floor. Without one, a flight stands on the lowest point of the scenery, or
+/// else of its own first piece.
 fn foot(first: &Link, scenery: &Scenery, walker: Walker) -> Option<Nosing> {
     let [lowest, second] = first.lines;
-    let over_base = lowest.middle().y - scenery.bounds_of(lowest.item).min.y;
-    let rise = lowest.rise_at(lowest.middle(), scenery, walker).unwrap_or(over_base);
-    let share = rise / first.rise;
+    let over = |bounds: Aabb| lowest.middle().y - bounds.min.y;
+    let rises = match lowest.rise_at(lowest.middle(), scenery, walker) {
+        Some(rise) => [rise; 2],
+        None => [over(scenery.bounds()), over(scenery.bounds_of(lowest.item))],
+    };
+    let mut shares = rises.into_iter().map(|rise| rise / first.rise);
+    let share = shares.find(|share| FIRST_RISES.contains(share))?;
     let ends = [0, 1].map(|end| lowest.ends[end] + (lowest.ends[end] - second.ends[end]) * share);
-    FIRST_RISES.contains(&share).then_some(Nosing { ends, ..lowest })
+    Some(Nosing { ends, ..lowest })
 }
 
 impl Flight {

@@ -12,14 +12,14 @@ use crate::geometry::{Aabb, Bvh, Triangle, UnionFind};
 const ALIGNED_COSINE: f64 = 0.999;
 /// In radii: edges and treads that are this near are flush.
 pub const FLUSH: f64 = 0.03;
-/// In radii: a nosing runs on over a gap of this much, as between planks.
-const PLANK_GAP: f64 = 0.15;
+/// In radii: a nosing runs on over a gap that the walker would bridge, as between planks or at a notch.
+const PLANK_GAP: f64 = 2.0;
 /// In radii: how far in front of a nosing the tread below is looked for, past any bevel.
 const LOOK_AHEAD: f64 = 0.5;
 /// In radii: a lower step is a joint in the paving.
 const LEAST_RISE: f64 = 0.15;
 /// In heights of the walker. The stairs of stylised kits rise half a metre a step, and are meant to be walked.
-const MOST_RISE: f64 = 0.32;
+const MOST_RISE: f64 = 1.0 / 3.0;
 
 #[derive(Clone, Copy)]
 pub struct Nosing {
