@@ -11,7 +11,7 @@ use crate::cooked::Cooked;
 use crate::error::Result;
 use crate::verify;
 
-/// A file takes about 4 KiB for each collider while it is read. One with more than this many is read back
+/// A file takes kilobytes for each collider while it is read. One with more than this many is read back
 /// as several, each with a share of them.
 const COLLIDERS_AT_ONCE: usize = 50_000;
 

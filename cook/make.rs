@@ -188,9 +188,8 @@ fn shapes(job: &Job, piece: &Piece) -> Result<Shapes> {
         if recipe.body != BodyKind::Static {
             return simplified(&Uniform, Some("can turn its lanes over, so it is tight all over"));
         }
-        let layout = Layout::of(&[(piece, ball)], job.to_world)?;
-        let note = (!layout.has_lanes()).then_some("has no lane, so it is tight all over");
-        return simplified(&layout, note);
+        let layout = Layout::of(&[(piece, ball)], job.to_world);
+        return simplified(&layout, layout.note());
     }
     let keeps_floors =
         |it: &Shapes| floors.is_none_or(|all| all.error_of(job, it) <= all.tolerance);

@@ -1,6 +1,6 @@
 //! The cook of one file, from its plan to its bytes.
 
-use forge_asset::{Asset, Files, Imported, Piece, Target};
+use forge_asset::{Asset, Files, Imported, Piece, Target, limits};
 use rayon::prelude::*;
 
 use crate::bodies::{self, Fitted};
@@ -56,6 +56,8 @@ fn cook_colliders(source: &Imported, files: &dyn Files, order: &Order) -> Result
     let mut plan = plan::plan(asset, order, |recipe| recipe)?;
     cooked.notes.append(&mut plan.notes);
     cooked.see_through = plan.see_through(asset);
+    let joined = plan.members().filter(|(_, recipe)| recipe.merge || recipe.ball.is_some());
+    limits::JOINED_TRIANGLES.check(joined.map(|(piece, _)| piece.mesh.faces.len() as u64).sum())?;
     let ways = Ways::of(asset, &plan);
     let fitted = search(asset, &mut plan, &ways, order, &mut cooked);
     let gathered = bodies::gather(asset, &plan, fitted, &mut cooked.notes);

@@ -7,8 +7,8 @@ use std::sync::Mutex;
 
 use rayon::Scope;
 
-/// The most bytes of source files in work at once, unless one alone is larger. A cook takes about 40 times
-/// the size of a file that is all triangles.
+/// The most bytes of source files in work at once, unless one alone is larger. The cook of one dense mesh
+/// takes about 50 times its file.
 const MOST_BYTES: u64 = 48 << 20;
 
 struct Queue<'a, F> {

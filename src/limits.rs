@@ -14,7 +14,11 @@ pub const ELEMENTS: Limit = Limit { what: "vertices or indices in an accessor", 
 pub const NODES: Limit = Limit { what: "nodes", most: 1_000_000 };
 pub const DEPTH: Limit = Limit { what: "levels of nested nodes", most: 4096 };
 pub const INSTANCES: Limit = Limit { what: "mesh instances", most: 1_000_000 };
-pub const PLACED_TRIANGLES: Limit = Limit { what: "triangles in all instances", most: 500_000_000 };
+pub const PLACED_TRIANGLES: Limit =
+    Limit { what: "triangles in all instances", most: 10_000_000_000 };
+/// Where all instances are put in one frame.
+pub const JOINED_TRIANGLES: Limit =
+    Limit { what: "triangles to merge, or to roll a ball among", most: 100_000_000 };
 /// Ear clipping takes quadratic time at worst.
 pub const POLYGON_CORNERS: Limit = Limit { what: "corners of a polygon", most: 50_000 };
 /// FBX compresses its arrays, so the size of a file says little of this.

@@ -170,7 +170,8 @@ fn carry_over(
     let is_rigid = is_even && (EVEN.recip()..EVEN).contains(&most);
     let colliders = inspection.coverage.own(copy);
     // A walker gets into less of a smaller copy, and into more of a larger one.
-    let has_reach = inspection.reach(copy, Check::PHANTOM, &colliders).is_some();
+    let has_convex = colliders.iter().any(|collider| !matches!(collider.shape, Shape::Mesh(_)));
+    let has_reach = has_convex && inspection.reach(copy, Check::PHANTOM, &colliders).is_some();
     if (!is_even && needs_true_values) || (has_reach && most > EVEN) {
         return None;
     }

@@ -288,8 +288,7 @@ impl Terms<'_> {
         let has_convex =
             self.colliders.iter().any(|collider| !matches!(collider.shape, Shape::Mesh(_)));
         let is_by_reach = self.ball.is_some() && has_convex && self.check != Check::MISSING;
-        let context =
-            if is_by_reach { "the reach of the ball or the walker is sampled" } else { "" }.into();
+        let context = if is_by_reach { "the ball's reach is sampled" } else { "" }.into();
         let mut finding =
             Finding { point: Some(found.point), samples: found.patches, context, ..finding };
         if self.ramps.is_some() {

@@ -7,7 +7,6 @@ use forge_asset::measure::track::{Port, Survey, TRIM_TOLERANCES};
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
-use crate::error::Result;
 use crate::mesh::ToleranceMap;
 
 /// In radii of the ball. An audit drops its balls on another grid, and must not find more to be tight,
@@ -30,30 +29,39 @@ struct SurveyedPiece {
     bounds: Aabb,
     /// `None` unless it has a lane.
     survey: Option<Survey>,
+    is_past_limit: bool,
 }
 
 impl SurveyedPiece {
-    fn new(piece: &Piece, ball: Option<f64>) -> Result<Self> {
+    fn new(piece: &Piece, ball: Option<f64>) -> Self {
         let art = Art::surface_of([piece]);
-        let survey = ball.map(|ball| Survey::of(&art, ball)).transpose()?;
-        Ok(Self {
+        let survey = ball.map(|ball| Survey::of(&art, ball));
+        Self {
             bounds: art.bounds().grown(ball.unwrap_or(0.0)),
-            survey: survey.filter(|survey| !survey.lanes.is_empty()),
-        })
+            is_past_limit: matches!(survey, Some(Err(_))),
+            survey: survey.and_then(Result::ok).filter(|survey| !survey.lanes.is_empty()),
+        }
     }
 }
 
 impl Layout {
     /// Each piece with the radius of its ball, if it is a track.
-    pub fn of(pieces: &[(&Piece, Option<f64>)], to_world: DAffine3) -> Result<Self> {
+    pub fn of(pieces: &[(&Piece, Option<f64>)], to_world: DAffine3) -> Self {
         let surveyed = pieces.par_iter().map(|&(piece, ball)| SurveyedPiece::new(piece, ball));
-        let pieces: Vec<SurveyedPiece> = surveyed.collect::<Result<_>>()?;
+        let pieces: Vec<SurveyedPiece> = surveyed.collect();
         let bvh = Bvh::new(pieces.len(), |index| pieces[index].bounds);
-        Ok(Self { pieces, bvh, to_world })
+        Self { pieces, bvh, to_world }
     }
 
-    pub fn has_lanes(&self) -> bool {
-        self.pieces.iter().any(|piece| piece.survey.is_some())
+    /// Why none of it is trim, if that is so.
+    pub fn note(&self) -> Option<&'static str> {
+        if self.pieces.iter().any(|piece| piece.survey.is_some()) {
+            None
+        } else if self.pieces.iter().any(|piece| piece.is_past_limit) {
+            Some("is too large to search for the lanes of so small a ball, so it is tight all over")
+        } else {
+            Some("has no lane, so it is tight all over")
+        }
     }
 
     /// One for each piece that reaches into the region.

@@ -58,7 +58,7 @@ pub fn cook(
 
     let balls: Vec<_> =
         pieces.iter().map(|(piece, recipe)| (*piece, recipe.track_ball())).collect();
-    let seams = Seams { level, layout: Layout::of(&balls, to_world)? };
+    let seams = Seams { level, layout: Layout::of(&balls, to_world) };
     let least = (1.0 - WELDING_SHARE) * tolerance;
     let limits = Limits { tolerance: least, map: &seams, passages };
     floors::simplify(job, floors, whole, limits)

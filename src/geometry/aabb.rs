@@ -41,6 +41,7 @@ impl Aabb {
     }
 
     /// The box round this one after it has been moved.
+    #[inline]
     pub fn transformed(&self, by: DAffine3) -> Self {
         if *self == Self::EMPTY {
             return Self::EMPTY;

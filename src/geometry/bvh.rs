@@ -136,7 +136,18 @@ impl Bvh {
 
     /// Visits slots from near to far. `visit` returns the squared distance still worth searching.
     #[inline]
-    pub fn search(&self, point: DVec3, mut reach: f64, mut visit: impl FnMut(usize) -> f64) {
+    pub fn search(&self, point: DVec3, reach: f64, visit: impl FnMut(usize) -> f64) {
+        self.search_by(|bounds| bounds.distance_squared(point), reach, visit);
+    }
+
+    /// As [`Self::search`], by any measure of how far a box is.
+    #[inline]
+    pub fn search_by(
+        &self,
+        gap_to: impl Fn(&Aabb) -> f64,
+        mut reach: f64,
+        mut visit: impl FnMut(usize) -> f64,
+    ) {
         let mut pending = [(0.0, 0_u32); MOST_DEPTH];
         let mut waiting = self.nodes.len().min(1);
         while waiting > 0 {
@@ -145,8 +156,7 @@ impl Bvh {
             while gap < reach {
                 match self.nodes[node as usize].content() {
                     Content::Children([left, right]) => {
-                        let gap_to =
-                            |child: usize| self.nodes[child].bounds.distance_squared(point);
+                        let gap_to = |child: usize| gap_to(&self.nodes[child].bounds);
                         let (a, b) = ((gap_to(left), left as u32), (gap_to(right), right as u32));
                         let (near, far) = if a.0 <= b.0 { (a, b) } else { (b, a) };
                         pending[waiting] = far;

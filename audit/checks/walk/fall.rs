@@ -51,7 +51,12 @@ fn try_over(trial: &Trial, at: DVec3, above: f64, tried: &mut Tried) {
     let centre = floor.point + DVec3::Y * radius;
     let is_held_within = |depth: f64| {
         collision
-            .nearest([centre + DVec3::Y * radius, centre - DVec3::Y * depth], radius, |_| true)
+            .nearest(
+                [centre + DVec3::Y * radius, centre - DVec3::Y * depth],
+                radius,
+                f64::MIN,
+                |_| true,
+            )
             .is_some()
     };
     let is_free = || {

@@ -23,7 +23,8 @@ const SOFTWARE_LOOP_ROUNDS: usize = 60_000;
 /// Keeps a dispatch well under the two seconds after which Windows resets a device. By judgement:
 /// it has not been timed on hardware.
 const HARDWARE_LOOP_ROUNDS: usize = 400_000;
-/// The most state in one group of instances, and the most drives or turns in one dispatch, in bytes.
+/// The most state in one group of instances, and the most drives or turns in one dispatch, in bytes. By
+/// judgement: with the staging copies, they fit a card of 2 GiB.
 const STATE_BYTES: usize = 1 << 30;
 const TRAFFIC_BYTES: usize = 128 << 20;
 
@@ -55,7 +56,7 @@ struct GpuBatch<'a> {
     buffers: Option<Buffers>,
 }
 
-/// Kept between dispatches: a driver takes longer to make a buffer than to fill it.
+/// Kept between dispatches, so that a run allocates nothing on the device.
 struct Buffers {
     frames: usize,
     drives: Buffer,

@@ -1,8 +1,8 @@
 //! Runs `springs.wgsl` on wgpu.
 //!
 //! The rig is uploaded once, and the instances' state stays on the device. Each dispatch takes the anchors of
-//! many frames and gives back their turns, so that the cost of a round trip is shared among them. Moving those
-//! bytes costs more than the arithmetic does: the host fills and empties one set of buffers, on all its
+//! many frames and gives back their turns, so that the cost of a round trip is shared among them. The host
+//! fills and empties one set of buffers, on all its
 //! cores, while the device works on another.
 
 mod describe;

@@ -139,7 +139,8 @@ impl<'a> Course<'a> {
             let slope = (point - foot).with_y(0.0).length() * self.floor_gradient;
             point.y - foot.y > self.walker.step.max(slope) + rounding
         };
-        let nearest = self.scenery.nearest(self.axis(foot), sight, is_obstacle);
+        let nearest =
+            self.scenery.nearest(self.axis(foot), sight, foot.y + self.walker.step, is_obstacle);
         Some(Stance {
             foot,
             clearance: nearest.map_or(sight, |(_, distance, _)| distance),

@@ -1,10 +1,9 @@
 //! Placed meshes, in a hierarchy over the instances with one over each distinct mesh below it. Its size
 //! follows the unique geometry of a level.
 
-use std::cell::Cell;
 use std::sync::{Arc, OnceLock};
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DMat3, DVec3};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -129,40 +128,30 @@ impl Scenery {
         self.items[item].is_two_sided
     }
 
-    /// Visits the triangles, in world space and with their items, whose boxes pass `wanted`.
-    fn visit(&self, wanted: impl Fn(&Aabb) -> bool, mut visit: impl FnMut(usize, Triangle)) {
-        self.tree.for_each_slot(&wanted, |slot| {
-            let index = self.tree.items()[slot] as usize;
-            let Item { model, world, .. } = self.items[index];
-            let Model { mesh, tree, .. } = &self.models[model];
-            let is_mirrored = world.matrix3.determinant() < 0.0;
-            let in_world = |bounds: &Aabb| wanted(&bounds.transformed(world));
-            tree.for_each_slot(in_world, |slot| {
-                let own = mesh.triangle(mesh.faces[tree.items()[slot] as usize]);
-                let placed = Triangle(own.0.map(|corner| world.transform_point3(corner)));
-                if wanted(&placed.bounds()) && placed.has_area() {
-                    visit(index, if is_mirrored { placed.reversed() } else { placed });
-                }
-            });
-        });
-    }
-
     /// The faces on the vertical line through `at`, between two heights, from the top down.
     pub fn column(&self, at: DVec3, [low, high]: [f64; 2]) -> SmallVec<[Hit; 4]> {
         let top = at.with_y(high);
         let region = Aabb { min: at.with_y(low), max: top };
         let mut hits = SmallVec::<[Hit; 4]>::new();
-        self.visit(
-            |bounds| bounds.overlaps(&region),
-            |item, triangle| {
-                let depth = triangle.cast(top, DVec3::NEG_Y).filter(|&depth| depth <= high - low);
-                let Some(depth) = depth else { return };
-                let front = triangle.normal();
-                let is_turned = self.items[item].is_two_sided && front.y < 0.0;
-                let normal = if is_turned { -front } else { front };
-                hits.push(Hit { point: at.with_y(high - depth), normal, item });
-            },
-        );
+        let is_near = |bounds: &Aabb| bounds.overlaps(&region);
+        self.tree.for_each_slot(is_near, |slot| {
+            let item = self.tree.items()[slot] as usize;
+            let Item { model, world, is_two_sided, .. } = self.items[item];
+            let model = &self.models[model];
+            let placement = Placement::new(world);
+            model.tree.for_each_slot(
+                |bounds| is_near(&placement.bounds(bounds)),
+                |slot| {
+                    let triangle = placement.triangle(model, slot);
+                    let depth =
+                        triangle.cast(top, DVec3::NEG_Y).filter(|&depth| depth <= high - low);
+                    let Some(depth) = depth.filter(|_| triangle.has_area()) else { return };
+                    let front = triangle.normal() * world.matrix3.determinant().signum();
+                    let normal = if is_two_sided && front.y < 0.0 { -front } else { front };
+                    hits.push(Hit { point: at.with_y(high - depth), normal, item });
+                },
+            );
+        });
         // Where a floor and the underside of what stands on it are flush, the floor comes first.
         hits.sort_by(|a, b| {
             b.point.y.total_cmp(&a.point.y).then(b.normal.y.total_cmp(&a.normal.y))
@@ -176,26 +165,45 @@ impl Scenery {
     }
 
     /// The nearest point to an upright segment, with its distance and its item, if that is under `reach`.
-    /// A triangle is passed over unless its own nearest point `counts`.
+    /// A triangle is passed over unless it reaches `above` that height, and its own nearest point `counts`.
     pub fn nearest(
         &self,
         segment: [DVec3; 2],
         reach: f64,
+        above: f64,
         counts: impl Fn(DVec3) -> bool,
     ) -> Option<(DVec3, f64, usize)> {
         let span = Aabb::around(segment);
-        let reach = Cell::new(reach);
-        let is_near = |bounds: &Aabb| {
+        let gap_to = |bounds: &Aabb| {
             let gap = (bounds.min - span.max).max(span.min - bounds.max).max(DVec3::ZERO);
-            gap.length_squared() < reach.get() * reach.get()
+            if bounds.max.y > above { gap.length_squared() } else { f64::INFINITY }
         };
+        let mut least = reach * reach;
         let mut found = None;
-        self.visit(is_near, |item, triangle| {
-            let (point, distance) = triangle.nearest_to_segment(segment);
-            if distance < reach.get() && counts(point) {
-                reach.set(distance);
-                found = Some((point, distance, item));
+        self.tree.search_by(gap_to, least, |slot| {
+            let item = self.tree.items()[slot] as usize;
+            let Item { model, world, bounds, .. } = &self.items[item];
+            if gap_to(bounds) >= least {
+                return least;
             }
+            let model = &self.models[*model];
+            let placement = Placement::new(*world);
+            model.tree.search_by(
+                |bounds| gap_to(&placement.bounds(bounds)),
+                least,
+                |slot| {
+                    let triangle = placement.triangle(model, slot);
+                    if gap_to(&triangle.bounds()) < least && triangle.has_area() {
+                        let (point, distance) = nearest_to_upright(&triangle, span);
+                        if distance * distance < least && counts(point) {
+                            least = distance * distance;
+                            found = Some((point, distance, item));
+                        }
+                    }
+                    least
+                },
+            );
+            least
         });
         found
     }
@@ -219,5 +227,47 @@ impl Scenery {
                     .encloses(world.inverse().transform_point3(point))
         };
         self.items_at(point).any(holds)
+    }
+}
+
+/// An item's transform, made ready for the many boxes of one query.
+struct Placement {
+    world: DAffine3,
+    spread: DMat3,
+}
+
+impl Placement {
+    fn new(world: DAffine3) -> Self {
+        Self { world, spread: world.matrix3.abs() * 0.5 }
+    }
+
+    #[inline]
+    fn bounds(&self, own: &Aabb) -> Aabb {
+        let centre = self.world.transform_point3((own.min + own.max) * 0.5);
+        let half = self.spread * (own.max - own.min);
+        Aabb { min: centre - half, max: centre + half }
+    }
+
+    /// Wound as in the mesh, even if that is mirrored.
+    #[inline]
+    fn triangle(&self, model: &Model, slot: usize) -> Triangle {
+        let own = model.mesh.triangle(model.mesh.faces[model.tree.items()[slot] as usize]);
+        Triangle(own.0.map(|corner| self.world.transform_point3(corner)))
+    }
+}
+
+/// Of a triangle that is wholly over or under the segment, only one end of that need be tried.
+fn nearest_to_upright(triangle: &Triangle, Aabb { min: low, max: high }: Aabb) -> (DVec3, f64) {
+    let bounds = triangle.bounds();
+    let to_end = |end: DVec3| {
+        let point = triangle.nearest(end);
+        (point, point.distance(end))
+    };
+    if bounds.max.y <= low.y {
+        to_end(low)
+    } else if bounds.min.y >= high.y {
+        to_end(high)
+    } else {
+        triangle.nearest_to_segment([low, high])
     }
 }

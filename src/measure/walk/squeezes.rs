@@ -64,7 +64,7 @@ fn leg(course: &Course, stance: &Stance, heading: DVec3, open: f64) -> Option<Le
     // The leg starts well clear of the floor, which the cook keeps exact anyway.
     let [low, high] = course.axis(middle.foot);
     let ends = [low.with_y(low.y.max(middle.foot.y + 2.0 * radius).min(high.y)), high];
-    let (_, clearance, _) = course.scenery.nearest(ends, open, |_| true)?;
+    let (_, clearance, _) = course.scenery.nearest(ends, open, f64::MIN, |_| true)?;
     (middle.clearance < open && clearance >= course.enough())
         .then(|| Leg::new(ends, radius, clearance))
 }

@@ -1,6 +1,6 @@
 //! Entries of the JSON that are kept as text from the moment that they are added.
 //!
-//! A level may get a million collider nodes, and as a `Value` each takes about eight times its text.
+//! A level may get a million collider nodes, and as a `Value` each takes many times its text.
 
 use std::collections::BTreeMap;
 
