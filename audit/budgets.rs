@@ -6,8 +6,8 @@ use forge_asset::Target;
 use forge_asset::clip::Clip;
 use forge_asset::{Asset, Collider, Length, Tolerance, Walker};
 
-use forge_sim::motion::{Activity, POSE_NAMES, generate, named_pose};
-use forge_sim::pose::Rig;
+use forge_sim::motion::{Activity, POSE_NAMES, named_pose, perform};
+use forge_sim::pose::{Rig, Runtime};
 use forge_sim::skin::Take;
 
 use crate::Check;
@@ -36,15 +36,15 @@ impl Brief<'_> {
     }
 
     /// Segment collision is for runtimes of one's own, which follow the specification.
-    pub(crate) fn as_played(&self, rig: Rig) -> Rig {
-        if self.segments { rig } else { rig.as_in_three_vrm() }
+    pub(crate) fn runtimes(&self) -> &'static [Runtime] {
+        if self.segments { &[Runtime::Specification] } else { &Runtime::STOCK }
     }
 
     pub(crate) fn takes(&self, rig: &Rig) -> Vec<Take> {
         let of_pose = |name: &str| Some(Take::of_pose(rig, &named_pose(name)?));
         if self.clips.is_empty() && self.poses.is_empty() {
             let built_in =
-                Activity::EVERYDAY.map(|activity| Take::of_clip(rig, &generate(activity, 0)));
+                Activity::EVERYDAY.map(|activity| Take::of_clip(rig, &perform(activity, 0)));
             return POSE_NAMES.into_iter().filter_map(of_pose).chain(built_in).collect();
         }
         let named = self.poses.iter().filter_map(|name| of_pose(name));

@@ -1,5 +1,6 @@
 //! The result of one check on one subject. Every report is a view of these.
 
+use forge_sim::pose::Runtime;
 use glam::DVec3;
 
 use crate::check::Check;
@@ -52,6 +53,13 @@ impl Severity {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Moment {
+    pub take: usize,
+    pub runtime: Runtime,
+    pub frame: u64,
+}
+
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub subject: String,
@@ -68,8 +76,10 @@ pub struct Finding {
     pub context: String,
     /// What to do about a failure.
     pub fix: String,
-    /// For an avatar in motion: the take and the frame in which the point lies.
-    pub moment: Option<(usize, u64)>,
+    /// For an avatar in motion: when the point lies there.
+    pub moment: Option<Moment>,
+    /// The name of its spring, by which waivers know it too, if the subject says more.
+    pub spring: Option<String>,
     /// The audit was given no budget, and took what the file says of its own cook.
     pub is_on_own_terms: bool,
 }
@@ -120,6 +130,7 @@ impl Finding {
             context: String::new(),
             fix: fix.into(),
             moment: None,
+            spring: None,
             is_on_own_terms: false,
         }
     }

@@ -17,7 +17,7 @@ use forge_asset::Imported;
 
 pub use budgets::{Brief, Budgets};
 pub use check::Check;
-pub use finding::{Finding, Severity, Verdict};
+pub use finding::{Finding, Moment, Severity, Verdict};
 use inspection::Inspection;
 pub use waiver::Waiver;
 

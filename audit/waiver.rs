@@ -19,7 +19,13 @@ impl Waiver {
     pub fn apply(&self, findings: &mut Vec<Finding>) {
         let is_needed =
             |finding: &Finding| self.covers(finding) && finding.severity != Severity::None;
-        if !findings.iter().any(is_needed) {
+        // What 0.1 reported as `clipping` may now be `arm_clipping` alone.
+        let is_needed_by_arms = |finding: &Finding| {
+            (self.check, finding.check) == (Check::CLIPPING, Check::ARM_CLIPPING)
+                && self.names(finding)
+                && finding.severity != Severity::None
+        };
+        if !findings.iter().any(|finding| is_needed(finding) || is_needed_by_arms(finding)) {
             return self.report_stale(findings);
         }
         let Self { place, reason, .. } = self;
@@ -55,7 +61,9 @@ impl Waiver {
     }
 
     fn names(&self, finding: &Finding) -> bool {
-        self.subject.as_ref().is_none_or(|subject| *subject == finding.subject)
+        self.subject.as_ref().is_none_or(|subject| {
+            *subject == finding.subject || Some(subject) == finding.spring.as_ref()
+        })
     }
 
     /// On the worst finding that it covers, or else in a row of its own.

@@ -9,7 +9,7 @@ use clap_complete::Shell;
 use forge_asset::formats::UpAxis;
 use forge_asset::physics::BodyKind;
 use forge_asset::{Length, Stairs, Target};
-use forge_cook::ShapeChoice;
+use forge_cook::{Lever, ShapeChoice};
 use forge_pipeline::config::{
     Capsule, Degrees, HullVertices, Metres, Speed, StepHeight, Triangles,
 };
@@ -125,9 +125,18 @@ pub struct Cook {
     /// Join the static pieces of each scene into one collider, without the faces between them
     #[arg(long)]
     pub merge: bool,
-    /// A .vrma to fit avatars to, beside the built-in motions; may be repeated
+    /// A motion (VRMA, FBX, BVH or glTF) to fit avatars to, beside the built-in motions; may be repeated
     #[arg(long, value_name = "FILE")]
     pub clip: Vec<PathBuf>,
+    /// The most spring colliders in a fitted avatar [default: 64, or as many as it has]
+    #[arg(long, value_name = "N")]
+    pub colliders: Option<usize>,
+    /// Let the fit of an avatar change these too, which changes how it moves
+    #[arg(long, value_name = "LEVER", value_delimiter = ',', value_parser = one_of::<Lever>(&["center", "stiffness", "drag"]))]
+    pub vary: Vec<Lever>,
+    /// Write a page that shows each avatar before and after its fit
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
     /// List on standard output which rule decides what, for each node and material
     #[arg(long)]
     pub explain: bool,
@@ -164,6 +173,8 @@ impl Cook {
             enclose: self.enclose.then_some(true),
             ball: self.ball,
             stairs: self.stairs,
+            colliders: self.colliders,
+            vary: Some(self.vary.clone()).filter(|levers| !levers.is_empty()),
             merge: self.merge.then_some(true),
             ..self.walking.over(self.reading.settings())
         }
@@ -201,7 +212,7 @@ pub struct Audit {
     /// How fast the ball rolls [default: ten radii a second]
     #[arg(long, value_name = "M_PER_S")]
     pub speed: Option<Speed>,
-    /// A .vrma to play avatars in; may be repeated [default: the named poses and built-in motions]
+    /// A motion (VRMA, FBX, BVH or glTF) to play avatars in; may be repeated [default: the named poses and built-in motions]
     #[arg(long, value_name = "FILE")]
     pub clip: Vec<PathBuf>,
     /// A pose to play avatars in; may be repeated
@@ -311,7 +322,7 @@ pub struct Sim {
     /// Steps in a second
     #[arg(long, value_name = "N", default_value_t = 60.0, value_parser = rate)]
     pub hz: f64,
-    /// A .vrma to loop
+    /// A motion (VRMA, FBX, BVH or glTF) to loop
     #[arg(long, value_name = "FILE", conflicts_with = "pose")]
     pub clip: Option<PathBuf>,
     /// A pose to reach in half a second [default: rest]

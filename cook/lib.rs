@@ -39,6 +39,7 @@ mod verify;
 mod ways;
 mod whole;
 
+pub use avatar::{Lever, Levers};
 pub use cooked::{Cooked, Product};
 pub use curve::error_curves;
 pub use describe::describe;

@@ -7,6 +7,7 @@ use forge_asset::physics::BodyKind;
 use forge_asset::{Provenance, Stairs, Tolerance, Walker};
 use serde::Deserialize;
 
+use crate::avatar::Levers;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -50,6 +51,9 @@ pub struct Recipe {
     pub hull_vertices: Option<usize>,
     /// No art may stick out of convex parts.
     pub encloses: bool,
+    /// A budget of spring colliders, for a whole avatar.
+    pub colliders: Option<usize>,
+    pub levers: Levers,
     pub target: Target,
 }
 

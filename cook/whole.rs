@@ -30,9 +30,8 @@ pub fn cook(asset: &Imported, files: &dyn Files, order: &Order) -> Result<Cooked
     let plain = if order.target == Target::Godot { asset.made_plain(files)? } else { None };
     let asset = plain.as_ref().unwrap_or(asset);
 
-    let is_fitted = |spring: &str| order.rules.recipe(spring, None).is_some();
     let mut cooked = match fits_springs {
-        true => avatar::cook(asset, files, order.clips, &is_fitted)?,
+        true => avatar::cook(asset, files, order)?,
         false => cook_colliders(asset, files, order)?,
     };
     if let Some(plain) = plain {

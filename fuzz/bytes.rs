@@ -2,12 +2,13 @@
 #![no_main]
 
 use forge_asset::Imported;
-use forge_asset::clip::Clip;
-use forge_asset::formats::{Assumptions, mjcf};
+use forge_asset::formats::{Assumptions, mjcf, read_clips};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let files = |_: &str| Ok(bytes.to_vec());
     let _ = Imported::from_gltf(bytes, &files);
     let _ = mjcf::read(bytes, &files, &Assumptions::default());
-    let _ = Clip::from_vrma("clip", bytes, &files);
+    for name in ["clip.vrma", "clip.bvh", "clip.fbx"] {
+        let _ = read_clips(name.as_ref(), bytes, &files, &Default::default());
+    }
 });

@@ -25,7 +25,7 @@ pub struct Request {
     pub overrides: Settings,
     pub frames: u64,
     pub hz: f64,
-    /// A .vrma to loop.
+    /// A clip to loop.
     pub clip: Option<PathBuf>,
     /// A named pose to reach, if there is no clip.
     pub pose: Option<String>,

@@ -58,8 +58,8 @@ pub enum GpuError {
     NoDevice,
     #[error("the avatar has too many springs for this device; use --backend cpu")]
     TooManySprings,
-    #[error("lagging lengths run on the CPU alone")]
-    LaggingLengths,
+    #[error("a stock runtime's rules run on the CPU alone")]
+    StockRuntime,
     /// In the driver's words.
     #[error("{0}")]
     Device(String),

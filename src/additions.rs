@@ -65,6 +65,16 @@ pub struct SpringFit {
     pub entry: usize,
     /// In the order in which they push.
     pub colliders: Vec<SpringCollider>,
-    /// By each joint's entry. In 0.x, all are the same.
-    pub hit_radii: Vec<(usize, f64)>,
+    /// In place of the authored one.
+    pub center: Option<usize>,
+    /// In 0.x, all are the same.
+    pub joints: Vec<JointFit>,
+}
+
+/// What is `None` stays as it is.
+pub struct JointFit {
+    pub entry: usize,
+    pub hit_radius: f64,
+    pub stiffness: Option<f64>,
+    pub drag: Option<f64>,
 }

@@ -6,6 +6,9 @@ use glam::{DAffine3, DVec3};
 
 use crate::geometry::nearest_on_segment;
 
+/// How the name of a node starts that forge has added to hold VRM 0.x colliders.
+pub(crate) const HOLDER_PREFIX: &str = "forge_colliders_";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VrmVersion {
     /// Faces −Z.
@@ -61,6 +64,8 @@ impl Avatar {
 pub struct Chain {
     /// The spring's or bone group's name, or else its index.
     pub name: String,
+    /// The name, with that of its first joint after it where other chains have the same.
+    pub subject: String,
     /// The index of the spring or bone group.
     pub entry: usize,
     /// Parents before children; never empty.
@@ -97,9 +102,9 @@ pub struct SpringCollider {
     pub offset: DVec3,
     /// A capsule's other end, a sphere's `offset`, or a plane's normal.
     pub tail: DVec3,
-    /// In world space: stock runtimes do not scale it.
+    /// In world space, unless the runtime scales it.
     pub radius: f64,
-    /// Its index among a 1.0 file's colliders, or a 0.x group's; `None` for one that forge made.
+    /// Its index among a 1.0 file's colliders, or that of its group in 0.x; `None` for one that forge made.
     pub authored_entry: Option<usize>,
 }
 
@@ -107,6 +112,18 @@ impl SpringCollider {
     /// Whether it keeps joints out of a sphere or a capsule.
     pub fn is_solid(&self) -> bool {
         matches!(self.form, ColliderForm::Sphere | ColliderForm::Capsule)
+    }
+
+    /// Whether no spring can link one without the other.
+    pub fn goes_with(&self, other: &Self) -> bool {
+        self == other
+            || (self.authored_entry.is_some() && self.authored_entry == other.authored_entry)
+    }
+
+    /// A total order, in which those on one node are together.
+    pub fn rank(&self) -> (usize, [u64; 3], [u64; 3], u64) {
+        let bits = |point: DVec3| point.to_array().map(f64::to_bits);
+        (self.node, bits(self.offset), bits(self.tail), self.radius.to_bits())
     }
 
     /// Both ends of its axis, given its node's world matrix.

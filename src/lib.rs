@@ -19,6 +19,7 @@ pub mod measure;
 mod naming;
 mod parts;
 pub mod physics;
+pub mod skeleton;
 pub mod solid;
 mod target;
 mod walker;

@@ -25,6 +25,7 @@ pub const POLYGON_CORNERS: Limit = Limit { what: "corners of a polygon", most: 5
 pub const PARSER_BYTES: Limit = Limit { what: "bytes of parsed FBX or OBJ", most: 4 << 30 };
 pub const XML_NODES: Limit = Limit { what: "XML elements and texts", most: 30_000_000 };
 pub const FRAMES: Limit = Limit { what: "frames", most: 1_000_000_000 };
+pub const CLIP_SECONDS: Limit = Limit { what: "seconds of a clip", most: 1800 };
 pub const CROWD: Limit = Limit { what: "avatars in a crowd", most: 20_000 };
 pub const BAKED_POSES: Limit =
     Limit { what: "node poses to bake (frames times nodes)", most: 30_000_000 };

@@ -31,6 +31,16 @@ fn with_lock(colliders: &[Capsule], linked: bool) -> Figure {
     figure
 }
 
+/// Sway is held for the avatar as a whole, so a lock that is all its hair could not be lifted off the chest.
+fn among_other_hair(mut figure: Figure) -> Figure {
+    figure.springs[0].center = Some(figure.bone("hips"));
+    for x in [-0.3, 0.3] {
+        let points = [0, 1, 2, 3].map(|row| dvec3(x * (1.0 + 0.3 * f64::from(row)), 1.75, 0.0));
+        figure.add_hair(if x < 0.0 { "RightFeeler" } else { "LeftFeeler" }, &points, &[]);
+    }
+    figure
+}
+
 fn looking_down(figure: &Figure) -> Row {
     worst(&stage(&figure.vrm1()).forge("audit a.vrm --pose look-down --csv -"), "clipping")
 }
@@ -167,7 +177,7 @@ fn the_funnel_is_caught_and_the_fit_closes_it() {
         ends: [dvec3(x, 1.22, 0.06); 2],
         radius: 0.05,
     });
-    let sandbox = stage(&with_lock(&shoulders, true).vrm0());
+    let sandbox = stage(&among_other_hair(with_lock(&shoulders, true)).vrm0());
     assert!(
         worst(&sandbox.forge("audit a.vrm --pose look-down --csv -").exits(1), "clipping")
             .number("value")
@@ -194,7 +204,8 @@ fn a_fringe_that_overlaps_the_head_collider_is_reported_and_the_fit_adds_no_drif
 
 #[test]
 fn a_fit_changes_colliders_alone_and_repeats_to_the_byte() {
-    let figure = with_lock(&[Capsule { radius: 0.07, ..Figure::bare().flesh_on("chest") }], true);
+    let thin = Capsule { radius: 0.07, ..Figure::bare().flesh_on("chest") };
+    let figure = among_other_hair(with_lock(&[thin], true));
     for (source, extension) in [(figure.vrm1(), "VRMC_springBone"), (figure.vrm0(), "VRM")] {
         let sandbox = stage(&source);
         sandbox.forge("cook a.vrm -o out --jobs 1").exits(0);
@@ -207,6 +218,14 @@ fn a_fit_changes_colliders_alone_and_repeats_to_the_byte() {
 
         let mut cooked = Scene::from_glb(&sandbox.read("out/a.vrm"));
         cooked.json["extensions"][extension] = source.json["extensions"][extension].clone();
+        // In 0.x, new nodes hold the new colliders.
+        let count = source.json["nodes"].as_array().unwrap().len();
+        let nodes = cooked.json["nodes"].as_array_mut().unwrap();
+        nodes.truncate(count);
+        for children in nodes.iter_mut().filter_map(|node| node.get_mut("children")?.as_array_mut())
+        {
+            children.retain(|child| child.as_u64() < Some(count as u64));
+        }
         assert!(cooked.json == source.json && cooked.binary == source.binary);
         let settings = |file| {
             Vec::from_iter(

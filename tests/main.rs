@@ -3,12 +3,14 @@
 mod audit;
 mod avatar_fit;
 mod avatar_play;
+mod avatar_trust;
 mod ball;
 mod baseline;
 mod bodies;
 mod broken_files;
 mod budgets;
 mod build_scripts;
+mod clips;
 mod config;
 mod cook_convex;
 mod cook_mesh;

@@ -35,7 +35,10 @@ const ALL: &[Entry] = &[
     (walk::check, &[Check::WALK]),
     (drop::check, &[Check::DROP]),
     (hulls::check, &[Check::CONVEXITY, Check::HULL_SIZE]),
-    (springs::check, &[Check::CLIPPING, Check::COLLIDER_SIZE, Check::REST_DRIFT]),
+    (
+        springs::check,
+        &[Check::CLIPPING, Check::ARM_CLIPPING, Check::COLLIDER_SIZE, Check::REST_DRIFT],
+    ),
     (engine::check, &[Check::ENGINE]),
 ];
 

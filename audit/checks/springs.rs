@@ -1,23 +1,27 @@
-//! `clipping`, `collider_size` and `rest_drift`: an avatar's springs against its body.
+//! `clipping`, `arm_clipping`, `collider_size` and `rest_drift`: an avatar's springs against its body.
 //!
 //! [`forge_sim::skin`] plays the motions and measures. This sets the budgets, and says what to mend.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use forge_asset::avatar::Chain;
 use forge_asset::measure::percentile;
 use forge_asset::{Asset, readable};
 use forge_sim::pose::Rig;
-use forge_sim::skin::{Clipping, Skinned, Survey, Take, rest_drift};
-use glam::DVec3;
+use forge_sim::skin::{Clipping, Flesh, Played, Skinned, Survey, Take, rest_drift};
 
 use crate::budgets::Brief;
 use crate::check::{Check, DefaultBudget, Release};
-use crate::finding::Finding;
+use crate::finding::{Finding, Moment};
 use crate::inspection::Inspection;
 
 impl Check {
     pub const CLIPPING: Self = Self::of_springs("clipping");
+    pub const ARM_CLIPPING: Self = Self {
+        since: Release(0, 2),
+        older_form: Some(&Self::CLIPPING),
+        ..Self::of_springs("arm_clipping")
+    };
     pub const COLLIDER_SIZE: Self = Self::of_springs("collider_size");
     pub const REST_DRIFT: Self = Self::of_springs("rest_drift");
 
@@ -44,6 +48,7 @@ const LINKED_LEAD: f64 = 0.01;
 
 const FIX_SIZE: &str =
     "shrink the collider, which holds hair away from the body, or waive it in forge.toml";
+const FIX_ARMS: &str = "an arm passes through it, and a collider there would push it into the body: hold the arms farther out in this motion, or make it narrower";
 const FIX_DRIFT: &str = "the chain overlaps a collider at rest: shrink the collider or the hit radius, or waive it if it is meant";
 
 pub fn check(inspection: &Inspection) -> Vec<Finding> {
@@ -51,8 +56,8 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
     let Some(rig) = Rig::new(asset).ok().filter(|rig| !rig.avatar.chains.is_empty()) else {
         return Vec::new();
     };
-    let rig = brief.as_played(rig);
-    let springs = Springs { asset, brief, skinned: Skinned::new(asset, &rig), rig };
+    let skinned = Skinned::new(asset, &rig);
+    let springs = Springs { asset, brief, flesh: skinned.flesh(&rig), skinned, rig };
     [
         springs.clipping().unwrap_or_else(|error| not_evaluable(Check::CLIPPING, &error)),
         springs.collider_sizes(),
@@ -78,6 +83,7 @@ struct Springs<'a> {
     brief: &'a Brief<'a>,
     rig: Rig,
     skinned: Skinned,
+    flesh: BTreeMap<usize, Flesh>,
 }
 
 impl Springs<'_> {
@@ -85,7 +91,10 @@ impl Springs<'_> {
     fn budget(&self, subject: &str, check: Check, default: f64) -> f64 {
         let height = 2.0 * self.asset.nodes[self.rig.hips].world.translation.y.abs();
         let budgets = (self.brief.budgets)(subject, None);
-        budgets.by_check.get(&check).map_or(default, |length| length.metres(height))
+        let own = |check: Check| budgets.by_check.get(&check);
+        own(check)
+            .or_else(|| own(check.older_form()?))
+            .map_or(default, |length| length.metres(height))
     }
 
     fn clipping(&self) -> Result<Vec<Finding>, SpringError> {
@@ -96,13 +105,17 @@ impl Springs<'_> {
         let survey = Survey {
             rig: &self.rig,
             skinned: &self.skinned,
+            runtimes: self.brief.runtimes(),
             segments: self.brief.segments,
             vertex_stride: 1,
-            frame_stride: Take::STRIDE,
+            tests_arms: true,
         };
+        let plays = survey.run(&takes)?;
         let mut findings = Vec::new();
-        for (chain, frames) in self.rig.avatar.chains.iter().zip(survey.run(&takes)?) {
-            findings.extend(self.clipping_of(chain, &frames, &takes)?);
+        for check in [Check::CLIPPING, Check::ARM_CLIPPING] {
+            for chain in 0..self.rig.avatar.chains.len() {
+                findings.extend(self.clipping_of(check, chain, &plays, &takes)?);
+            }
         }
         Ok(findings)
     }
@@ -110,38 +123,64 @@ impl Springs<'_> {
     /// `None` for a chain that moves flesh, or no visible vertex, and so has nothing to clip.
     fn clipping_of(
         &self,
-        chain: &Chain,
-        frames: &[Clipping],
+        check: Check,
+        index: usize,
+        plays: &[Played],
         takes: &[Take],
     ) -> Result<Option<Finding>, SpringError> {
+        let chain = &self.rig.avatar.chains[index];
+        let mut frames = Vec::new();
+        for played in plays {
+            let own = &played.chains[index];
+            let own = if check == Check::CLIPPING { &own.into_body } else { &own.into_arms };
+            frames.extend(own.iter().map(|frame| (played, frame)));
+        }
         // Backward, so that the first of equally deep frames wins.
-        let worst = frames.iter().rev().max_by(|a, b| a.depth.total_cmp(&b.depth));
-        let Some(worst) = worst.filter(|worst| worst.tested > 0) else { return Ok(None) };
-        let take = &takes[worst.take];
-        let budget = self.budget(&chain.name, Check::CLIPPING, CLIPPING_BUDGET);
-        let fix = if worst.depth > budget { self.fix(chain, take, worst)? } else { String::new() };
-        let mut depths: Vec<f64> = frames.iter().map(|frame| frame.depth).collect();
+        let worst = frames.iter().rev().max_by(|a, b| a.1.depth.total_cmp(&b.1.depth));
+        let Some(&(played, worst)) = worst.filter(|(_, worst)| worst.tested > 0) else {
+            return Ok(None);
+        };
+        let moment = Moment { take: played.take, runtime: played.runtime, frame: worst.frame };
+        let take = &takes[played.take];
+        let budget = self.budget(&chain.name, check, CLIPPING_BUDGET);
+        let fix = match check {
+            _ if worst.depth <= budget => String::new(),
+            Check::ARM_CLIPPING => FIX_ARMS.into(),
+            _ => self.fix(chain, &self.gaps(take, moment, worst)?, worst),
+        };
+        let mut depths: Vec<f64> = frames.iter().map(|(_, frame)| frame.depth).collect();
         Ok(Some(Finding {
             point: (worst.depth > 0.0).then_some(worst.point),
-            moment: Some((worst.take, worst.frame)),
-            samples: frames.iter().map(|frame| frame.tested).sum(),
+            moment: Some(moment),
+            spring: Some(chain.name.clone()),
+            samples: frames.iter().map(|(_, frame)| frame.tested).sum(),
             context: format!(
-                "{} frame {}; 95th percentile {}; chain from {}",
+                "{} frame {}, in {}; 95th percentile {}; chain from {}",
                 take.motion.name,
                 worst.frame,
+                played.runtime.name(),
                 readable(percentile(&mut depths, 0.95)),
                 self.asset.label(chain.joints[0].node),
             ),
-            ..Finding::measured(&chain.name, Check::CLIPPING, worst.depth, budget, &fix)
+            ..Finding::measured(&chain.subject, check, worst.depth, budget, &fix)
         }))
     }
 
-    /// By the collider that is nearest to the worst point.
-    fn fix(&self, chain: &Chain, take: &Take, worst: &Clipping) -> Result<String, SpringError> {
+    /// By the collider that is nearest to the worst point, if any collider could help.
+    fn fix(&self, chain: &Chain, gaps: &[(usize, f64)], worst: &Clipping) -> String {
+        if let Some(advice) = self.skinned.incurable(&self.rig, &self.flesh, chain, worst) {
+            return advice;
+        }
+        if self.rig.avatar.is_fitted {
+            return format!(
+                "the fit found no collider on {} that cures this and keeps the look: add joints there, or fit to this motion with --clip, more --colliders, or --vary center,stiffness,drag",
+                self.asset.label(worst.bone)
+            );
+        }
         let is_linked = |index: usize| chain.colliders.contains(&index);
         let rank =
             |&(index, gap): &(usize, f64)| gap + if is_linked(index) { 0.0 } else { LINKED_LEAD };
-        let nearby = self.gaps(take, worst)?.into_iter().filter(|&(_, gap)| gap < NEARBY);
+        let nearby = gaps.iter().copied().filter(|&(_, gap)| gap < NEARBY);
         let nearest = nearby.min_by(|a, b| rank(a).total_cmp(&rank(b)));
         let bone = |index: usize| self.asset.label(self.rig.avatar.colliders[index].node);
         let cause = match nearest {
@@ -157,13 +196,18 @@ impl Springs<'_> {
                 bone(index)
             ),
         };
-        Ok(format!("{cause}, or run `forge cook`"))
+        format!("{cause}, or run `forge cook`")
     }
 
     /// Each solid collider's index, and its signed distance from the worst point in that frame.
-    fn gaps(&self, take: &Take, worst: &Clipping) -> Result<Vec<(usize, f64)>, SpringError> {
+    fn gaps(
+        &self,
+        take: &Take,
+        moment: Moment,
+        worst: &Clipping,
+    ) -> Result<Vec<(usize, f64)>, SpringError> {
         let mut gaps = Vec::new();
-        take.play(&self.rig, self.brief.segments, |frame, pose| {
+        take.play(&self.rig.played_in(moment.runtime), self.brief.segments, |frame, pose| {
             for (index, collider) in self.rig.avatar.colliders.iter().enumerate() {
                 if frame == worst.frame && collider.is_solid() {
                     let world = pose.world(collider.node).as_daffine3();
@@ -178,13 +222,14 @@ impl Springs<'_> {
     /// Of the solid colliders that some chain uses, on bones that have flesh.
     fn collider_sizes(&self) -> Vec<Finding> {
         let avatar = &self.rig.avatar;
-        let flesh = self.skinned.flesh(&self.rig);
-        let used: BTreeSet<usize> =
-            avatar.chains.iter().flat_map(|chain| chain.colliders.clone()).collect();
-        let solid = used.into_iter().filter(|&index| avatar.colliders[index].is_solid());
+        let solid = self
+            .rig
+            .colliders_in_use()
+            .into_iter()
+            .filter(|&index| avatar.colliders[index].is_solid());
         let judge = |index: usize| {
             let bone = self.rig.humanoid_above(avatar.colliders[index].node)?;
-            Some(self.collider_size(index, flesh.get(&bone)?.radius))
+            Some(self.collider_size(index, self.flesh.get(&bone)?.radius))
         };
         solid.filter_map(judge).collect()
     }
@@ -205,17 +250,38 @@ impl Springs<'_> {
         }
     }
 
+    /// Of each chain that moves a vertex, in the runtime in which it drifts most.
     fn drift(&self) -> Result<Vec<Finding>, SpringError> {
-        let drifts = rest_drift(&self.rig, self.brief.segments)?;
-        let judge = |(chain, (drift, point)): (&Chain, (f64, DVec3))| {
-            let budget = self.budget(&chain.name, Check::REST_DRIFT, DRIFT_BUDGET);
-            Finding {
-                point: Some(point),
-                samples: chain.joints.len() as u64,
-                context: format!("rest; chain from {}", self.asset.label(chain.joints[0].node)),
-                ..Finding::measured(&chain.name, Check::REST_DRIFT, drift, budget, FIX_DRIFT)
+        let mut by_runtime = Vec::new();
+        for &runtime in self.brief.runtimes() {
+            by_runtime
+                .push((runtime, rest_drift(&self.rig.played_in(runtime), self.brief.segments)?));
+        }
+        let influences = self.skinned.vertices.iter().flat_map(|vertex| &vertex.influences);
+        let mut shows = vec![false; self.rig.bones.len()];
+        influences.for_each(|influence| shows[influence.node] |= influence.weight > 0.0);
+        for &node in self.rig.swaying.iter().rev() {
+            if let Some(parent) = self.rig.bones[node].parent {
+                shows[parent] |= shows[node];
             }
+        }
+        let judge = |(index, chain): (usize, &Chain)| {
+            let drifts = by_runtime.iter().rev().map(|(runtime, drifts)| (runtime, drifts[index]));
+            let (runtime, (drift, point)) = drifts.max_by(|a, b| a.1.0.total_cmp(&b.1.0))?;
+            let budget = self.budget(&chain.name, Check::REST_DRIFT, DRIFT_BUDGET);
+            let root = chain.joints[0].node;
+            shows[root].then(|| Finding {
+                point: Some(point),
+                spring: Some(chain.name.clone()),
+                samples: chain.joints.len() as u64,
+                context: format!(
+                    "rest, in {}; chain from {}",
+                    runtime.name(),
+                    self.asset.label(root)
+                ),
+                ..Finding::measured(&chain.subject, Check::REST_DRIFT, drift, budget, FIX_DRIFT)
+            })
         };
-        Ok(self.rig.avatar.chains.iter().zip(drifts).map(judge).collect())
+        Ok(self.rig.avatar.chains.iter().enumerate().filter_map(judge).collect())
     }
 }

@@ -1,11 +1,13 @@
 //! Views of findings and measurements, as text for the caller to write.
 
+mod fit_page;
 mod junit;
 mod page;
 mod picture;
 mod summary;
 mod table;
 
+pub use fit_page::{fit_page, fit_section};
 pub use junit::{Case, Outcome, Suite, junit};
 pub use page::Page;
 pub use picture::Illustration;

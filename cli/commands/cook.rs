@@ -19,6 +19,7 @@ pub fn run(args: &args::Cook, project: &Project, console: &Console) -> Result<St
         force: args.force,
         prune: args.prune,
         explain: args.explain,
+        html: args.html.clone(),
         depfile: args.depfile.clone().map(depfile),
         shard: args.shard,
         build: BuildId::of_executable(),
@@ -34,9 +35,10 @@ pub fn run(args: &args::Cook, project: &Project, console: &Console) -> Result<St
         let explanation: String = cooked.explanation.iter().map(line).collect();
         output::write_report(args.explain.then_some(Path::new("-")), Some(explanation))
     };
-    let Summary { output, cooked, up_to_date, depfile, status } =
+    let Summary { output, cooked, up_to_date, depfile, html, status } =
         cook::run(project, &request, console, print)?;
     output::write_report(args.depfile.as_deref(), depfile)?;
+    output::write_report(args.html.as_deref(), html)?;
     console.say(format_args!("{cooked} cooked, {up_to_date} up to date, in {}", output.display()));
     Ok(status)
 }

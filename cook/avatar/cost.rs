@@ -4,46 +4,47 @@
 //! clipped vertex in one sampled frame. For a probe at depth d inside the body:
 //!
 //! ```text
-//! penalty(d) = clamp((d − GRAZE) / (CLIPPED − GRAZE), 0, 1) + (max(d, 0) / DEEP)³
+//! penalty(d) = clamp((d − GRAZE) / (CLIPPED − GRAZE), 0, 1) + max(d, 0) / DEEP
 //! clipping   = Σ penalty(d) · the probe's weight, over probes and sampled frames
 //! ```
 //!
-//! Three things have allowances: *floating* (vertices that have moved away from the body), *sway* (the
-//! variance of the joints' rotations) and *jitter* (their squared second differences). With 0 marking
-//! the authored set-up, and k running over the user's clips and the built-in motions:
+//! A total hides a ruined walk, so what a take clips beyond the authored set-up is *harm*, which costs more.
+//! *Floating* (vertices that have moved away from the body) has a price and a ration, and *sway* and *jitter* have
+//! allowances. With 0 marking the authored set-up, and k running over the user's clips and the built-in motions:
 //!
 //! ```text
 //! over(x, a) = max(x / (leeway · share · a) − 1, 0)
-//! excess     = over(floating,         FLOATING_SHARE   · the avatar's tested vertices)
-//!            + over(|sway − sway₀|,   LIVELINESS_SHARE · the avatar's sway₀)
-//!            + over(jitter − jitter₀, LIVELINESS_SHARE · the avatar's jitter₀)
-//! cost       = Σₖ weightₖ · (clipping + FLOATING_PRICE · floating + excess · clipping₀)
-//!              · (1 + COLLIDER_PRICE · colliders made)
+//! excess     = over(|sway − sway₀|,   the change that its range allows in the avatar's sway₀)
+//!            + over(jitter − jitter₀, likewise)
+//! cost       = Σₖ weightₖ · (clipping + HARM_PRICE · harm + excess · clipping₀
+//!                            + its price · floating + OVERDRAFT_PRICE · floating beyond the ration)
 //! ```
 //!
 //! So to use an allowance twice over costs as much as curing all the group's clipping gains.
 //!
-//! Constants marked *tuned*, here and in `search`, `propose` and `evaluate`, were chosen by trial on the
-//! avatars and clips of docs/performance.md. The search is chaotic: a small change to one can move an
-//! avatar's clipped count by half, either way, so judge a change on several avatars.
+//! Constants marked *tuned*, here and in `pool`, `search`, `propose` and `evaluate`, were chosen by trial on the
+//! tuning avatars and clips of docs/performance.md. The search is chaotic: a small change to one can move an
+//! avatar's clipped count by a fifth, either way, so judge a change on several avatars.
 
 use std::iter::Sum;
 use std::ops::Add;
+
+use forge_sim::skin::Liveliness;
+
+use super::levers::{Levers, MOST_JITTER};
 
 /// In metres: depth starts to count here, so that the search has a slope to follow. Tuned.
 const GRAZE: f32 = 0.001;
 /// In metres: the depth at which the audit counts a vertex as clipped.
 const CLIPPED: f32 = forge_sim::skin::CLIPPED as f32;
-/// In metres: a vertex this deep counts twice. The cube is what lowers the worst depth. Tuned.
+/// In metres: a vertex this deep counts twice. Tuned.
 const DEEP: f32 = 0.02;
-/// In clipped vertices, so that a cure that floats less is preferred before the allowance runs out. Tuned.
-const FLOATING_PRICE: f32 = 0.04;
-/// Of all vertex samples. Float is reported as a 95th percentile, which this keeps from floating.
-const FLOATING_SHARE: f32 = 0.05;
-/// The change that is allowed in sway and jitter. They are squares, so it is about 11% in amplitude. Tuned.
-const LIVELINESS_SHARE: f32 = 0.23;
-/// A collider must cure this share of the group's cost to be worth a runtime's time. Tuned.
-const COLLIDER_PRICE: f32 = 0.003;
+/// In clipped vertices: of each that a take has beyond the authored set-up's, and of each that floats beyond the
+/// group's ration. Tuned.
+const HARM_PRICE: f32 = 1.5;
+const OVERDRAFT_PRICE: f32 = 2.0;
+/// Jitter comes in bursts, which a motion that was not trained on may have more of. Tuned.
+const JITTER_LEEWAY: f32 = 0.7;
 /// Keeps an allowance of nothing from dividing by zero.
 const LEAST_ALLOWANCE: f32 = 1e-6;
 
@@ -52,37 +53,31 @@ const LEAST_ALLOWANCE: f32 = 1e-6;
 pub struct Score {
     /// In clipped vertices.
     pub clipping: f32,
-    /// The greatest depth, in metres.
-    pub deepest: f32,
+    pub harm: f32,
     /// The number of vertices that float.
     pub floating: f32,
     /// The number of vertices that were tested.
     pub tested: f32,
-    /// The sum of squares of each joint's rotation about its mean.
-    pub sway: f32,
-    /// The sum of squares of the second differences of each joint's rotation.
-    pub jitter: f32,
+    pub liveliness: Liveliness,
 }
 
 impl Score {
     /// The part of the cost that adds up frame by frame.
-    pub fn frame_cost(&self) -> f32 {
-        self.clipping + FLOATING_PRICE * self.floating
+    pub fn frame_cost(&self, floating_price: f32) -> f32 {
+        self.clipping + floating_price * self.floating
     }
 }
 
 impl Add for Score {
     type Output = Self;
 
-    fn add(self, other: Self) -> Self {
-        Self {
-            clipping: self.clipping + other.clipping,
-            deepest: self.deepest.max(other.deepest),
-            floating: self.floating + other.floating,
-            tested: self.tested + other.tested,
-            sway: self.sway + other.sway,
-            jitter: self.jitter + other.jitter,
-        }
+    fn add(mut self, other: Self) -> Self {
+        self.clipping += other.clipping;
+        self.harm += other.harm;
+        self.floating += other.floating;
+        self.tested += other.tested;
+        self.liveliness += other.liveliness;
+        self
     }
 }
 
@@ -104,16 +99,30 @@ pub struct CostTerm {
     pub share: f32,
     /// The part of that share that is used. Motions that only stand for the real ones get less.
     pub leeway: f32,
+    /// In vertex samples: how many of the group's may float, and what each costs. `pool` sets both for each round.
+    pub most_floating: f32,
+    pub floating_price: f32,
 }
 
 impl CostTerm {
-    fn cost(&self, score: Score) -> f32 {
-        let Self { authored, avatar, .. } = self;
-        let floating = self.over(score.floating, FLOATING_SHARE * avatar.tested);
-        let sway = self.over((score.sway - authored.sway).abs(), LIVELINESS_SHARE * avatar.sway);
-        let jitter = self.over(score.jitter - authored.jitter, LIVELINESS_SHARE * avatar.jitter);
-        let excess = floating + sway + jitter;
-        self.weight * (score.frame_cost() + excess * authored.clipping)
+    pub fn cost(&self, score: Score, levers: Levers) -> f32 {
+        let [own, authored, avatar] = [score, self.authored, self.avatar].map(|it| it.liveliness);
+        let sways = levers.sway_range();
+        let sway_limit = if own.sway < authored.sway { sways.start() } else { sways.end() };
+        // Limits are on amplitudes, and these sums are of squares.
+        let change = |limit: f32| (limit * limit - 1.0).abs();
+        let floating = (score.floating - self.most_floating).max(0.0) * OVERDRAFT_PRICE;
+        let sway = self.over((own.sway - authored.sway).abs(), change(*sway_limit) * avatar.sway);
+        let jitter = self.over(
+            own.jitter - authored.jitter,
+            JITTER_LEEWAY * change(MOST_JITTER) * avatar.jitter,
+        );
+        let excess = sway + jitter;
+        self.weight
+            * (score.frame_cost(self.floating_price)
+                + floating
+                + HARM_PRICE * score.harm
+                + excess * self.authored.clipping)
     }
 
     /// By how many times its own size the group's part of `allowance` is passed.
@@ -123,14 +132,7 @@ impl CostTerm {
     }
 }
 
-pub fn total_cost(terms: &[CostTerm; 2], scores: [Score; 2], colliders_made: usize) -> f32 {
-    let sum: f32 = terms.iter().zip(scores).map(|(term, score)| term.cost(score)).sum();
-    sum * (1.0 + COLLIDER_PRICE * colliders_made as f32)
-}
-
 /// Of one vertex at `depth` metres inside the body, in clipped vertices.
 pub fn depth_penalty(depth: f32) -> f32 {
-    let ramp = ((depth - GRAZE) / (CLIPPED - GRAZE)).clamp(0.0, 1.0);
-    let deep = depth.max(0.0) / DEEP;
-    ramp + deep * deep * deep
+    ((depth - GRAZE) / (CLIPPED - GRAZE)).clamp(0.0, 1.0) + depth.max(0.0) / DEEP
 }

@@ -7,7 +7,7 @@
 //! d(p) ≈ d(q) + n · (p − q),   where |p − q| ≤ max(REACH_SHARE · |d(q)|, LEAST_REACH)
 //! ```
 //!
-//! That is exact over a flat face. No reported figure depends on it: `validate` measures afresh.
+//! That is exact over a flat face. No reported figure depends on it: `gate` measures afresh.
 
 use forge_asset::geometry::Surface;
 use glam::Vec3A;

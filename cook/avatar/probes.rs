@@ -9,7 +9,7 @@ use forge_sim::skin::{Influence, Skinned, Vertex};
 
 // The three counts trade the number of set-ups that can be tried against how well each is measured.
 // They are by judgement.
-const PROBES_PER_JOINT: usize = 12;
+const PROBES_PER_JOINT: usize = 8;
 /// The groups of an avatar share at least this many, where it has the vertices.
 const LEAST_PROBES: usize = 300;
 /// For one group.
@@ -20,7 +20,7 @@ const OWNING_WEIGHT: f32 = 0.3;
 
 /// A vertex that stands for its neighbours.
 pub struct Probe {
-    /// The influences that the group moves.
+    /// The influences that the group moves. Each `node` is an index into the group's nodes.
     pub own: Vec<Influence>,
     pub other: Vec<Influence>,
     /// The joint of the group that mostly moves it.
@@ -29,8 +29,8 @@ pub struct Probe {
     pub weight: f32,
 }
 
-/// `joints` holds the node of each joint of the group.
-pub fn choose(rig: &Rig, skinned: &Skinned, joints: &[usize]) -> Vec<Probe> {
+/// `joints` holds the node of each joint of the group, and `nodes` all that those move.
+pub fn choose(rig: &Rig, skinned: &Skinned, joints: &[usize], nodes: &[usize]) -> Vec<Probe> {
     let joint_above = |node: usize| {
         rig.lineage(node).find_map(|above| joints.iter().position(|&joint| joint == above))
     };
@@ -46,8 +46,11 @@ pub fn choose(rig: &Rig, skinned: &Skinned, joints: &[usize]) -> Vec<Probe> {
     let by_vertices = owned.len() * LEAST_PROBES / skinned.driven.len();
     let count = by_joints.max(by_vertices).min(MOST_PROBES).min(owned.len());
     let probe = |(vertex, weight): (&Vertex, f32)| {
-        let (own, other): (Vec<Influence>, _) = vertex.influences.iter().partition(is_own);
-        Probe { joint: joint_of[own[0].node].unwrap_or(0), own, other, weight }
+        let (mut own, other): (Vec<Influence>, _) = vertex.influences.iter().partition(is_own);
+        let joint = joint_of[own[0].node].unwrap_or(0);
+        own.iter_mut()
+            .for_each(|it| it.node = nodes.iter().position(|&node| node == it.node).unwrap_or(0));
+        Probe { joint, own, other, weight }
     };
     farthest_point_sample(&owned, count).into_iter().map(probe).collect()
 }

@@ -1,22 +1,26 @@
 //! The moves of the search: random small changes to a set-up.
 //!
-//! In: a set-up, and mostly a place where it clips. Out: a set-up that keeps to the limits on size and
+//! In: a set-up, and mostly a place where it clips. Out: another that keeps to the limits on size and
 //! count, and whose new colliders touch no joint in a still pose. Whether it is better is for the
 //! simulation to say.
 //!
 //! | Chance | Move against a penetration |
 //! | --- | --- |
 //! | 25% | Shift, stretch or resize a collider near it |
-//! | 7% | Change a hit radius |
+//! | 10% | Change a hit radius |
 //! | 5% | Remove a collider near it |
-//! | 13% | Add a collider in the shape of the flesh there |
-//! | 50% | Add a collider that just deflects a joint |
+//! | 20% | Link a shared collider near it |
+//! | 6% | Add the mirror image of a shared collider |
+//! | 34% | Add a collider of the size of the flesh there, under the skin or under a joint's tail |
+//!
+//! A new collider pushes along the way out of the body, and no other. Those that deflect a joint in any
+//! direction cure the training motions, and ruin others.
 //!
 //! These chances, and the ranges from which sizes are drawn, are tuned in the sense of `cost`. They
 //! decide how soon a good set-up is met, and not what counts as good. Lengths are in metres.
 
 use fastrand::Rng;
-use forge_asset::avatar::{ColliderForm, Joint, SpringCollider, VrmVersion};
+use forge_asset::avatar::{ColliderForm, SpringCollider, VrmVersion};
 use glam::{DAffine3, DVec3};
 
 use super::evaluate::SampledPose;
@@ -24,19 +28,19 @@ use super::group::{SetUp, SpringGroup};
 
 /// Joints jump over smaller colliders between two frames. Tuned.
 const SMALLEST_RADIUS: f64 = 0.012;
-/// Runtimes test every collider of a chain against every joint in every frame, so a group may have
-/// this many made ones for each joint, within the range. By judgement.
-const MOST_MADE_PER_JOINT: usize = 4;
-const MOST_MADE: [usize; 2] = [8, 32];
+/// A hit radius may grow to this even on a thin card, since it is the one thing that a spring has to itself.
+const FREE_HIT_RADIUS: f64 = 0.04;
+/// A link to a shared collider costs this share of a collider of one's own. By judgement.
+const LINK_PRICE: f32 = 0.15;
 /// Added to a collider's gap before its inverse square is taken, so that those that touch weigh alike.
 const GAP_SOFTENING: f32 = 0.04;
-/// A deflector pushes this much farther than the depth asks for.
-const PUSH_MARGIN: f64 = 0.002;
+/// How far a new sphere may stand out of the skin. Most stand out far less.
+const MOST_PROTRUSION: f64 = 0.04;
+/// The share of new spheres that are placed by a joint's tail, and not by the skin. Tuned: skirts gain from
+/// more, long hair from fewer.
+const LIFTING_CHANCE: f32 = 0.3;
 /// The least step of a perturbation. It is doubled up to three times.
 const LEAST_STEP: f64 = 0.003;
-/// A row of spheres that stands for a capsule: their spacing in radii, and their greatest number.
-const ROW_SPACING: f64 = 1.2;
-const LONGEST_ROW: f64 = 5.0;
 
 /// A probe that is inside the body.
 pub struct Penetration<'a> {
@@ -73,6 +77,25 @@ impl SettledPose {
     }
 }
 
+/// What a group may link in one round.
+pub struct Allowance<'a> {
+    pub shared: &'a [SpringCollider],
+    /// The most colliders that are not among those.
+    pub most_own: usize,
+    /// What one of them must cure to be worth its place in the budget.
+    pub price: f32,
+}
+
+impl Allowance<'_> {
+    pub fn own<'s>(&self, set_up: &'s SetUp) -> impl Iterator<Item = &'s SpringCollider> {
+        set_up.made().filter(|collider| !self.shared.contains(collider))
+    }
+
+    pub fn price_of(&self, set_up: &SetUp) -> f32 {
+        self.price * (self.own(set_up).count() as f32 + LINK_PRICE * set_up.made().count() as f32)
+    }
+}
+
 pub struct Proposer<'a> {
     pub group: &'a SpringGroup<'a>,
     pub settled: Vec<SettledPose>,
@@ -80,53 +103,103 @@ pub struct Proposer<'a> {
 }
 
 impl Proposer<'_> {
-    pub fn targeted_move(&mut self, current: &SetUp, target: &Penetration) -> SetUp {
+    /// `None` if the move that was drawn comes to nothing.
+    pub fn targeted_move(
+        &mut self,
+        current: &SetUp,
+        target: &Penetration,
+        allowance: &Allowance,
+    ) -> Option<SetUp> {
         let mut set_up = current.clone();
-        let nearby = self.draw_nearby_collider(current, target);
-        match (self.random.u32(..100), nearby) {
-            (0..25, Some(index)) => {
-                let collider = set_up.colliders.remove(index);
-                set_up.colliders.push(self.perturbed(collider));
+        match self.random.u32(..100) {
+            0..25 => {
+                let collider = self.draw_nearby(&current.colliders, target)?;
+                self.perturb(&mut set_up, collider)?;
             }
-            (25..32, _) => {
+            25..35 => {
                 let joint = self.draw_joint(target);
                 self.change_hit_radius(&mut set_up, joint);
             }
-            (32..37, Some(index)) => {
-                set_up.colliders.remove(index);
+            35..40 => set_up.remove(&self.draw_nearby(&current.colliders, target)?),
+            40..60 => {
+                let unlinked = allowance.shared.iter().filter(|it| !current.colliders.contains(it));
+                let drawn = self.draw_nearby(unlinked, target)?;
+                set_up.colliders.extend(allowance.shared.iter().filter(|it| drawn.goes_with(it)));
             }
-            (..50, _) => {
-                self.make_room(&mut set_up);
-                set_up.colliders.extend(self.flesh_colliders(target));
+            60..66 => {
+                let mirrored =
+                    Vec::from_iter(allowance.shared.iter().filter_map(|it| self.mirrored(it)));
+                set_up.colliders.push(
+                    self.draw_nearby(&mirrored, target)
+                        .filter(|it| !current.colliders.contains(it))?,
+                );
+            }
+            _ => set_up.colliders.push(self.flesh_collider(current, target)?),
+        }
+        self.finish(current, set_up, allowance)
+    }
+
+    /// Pulls a lever, or removes or perturbs any collider, which may make room for others.
+    pub fn untargeted_move(&mut self, current: &SetUp, allowance: &Allowance) -> Option<SetUp> {
+        let group = self.group;
+        let mut set_up = current.clone();
+        let any = |random: &mut Rng| random.choice(Vec::from_iter(current.made().copied()));
+        match self.random.u32(..if group.levers.are_any() { 6 } else { 4 }) {
+            0 => set_up.remove(&any(&mut self.random)?),
+            1 | 2 => {
+                let collider = any(&mut self.random)?;
+                self.perturb(&mut set_up, collider)?
+            }
+            3 => {
+                let joint = self.random.u32(..set_up.hit_radii.len() as u32) as usize;
+                self.change_hit_radius(&mut set_up, joint)
             }
             _ => {
-                self.make_room(&mut set_up);
-                set_up.colliders.extend(self.deflector(current, target));
+                set_up.dynamics =
+                    group.levers.pull(current.dynamics, group.hips_above(), &mut self.random)
             }
         }
-        self.clear_of_settled_joints(current, set_up)
+        self.finish(current, set_up, allowance)
     }
 
-    /// Removes or perturbs any collider, which may make room for others.
-    pub fn untargeted_move(&mut self, current: &SetUp) -> SetUp {
-        let mut set_up = current.clone();
-        if let Some(collider) = self.remove_any(&mut set_up)
-            && self.random.bool()
-        {
-            set_up.colliders.push(self.perturbed(collider));
+    /// Holds the move to the still poses and to the quota, for which an older collider may have to go.
+    fn finish(
+        &mut self,
+        current: &SetUp,
+        mut set_up: SetUp,
+        allowance: &Allowance,
+    ) -> Option<SetUp> {
+        for collider in set_up.colliders.iter_mut().filter(|it| !current.colliders.contains(it)) {
+            let room = self.room_for(collider, &set_up.hit_radii);
+            if room < collider.radius {
+                let may_shrink = collider.authored_entry.is_none() && room >= SMALLEST_RADIUS;
+                collider.radius = may_shrink.then(|| rounded(room))?;
+            }
         }
-        self.clear_of_settled_joints(current, set_up)
+        if allowance.own(&set_up).count() > allowance.most_own {
+            let older = allowance.own(&set_up).filter(|it| current.colliders.contains(it));
+            let older = self.random.choice(Vec::from_iter(older.copied()))?;
+            set_up.remove(&older);
+        }
+        set_up.sort();
+        (set_up != *current).then_some(set_up)
     }
 
-    /// The index of a solid collider, drawn by the inverse square of its gap to the penetration.
-    fn draw_nearby_collider(&mut self, set_up: &SetUp, target: &Penetration) -> Option<usize> {
+    /// By the inverse square of its gap to the penetration. The author's colliders on the forearms are not
+    /// touched, since the search cannot see what they are for.
+    fn draw_nearby<'c>(
+        &mut self,
+        among: impl IntoIterator<Item = &'c SpringCollider>,
+        target: &Penetration,
+    ) -> Option<SpringCollider> {
+        let rig = self.group.rig;
         let weight = |collider: &SpringCollider| {
             let world = target.world(collider.node);
             let gap = (collider.distance_to_axis(world, target.point) - collider.radius).max(0.0);
             (gap as f32 + GAP_SOFTENING).powi(-2)
         };
-        let solid = set_up.colliders.iter().enumerate().filter(|(_, collider)| collider.is_solid());
-        draw_weighted(solid.map(|(index, collider)| (index, weight(collider))), &mut self.random)
+        let movable = among.into_iter().filter(|it| it.is_solid() && !rig.is_on_forearm(it.node));
+        draw_weighted(movable.map(|collider| (*collider, weight(collider))), &mut self.random)
     }
 
     /// The probe's joint or, with a chance of a quarter for each, one above it that can lift it too.
@@ -138,161 +211,105 @@ impl Proposer<'_> {
         drawn.unwrap_or(target.joint)
     }
 
-    fn make_room(&mut self, set_up: &mut SetUp) {
-        let most = (MOST_MADE_PER_JOINT * set_up.hit_radii.len()).clamp(MOST_MADE[0], MOST_MADE[1]);
-        if set_up.made_count() >= most {
-            self.remove_any(set_up);
-        }
-    }
-
-    fn remove_any(&mut self, set_up: &mut SetUp) -> Option<SpringCollider> {
-        let solid = (0..set_up.colliders.len()).filter(|&index| set_up.colliders[index].is_solid());
-        let index = self.random.choice(Vec::from_iter(solid))?;
-        Some(set_up.colliders.remove(index))
-    }
-
-    /// A sphere or a short capsule that overlaps a joint's tail by just the push that it should give.
-    fn deflector(&mut self, set_up: &SetUp, target: &Penetration) -> Option<SpringCollider> {
-        let group = self.group;
-        let index = self.draw_joint(target);
-        let joint = group.joints().nth(index)?;
-        let root = group.rig.humanoid_above(joint.node)?;
-        let tail = target.world(joint.node).transform_point3(joint.tail);
-
-        let push = self.draw_push(target, joint, root);
-        let bone = self.draw_carrier(target, root);
-        let radius = group.largest_radius(bone)? * self.between(0.5, 1.4).min(1.0);
-        let direction = (push.normalize_or_zero() + self.in_cube(0.4)).normalize_or_zero();
-        let offset = push.length() + PUSH_MARGIN - radius - set_up.hit_radii[index];
-        let centre = tail + direction * offset;
-        let half_axis = match self.has_capsules() && self.random.bool() {
-            true => self.in_cube(0.06).reject_from_normalized(direction),
-            false => DVec3::ZERO,
-        };
-        let to_bone = target.world(bone).inverse();
-        let from = to_bone.transform_point3(centre - half_axis);
-        let to = to_bone.transform_point3(centre + half_axis);
-        Some(made_collider(bone, from, to, radius))
-    }
-
-    /// How the joint's tail should move. `root` is the humanoid bone that its chain hangs from.
-    fn draw_push(&mut self, target: &Penetration, joint: &Joint, root: usize) -> DVec3 {
-        let world = target.world(joint.node);
-        let head = world.translation;
-        let tail = world.transform_point3(joint.tail);
-        match self.random.u32(..10) {
-            // Straight out of the body.
-            0..4 => target.outward * target.depth * self.between(0.4, 1.8),
-            // By the turn about the head that moves the probe outward: ω = arm × outward / |arm|².
-            4..8 => {
-                let arm = target.point - head;
-                let per_depth =
-                    arm.cross(target.outward).cross(tail - head) / arm.length_squared().max(1e-6);
-                per_depth.clamp_length(0.5, 2.0) * target.depth * self.between(0.4, 1.8)
-            }
-            // Back toward where it would be if the chain were rigid.
-            _ => {
-                let at_rest = |node: usize| self.group.rig.bones[node].world.as_daffine3();
-                let rigid = target.world(root) * at_rest(root).inverse() * at_rest(joint.node);
-                (rigid.transform_point3(joint.tail) - tail) * self.between(0.1, 0.8)
-            }
-        }
-    }
-
-    /// The bone that a deflector moves with: mostly the one that is penetrated.
-    fn draw_carrier(&mut self, target: &Penetration, root: usize) -> usize {
+    /// A made collider's image on the other side of the body.
+    fn mirrored(&self, collider: &SpringCollider) -> Option<SpringCollider> {
         let rig = self.group.rig;
-        match self.random.u32(..10) {
-            0 | 1 => root,
-            2 => {
-                let parent = rig.bones[target.bone].parent;
-                parent.and_then(|parent| rig.humanoid_above(parent)).unwrap_or(target.bone)
-            }
-            _ => target.bone,
-        }
+        let (name, _) = rig.avatar.humanoid.iter().find(|(_, node)| **node == collider.node)?;
+        let twin = rig.avatar.bone(&match name.strip_prefix("left") {
+            Some(bone) => format!("right{bone}"),
+            None => name.replace("right", "left"),
+        })?;
+        let middle = f64::from(rig.bones[rig.hips].world.translation.x);
+        let to_twin = rig.bones[twin].world.as_daffine3().inverse();
+        let ends = collider.ends(rig.bones[collider.node].world.as_daffine3());
+        let [from, to] = ends.map(|end| to_twin.transform_point3(end.with_x(2.0 * middle - end.x)));
+        let radius = collider.radius.min(self.group.largest_radius(twin)?);
+        collider.authored_entry.is_none().then(|| made_collider(twin, from, to, radius))
     }
 
-    /// The penetrated bone's flesh, shifted along the way out: a capsule or, in 0.x, a row of spheres.
-    fn flesh_colliders(&mut self, target: &Penetration) -> Vec<SpringCollider> {
+    /// The penetrated bone's flesh, shifted along the way out: a capsule, or a sphere under the penetration.
+    fn flesh_collider(&mut self, set_up: &SetUp, target: &Penetration) -> Option<SpringCollider> {
         let group = self.group;
         let bone = target.bone;
-        let Some(flesh) = group.flesh.get(&bone) else { return Vec::new() };
-        let outward = target.world(bone).inverse().transform_vector3(target.outward);
-        let shift = outward * self.between(-0.2, 0.5) * flesh.radius;
-        let rest_to_bone = group.rig.bones[bone].world.as_daffine3().inverse();
-        let [from, to] = flesh.ends.map(|end| rest_to_bone.transform_point3(end) + shift);
-        let largest = group.largest_radius(bone).unwrap_or(flesh.radius);
-        let radius = largest * self.between(0.7, 1.2).min(1.0);
-        if self.has_capsules() {
-            return vec![made_collider(bone, from, to, radius)];
+        let flesh = group.flesh.get(&bone)?;
+        let radius = group.largest_radius(bone)? * self.between(0.7, 1.3).min(1.0);
+        let to_bone = target.world(bone).inverse();
+        if self.has_capsules() && self.random.bool() {
+            let shift =
+                to_bone.transform_vector3(target.outward) * self.between(-0.2, 0.5) * flesh.radius;
+            let rest_to_bone = group.rig.bones[bone].world.as_daffine3().inverse();
+            let [from, to] = flesh.ends.map(|end| rest_to_bone.transform_point3(end) + shift);
+            return Some(made_collider(bone, from, to, radius));
         }
-        let length = flesh.ends[0].distance(flesh.ends[1]);
-        let count = (length / (ROW_SPACING * radius)).ceil().clamp(1.0, LONGEST_ROW);
-        let centres = (0..count as u32).map(|step| from.lerp(to, (f64::from(step) + 0.5) / count));
-        centres.map(|centre| made_collider(bone, centre, centre, radius)).collect()
+        let top = if self.random.f32() < LIFTING_CHANCE {
+            // Just high enough to lift the joint's tail by about the depth.
+            let index = self.draw_joint(target);
+            let joint = group.joints().nth(index)?;
+            let tail = target.world(joint.node).transform_point3(joint.tail);
+            tail + target.outward
+                * (target.depth * self.between(0.3, 1.5) - set_up.hit_radii[index])
+        } else {
+            let protrusion = MOST_PROTRUSION * self.random.f64().powi(2);
+            target.point + target.outward * (target.depth + protrusion) + self.in_cube(0.02)
+        };
+        let centre = top - (target.outward + self.in_cube(0.3)).normalize_or_zero() * radius;
+        let centre = to_bone.transform_point3(centre);
+        Some(made_collider(bone, centre, centre, radius))
     }
 
-    fn perturbed(&mut self, collider: SpringCollider) -> SpringCollider {
+    /// An authored collider stays, beside its changed copy.
+    fn perturb(&mut self, set_up: &mut SetUp, collider: SpringCollider) -> Option<()> {
         let SpringCollider { node, offset, tail, radius, .. } = collider;
-        let Some(largest) = self.group.largest_radius(node) else { return collider };
+        let largest = self.group.largest_radius(node)?;
         let step = LEAST_STEP * f64::from(1 << self.random.u32(..4));
         let scale = f64::from(self.group.rig.bones[node].world.x_axis.length());
         let shift = self.in_cube(step / scale);
         let (from, to, radius) = match self.random.u32(..4) {
             0 => (offset, tail, radius + self.between(-step, step)),
-            1 if self.has_capsules() => (offset, tail + shift + 2.0 * shift, radius),
+            1 if self.has_capsules() => (offset, tail + 3.0 * shift, radius),
             1 | 2 => (offset + shift, tail + shift, radius + self.between(0.0, step)),
             _ => (offset + shift, tail + shift, radius),
         };
-        made_collider(node, from, to, radius.min(largest))
+        if collider.authored_entry.is_none() {
+            set_up.remove(&collider);
+        }
+        set_up.colliders.push(made_collider(node, from, to, radius.min(largest)));
+        (radius >= SMALLEST_RADIUS).then_some(())
     }
 
-    /// To between nothing and the larger of the measured and the authored radius.
+    /// No farther than brings a tail against a collider in a still pose.
     fn change_hit_radius(&mut self, set_up: &mut SetUp, joint: usize) {
-        let measured = self.group.measured_radii[joint];
-        let largest = measured.max(self.group.authored.hit_radii[joint]);
-        let nudged = set_up.hit_radii[joint] + self.between(-0.006, 0.01);
-        let radius = rounded(if self.one_in(4) { measured } else { nudged.min(largest).max(0.0) });
-        match self.group.rig.avatar.version {
+        let group = self.group;
+        let joints = match group.rig.avatar.version {
             // A bone group has one for all its joints.
-            VrmVersion::Zero => set_up.hit_radii.fill(radius),
-            VrmVersion::One => set_up.hit_radii[joint] = radius,
-        }
+            VrmVersion::Zero => 0..set_up.hit_radii.len(),
+            VrmVersion::One => joint..joint + 1,
+        };
+        let solids = || set_up.colliders.iter().filter(|collider| collider.is_solid());
+        let gaps = joints.clone().flat_map(|joint| solids().map(move |it| (it, joint)));
+        let room = gaps
+            .map(|(it, joint)| self.settled_gap(it, joint) - it.radius)
+            .fold(f64::MAX, f64::min);
+        let now = set_up.hit_radii[joint];
+        let largest = group.measured_radii[joint]
+            .max(1.5 * group.authored.hit_radii[joint])
+            .max(FREE_HIT_RADIUS);
+        let nudged = now + self.between(-0.008, 0.012);
+        set_up.hit_radii[joints].fill(rounded(nudged.min(largest).min(room.max(now)).max(0.0)));
     }
 
-    /// Shrinks each collider that the move has brought against a tail in a still pose, and drops it if
-    /// it is then too small.
-    fn clear_of_settled_joints(&self, before: &SetUp, mut set_up: SetUp) -> SetUp {
-        let SetUp { colliders, hit_radii } = &mut set_up;
-        colliders.retain_mut(|collider| {
-            let room = self.room_for(collider, hit_radii, before);
-            if room < collider.radius {
-                let SpringCollider { node, offset, tail, .. } = *collider;
-                let largest = self.group.largest_radius(node).unwrap_or(room);
-                *collider = made_collider(node, offset, tail, room.min(largest));
-            }
-            collider.authored_entry.is_some() || collider.radius >= SMALLEST_RADIUS
-        });
-        set_up
+    /// The largest radius at which the collider touches no settled tail.
+    fn room_for(&self, collider: &SpringCollider, hit_radii: &[f64]) -> f64 {
+        let room = |(joint, radius): (usize, &f64)| self.settled_gap(collider, joint) - radius;
+        hit_radii.iter().enumerate().map(room).fold(f64::MAX, f64::min)
     }
 
-    /// The largest radius at which the collider touches no settled tail. Pairs that were in `before`
-    /// do not count, since the author may have meant them to touch.
-    fn room_for(&self, collider: &SpringCollider, hit_radii: &[f64], before: &SetUp) -> f64 {
-        let mut room = f64::MAX;
-        if !collider.is_solid() {
-            return room;
-        }
-        let is_new = !before.colliders.contains(collider);
-        for SettledPose { worlds, tails } in &self.settled {
-            for (joint, &tail) in tails.iter().enumerate() {
-                if is_new || hit_radii[joint] > before.hit_radii[joint] {
-                    let distance = collider.distance_to_axis(worlds[collider.node], tail);
-                    room = room.min(distance - hit_radii[joint]);
-                }
-            }
-        }
-        room
+    /// From the collider's axis to the joint's tail, at the least in any still pose.
+    fn settled_gap(&self, collider: &SpringCollider, joint: usize) -> f64 {
+        let gap = |pose: &SettledPose| {
+            collider.distance_to_axis(pose.worlds[collider.node], pose.tails[joint])
+        };
+        self.settled.iter().map(gap).fold(f64::MAX, f64::min)
     }
 
     fn has_capsules(&self) -> bool {

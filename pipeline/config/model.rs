@@ -5,7 +5,7 @@ use forge_asset::formats::Assumptions;
 use forge_asset::physics::Substance;
 use forge_asset::{Asset, Target, Tolerance, Walker};
 use forge_audit::{Budgets, Finding, Waiver};
-use forge_cook::{Recipe, Rules};
+use forge_cook::{Levers, Recipe, Rules};
 
 use super::explain::explain;
 use super::project::Project;
@@ -122,6 +122,8 @@ impl Rules for ModelSettings<'_> {
             triangles: settings.triangles.map(|count| count.0),
             hull_vertices: settings.hull_vertices.map(|count| count.0),
             encloses: settings.enclose.unwrap_or(false),
+            colliders: settings.colliders,
+            levers: Levers::of(&settings.vary.unwrap_or_default()),
             target: settings.target.unwrap_or_default(),
         })
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use forge_asset::formats::Standing;
+use forge_asset::skeleton::BoneNames;
 use forge_audit::Waiver;
 use forge_sim::crowd::CrowdSettings;
 
@@ -30,6 +31,8 @@ pub struct Project {
     pub(crate) inputs: Vec<PathBuf>,
     pub(crate) output: Option<PathBuf>,
     pub(crate) clips: Vec<PathBuf>,
+    /// What the clips' skeletons call their bones.
+    pub(crate) bones: BoneNames,
     pub(crate) baseline_dir: PathBuf,
     pub(crate) envelope: Option<f64>,
     pub(crate) records_crowds: bool,
@@ -99,6 +102,7 @@ impl Project {
             file: Some(file.into()),
             inputs: written.inputs.0.iter().map(|input| path(input)).collect(),
             clips: written.clips.0.iter().map(|clip| path(clip)).collect(),
+            bones: written.bones.into_iter().map(|(bone, name)| (bone.0, name)).collect(),
             output: written.output.as_deref().map(path),
             baseline_dir: path(written.baseline.dir.as_deref().unwrap_or(DEFAULT_BASELINE_DIR)),
             envelope: written.baseline.envelope.map(|envelope| envelope.0),

@@ -1,12 +1,14 @@
 //! forge.toml as it is written.
 
+use std::collections::BTreeMap;
+
 use forge_audit::Check;
 use forge_sim::crowd::CrowdSettings;
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::settings::WrittenRule;
-use super::values::{Metres, Names};
+use super::values::{Bone, Metres, Names};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -14,6 +16,7 @@ pub(super) struct File {
     pub inputs: Names,
     pub output: Option<String>,
     pub clips: Names,
+    pub bones: BTreeMap<Bone, String>,
     pub allow_paths: Names,
     pub defaults: WrittenRule,
     #[serde(rename = "rule")]

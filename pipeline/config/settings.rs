@@ -7,7 +7,7 @@ use forge_asset::formats::UpAxis;
 use forge_asset::physics::BodyKind;
 use forge_asset::{Length, Stairs, Target};
 use forge_audit::Check;
-use forge_cook::ShapeChoice;
+use forge_cook::{Lever, ShapeChoice};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -124,6 +124,10 @@ settings! {
     hull_vertices: Option<HullVertices> => Node,
     /// No art may stick out of convex parts.
     enclose: Option<bool> => Node,
+    /// A budget of spring colliders, for an avatar.
+    colliders: Option<usize> => File,
+    /// What a fit may change of a spring, beside its colliders.
+    vary: Option<Vec<Lever>> => Node,
     target: Option<Target> => File,
     /// `false` cooks none, and lets the audit accept that.
     collider: Option<bool> => Node,

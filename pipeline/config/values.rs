@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use forge_asset::skeleton::BONES;
 use forge_asset::{Length, Walker};
 use serde::{Deserialize, Deserializer};
 
@@ -191,5 +192,19 @@ impl<'de> Deserialize<'de> for Names {
             Written::One(name) => vec![name],
             Written::Many(names) => names,
         }))
+    }
+}
+
+/// VRM's name of a bone that a clip may move.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Bone(pub String);
+
+impl<'de> Deserialize<'de> for Bone {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        match BONES.contains(&name.as_str()) {
+            true => Ok(Self(name)),
+            false => Err(serde::de::Error::unknown_field(&name, &BONES)),
+        }
     }
 }

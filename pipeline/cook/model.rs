@@ -1,10 +1,11 @@
 //! The cook of one model: in memory, and through the cache.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use forge_asset::clip::Clip;
-use forge_asset::formats::{Format, Standing, mjcf};
+use forge_asset::formats::{Assumptions, Format, Standing, mjcf};
 use forge_asset::{Files, Imported, Target};
+use forge_audit::report::fit_section;
 use forge_cook::{Cooked, Order, Rules};
 
 use super::cache::{Cache, Receipt, Report};
@@ -103,6 +104,15 @@ impl<'a> CookRun<'a> {
         };
         self.store(&name, &files, &receipt)?;
         Ok(Refreshed { receipt, notes: Some(notes) })
+    }
+
+    /// The page's section on an avatar whose output is up to date.
+    pub fn compare(&self, model: &Input, label: &str, output: &Path) -> Result<Option<String>> {
+        let import =
+            |input: &Input| Source::new(input, self.project).import(&Assumptions::default());
+        let [source, fitted] = [import(model)?, import(&Input::of_file(output))?];
+        fit_section(label, [&source, &fitted], self.clips)
+            .map_err(|error| Cause::Cook(error.into()).into())
     }
 
     /// A hash of all that decides an output, apart from the files that its source refers to. Recipes enter

@@ -21,6 +21,8 @@ pub struct Request {
     pub prune: bool,
     /// Say which rule decided what.
     pub explain: bool,
+    /// Where the caller will write a page that shows each avatar before and after its fit.
+    pub html: Option<PathBuf>,
     pub depfile: Option<DepfileRequest>,
     pub shard: Option<Shard>,
     /// Outputs of any other build are out of date.
@@ -55,5 +57,6 @@ pub struct Summary {
     pub up_to_date: usize,
     /// Its text, if one was asked for.
     pub depfile: Option<String>,
+    pub html: Option<String>,
     pub status: Status,
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use forge_audit::report::fit_page;
+
 use super::cache::Cache;
 use super::clashes::drop_clashes;
 use super::dependencies::Dependencies;
@@ -31,9 +33,8 @@ pub fn run(
     }
     let named = project.inputs_or_own(&request.inputs)?;
     let mut inputs = Inputs::find(named, Some(output), progress);
-    if let Some(depfile) = &request.depfile {
-        inputs.protect(std::slice::from_ref(&depfile.path))?;
-    }
+    let reports = request.depfile.iter().map(|depfile| &depfile.path).chain(&request.html);
+    inputs.protect(&Vec::from_iter(reports.cloned()))?;
     drop_clashes(&mut inputs, output, project, &request.overrides, progress);
     let mut rule_use = RuleUse::new(project, &inputs.models);
     inputs.keep_shard(request.shard);
@@ -49,6 +50,7 @@ pub fn run(
     let mut up_to_date = 0;
     let mut fell_short = false;
     let mut see_through = BTreeSet::new();
+    let mut avatars = Vec::new();
     let hear = |model: &Input, outcome: Outcome<Refreshed>| {
         let refreshed = outcome.result.as_ref().ok();
         if let Some(dependencies) = &mut dependencies {
@@ -61,6 +63,9 @@ pub fn run(
                 None => up_to_date += 1,
             }
             fell_short |= !receipt.report.shortfalls.is_empty();
+            if receipt.report.is_avatar && request.html.is_some() {
+                avatars.push((model.clone(), outcome.label.clone()));
+            }
             rule_use.saw(model, &receipt.report.names);
             let unnamed =
                 receipt.report.see_through.iter().filter(|it| !settings.names_material(it));
@@ -91,6 +96,11 @@ pub fn run(
     sweep(&cache, current, request.prune, output, progress)?;
 
     let depfile = dependencies.map(|it| it.into_text(named, &finished.unreadable, progress));
+    let mut sections = Vec::new();
+    for (model, label) in avatars {
+        sections.extend(run.compare(&model, &label, &output.join(model.cooked_name()))?);
+    }
+    let html = request.html.as_ref().map(|_| fit_page(&sections));
     let status = Status::failure_if(fell_short).max(finished.status);
-    Ok(Summary { output: output.clone(), cooked, up_to_date, depfile, status })
+    Ok(Summary { output: output.clone(), cooked, up_to_date, depfile, html, status })
 }

@@ -9,6 +9,8 @@ pub struct Posture {
     pub shift: Vec3,
     /// A pitch of the hips alone.
     pub somersault: f32,
+    /// A yaw of the whole body.
+    pub spin: f32,
     pub trunk: Vec3,
     pub head: Vec3,
     /// Left, then right.
@@ -21,6 +23,8 @@ pub struct Side {
     /// Flexion, as are the knee and the elbow.
     pub hip: f32,
     pub knee: f32,
+    /// Of the leg, to the side.
+    pub abduction: f32,
     /// Forward.
     pub arm_swing: f32,
     /// Down from the T-pose.
@@ -33,6 +37,7 @@ impl Posture {
     pub fn bones(&self) -> Vec<(String, Quat)> {
         let mut hips = self.trunk * 0.35;
         hips.x += self.somersault;
+        hips.y += self.spin;
         let midline = [
             ("hips", hips),
             ("spine", self.trunk * 0.35),
@@ -57,7 +62,7 @@ impl Side {
             ("Shoulder", vec3(0.0, -0.2 * self.arm_swing, 0.0)),
             ("UpperArm", vec3(-self.arm_swing, 0.0, -self.arm_drop)),
             ("LowerArm", vec3(0.0, -self.elbow, 0.0)),
-            ("UpperLeg", vec3(-self.hip, 0.0, 3.0)),
+            ("UpperLeg", vec3(-self.hip, 0.0, 3.0 + self.abduction)),
             ("LowerLeg", vec3(self.knee, 0.0, 0.0)),
         ]
     }

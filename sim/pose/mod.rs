@@ -4,10 +4,12 @@
 mod constraints;
 mod rig;
 mod rotation;
+mod runtime;
 mod state;
 
 pub(crate) use constraints::resolve_constraints;
 pub use rig::Rig;
 pub(crate) use rotation::shortest_arc;
 pub use rotation::{LocalRotation, WorldRotation};
+pub use runtime::Runtime;
 pub use state::{FinalPose, MovablePose, Pose, Root};

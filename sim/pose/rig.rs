@@ -1,10 +1,11 @@
 //! An avatar's skeleton at rest, in f32.
 
-use forge_asset::avatar::Avatar;
+use forge_asset::avatar::{Avatar, VrmVersion};
 use forge_asset::{Asset, Node};
 use glam::{Affine3A, Quat, Vec3};
 
 use super::rotation::LocalRotation;
+use super::runtime::Runtime;
 use crate::error::{Error, Result};
 
 #[derive(Clone)]
@@ -12,9 +13,7 @@ pub struct Rig {
     pub avatar: Avatar,
     pub bones: Vec<Bone>,
     pub hips: usize,
-    /// Springs measure each bone against its child of the frame before, as three-vrm does. The
-    /// specification keeps bones at their rest length.
-    pub has_lagging_lengths: bool,
+    pub runtime: Runtime,
     /// The nodes that no spring moves, parents first.
     pub(crate) posed: Vec<usize>,
     /// Spring joints and all below them, parents first.
@@ -67,7 +66,7 @@ impl Rig {
         Ok(Self {
             bones: asset.nodes.iter().enumerate().map(bone).collect(),
             hips: avatar.hips(),
-            has_lagging_lengths: false,
+            runtime: Runtime::default(),
             avatar,
             posed,
             swaying,
@@ -84,8 +83,26 @@ impl Rig {
         self.lineage(node).find(|above| self.avatar.humanoid.values().any(|bone| bone == above))
     }
 
-    pub fn as_in_three_vrm(self) -> Self {
-        Self { has_lagging_lengths: true, ..self }
+    pub fn played_in(&self, runtime: Runtime) -> Self {
+        Self { runtime, ..self.clone() }
+    }
+
+    /// What the runtime multiplies the radius of a collider on `node` by.
+    pub fn collider_scale(&self, node: usize) -> f32 {
+        let axes = self.bones[node].world.matrix3;
+        let greatest = axes.x_axis.length().max(axes.y_axis.length()).max(axes.z_axis.length());
+        if self.runtime == Runtime::UniVrm { greatest } else { 1.0 }
+    }
+
+    /// Likewise for the hit radius of a joint.
+    pub fn hit_scale(&self, node: usize) -> f32 {
+        if self.avatar.version == VrmVersion::Zero { self.collider_scale(node) } else { 1.0 }
+    }
+
+    /// Whether the node is a forearm, or below one.
+    pub fn is_on_forearm(&self, node: usize) -> bool {
+        let forearms = ["leftLowerArm", "rightLowerArm"].map(|name| self.avatar.bone(name));
+        self.lineage(node).any(|above| forearms.contains(&Some(above)))
     }
 
     pub fn without_colliders(&self) -> Self {

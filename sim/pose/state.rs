@@ -168,6 +168,11 @@ impl<'a> FinalPose<'a> {
         self.world[node]
     }
 
+    /// From the node's rest, in its own axes.
+    pub fn turn(&self, node: usize) -> Quat {
+        self.pose.rig.bones[node].rotation.quat().inverse() * self.pose.rotations[node].quat()
+    }
+
     /// What nodes without a parent hang from.
     pub fn root(&self) -> Affine3A {
         Affine3A::from_rotation_translation(self.pose.root.rotation, self.pose.root.position)

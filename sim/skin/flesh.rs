@@ -30,7 +30,7 @@ pub struct Flesh {
 impl Skinned {
     /// By node. A bone with too little of the body on it has no entry.
     pub fn flesh(&self, rig: &Rig) -> BTreeMap<usize, Flesh> {
-        let mut corners: Vec<u32> = self.body.as_flattened().to_vec();
+        let mut corners: Vec<u32> = [self.body.as_flattened(), self.arms.as_flattened()].concat();
         corners.sort_unstable();
         corners.dedup();
         let mut points = BTreeMap::<usize, Vec<DVec3>>::new();

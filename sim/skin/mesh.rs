@@ -10,7 +10,12 @@ use crate::pose::FinalPose;
 /// An avatar's visible vertices, split into a body and what springs swing against it.
 pub struct Skinned {
     pub vertices: Vec<Vertex>,
+    /// Without the forearms and the hands.
     pub body: Vec<[u32; 3]>,
+    /// Those, which pass through a skirt whatever its colliders are.
+    pub arms: Vec<[u32; 3]>,
+    /// All the other triangles: hair, cloth that sways, and what is worn on the head.
+    pub worn: Vec<[u32; 3]>,
     /// Mostly moved by springs, and outside the body at rest.
     pub driven: Vec<Driven>,
 }
@@ -66,5 +71,5 @@ impl Skinned {
 /// The way out of `body` for a point that is inside it: the nearest point of its surface. Inside is by
 /// winding number, as pseudonormals gave false depths of 290 to 577 mm on an open mesh.
 pub fn way_out(body: &Surface, point: DVec3) -> Option<Nearest> {
-    body.contains(point).then(|| body.nearest(point, 0))
+    body.seems_to_contain(point).then(|| body.nearest(point, 0))
 }

@@ -7,6 +7,7 @@
 //! 3. Count chains that run under the skin, such as a bust's, as part of the body.
 //! 4. The body is what the other chains hardly move. The driven vertices are those that they mostly move,
 //!    and that are outside the body at rest.
+//! 5. Set the forearms and the hands apart.
 //!
 //! It is a heuristic with no paper behind it, and its thresholds are by judgement. Taking cloth for body
 //! reports clipping that nobody sees; taking body for cloth misses some.
@@ -41,8 +42,14 @@ const FLESH_DEPTH: f64 = 0.008;
 
 impl Skinned {
     pub fn new(asset: &Asset, rig: &Rig) -> Self {
-        let (vertices, body) = weld(asset);
-        let mut skinned = Self { vertices, body, driven: Vec::new() };
+        let (vertices, faces) = weld(asset);
+        let mut skinned = Self {
+            vertices,
+            body: faces.clone(),
+            arms: Vec::new(),
+            worn: Vec::new(),
+            driven: Vec::new(),
+        };
         let rest = FinalPose::rest(rig);
         let mut chain_of = chain_of_nodes(rig);
         skinned.drop_headwear(rig, &chain_of);
@@ -51,7 +58,18 @@ impl Skinned {
             chain.take_if(|chain| fleshy.contains(chain));
         }
         skinned.separate_driven(&chain_of, &rest);
+        let flesh = BTreeSet::from_iter(&skinned.body);
+        skinned.worn = faces.into_iter().filter(|face| !flesh.contains(face)).collect();
+        skinned.separate_arms(rig);
         skinned
+    }
+
+    fn separate_arms(&mut self, rig: &Rig) {
+        let on_forearm = Vec::from_iter((0..rig.bones.len()).map(|node| rig.is_on_forearm(node)));
+        let is_arm = |&vertex: &u32| {
+            weight_on(&self.vertices[vertex as usize], |node| on_forearm[node]) >= DRIVEN_WEIGHT
+        };
+        (self.arms, self.body) = self.body.iter().partition(|face| face.iter().any(is_arm));
     }
 
     /// Parts that are on the head alone are hair, eyes or accessories. The head itself is the part with the

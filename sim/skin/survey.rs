@@ -1,18 +1,20 @@
 //! Measures clipping: plays motions, and finds where each chain's vertices sink into the body.
 //!
 //! In: a rig, its skinned mesh and some takes. Out: for each chain and sampled frame, its deepest vertex and
-//! how many are clipped. It tests vertices and not joints, as one skirt was 51 mm inside a thigh with
+//! how many are clipped, and for each chain how much it moves. It tests vertices and not joints, as one skirt was 51 mm inside a thigh with
 //! every joint outside. Inside and depth are those of [`Surface`](forge_asset::geometry::Surface).
 
-use forge_asset::avatar::Chain;
-use forge_asset::clip::Clip;
-use glam::{DVec3, Vec3A};
+use std::collections::BTreeSet;
+
+use forge_asset::geometry::Surface;
+use glam::DVec3;
 use rayon::prelude::*;
 
+use super::liveliness::Liveliness;
 use super::mesh::{Skinned, way_out};
 use super::take::Take;
 use crate::error::Result;
-use crate::pose::{FinalPose, Rig};
+use crate::pose::{FinalPose, Rig, Runtime};
 
 /// Deeper than this, a vertex counts as clipped. In metres. By judgement: cloth that lies on the skin
 /// grazes it by less.
@@ -21,95 +23,123 @@ pub const CLIPPED: f64 = 0.005;
 pub struct Survey<'a> {
     pub rig: &'a Rig,
     pub skinned: &'a Skinned,
+    pub runtimes: &'a [Runtime],
     pub segments: bool,
     /// 1 tests every driven vertex; more tests every so many.
     pub vertex_stride: usize,
-    pub frame_stride: u64,
+    pub tests_arms: bool,
+}
+
+/// One take in one runtime.
+pub struct Played {
+    pub take: usize,
+    pub runtime: Runtime,
+    pub chains: Vec<PlayedChain>,
+}
+
+#[derive(Clone, Default)]
+pub struct PlayedChain {
+    /// For each sampled frame.
+    pub into_body: Vec<Clipping>,
+    pub into_arms: Vec<Clipping>,
+    pub liveliness: Liveliness,
 }
 
 /// One chain in one frame.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Clipping {
-    pub take: usize,
     pub frame: u64,
     /// Of the deepest vertex, in metres; zero if none is inside.
     pub depth: f64,
     pub point: DVec3,
+    /// That vertex, in [`Skinned::vertices`].
+    pub vertex: usize,
     /// The node that mostly moves the body there.
     pub bone: usize,
     pub clipped: u64,
     pub tested: u64,
 }
 
-impl Survey<'_> {
-    /// For each chain, its result in each sampled frame.
-    pub fn run(&self, takes: &[Take]) -> Result<Vec<Vec<Clipping>>> {
-        let by_take = takes.par_iter().enumerate().map(|(index, take)| self.in_take(index, take));
-        let by_take: Vec<_> = by_take.collect::<Result<_>>()?;
-        let of_chain = |chain: usize| by_take.iter().flatten().map(|frame| frame[chain]).collect();
-        Ok((0..self.rig.avatar.chains.len()).map(of_chain).collect())
+impl PlayedChain {
+    /// Vertex samples, in the body.
+    pub fn clipped(&self) -> u64 {
+        self.into_body.iter().map(|frame| frame.clipped).sum()
     }
 
-    /// `[sampled frame][chain]`.
-    fn in_take(&self, index: usize, take: &Take) -> Result<Vec<Vec<Clipping>>> {
-        let mut frames = Vec::new();
-        take.play(self.rig, self.segments, |frame, pose| {
-            let since_first = frame.checked_sub(Take::FIRST_SAMPLE);
-            if since_first.is_some_and(|since| since % self.frame_stride == 0) {
-                let clear = Clipping { take: index, frame, ..Clipping::default() };
-                frames.push(self.in_pose(pose, clear));
+    /// In the body; the first of equally deep frames.
+    pub fn deepest(&self) -> Clipping {
+        let deepest = self.into_body.iter().rev().max_by(|a, b| a.depth.total_cmp(&b.depth));
+        deepest.copied().unwrap_or_default()
+    }
+}
+
+impl Survey<'_> {
+    /// Each take in each runtime, in that order.
+    pub fn run(&self, takes: &[Take]) -> Result<Vec<Played>> {
+        let rigs = Vec::from_iter(self.runtimes.iter().map(|&runtime| self.rig.played_in(runtime)));
+        let plays = (0..takes.len()).flat_map(|take| rigs.iter().map(move |rig| (take, rig)));
+        let play = |(take, rig): (usize, &Rig)| {
+            Ok(Played { take, runtime: rig.runtime, chains: self.play(rig, &takes[take])? })
+        };
+        Vec::from_iter(plays).into_par_iter().with_max_len(1).map(play).collect()
+    }
+
+    fn play(&self, rig: &Rig, take: &Take) -> Result<Vec<PlayedChain>> {
+        let Skinned { vertices, body, arms, driven, .. } = self.skinned;
+        let influences = driven.iter().flat_map(|driven| &vertices[driven.vertex].influences);
+        let moves_mesh = BTreeSet::from_iter(influences.map(|influence| influence.node));
+        let mut joints = Vec::new();
+        for (index, chain) in rig.avatar.chains.iter().enumerate() {
+            let nodes = chain.joints.iter().map(|joint| joint.node);
+            joints.extend(
+                nodes
+                    .filter(|node| moves_mesh.contains(node))
+                    .map(|node| (index, node, Vec::new())),
+            );
+        }
+
+        let mut chains = vec![PlayedChain::default(); rig.avatar.chains.len()];
+        take.play(rig, self.segments, |frame, pose| {
+            if frame >= Take::FIRST_SAMPLE {
+                joints.iter_mut().for_each(|(_, node, turns)| turns.push(pose.turn(*node)));
+            }
+            if !take.samples(frame) {
+                return;
+            }
+            for (chain, found) in chains.iter_mut().zip(self.against(body, pose, frame)) {
+                chain.into_body.push(found);
+            }
+            if self.tests_arms && !arms.is_empty() {
+                for (chain, found) in chains.iter_mut().zip(self.against(arms, pose, frame)) {
+                    chain.into_arms.push(found);
+                }
             }
         })?;
-        Ok(frames)
+        for (chain, _, turns) in joints {
+            chains[chain].liveliness += Liveliness::of(turns.iter());
+        }
+        Ok(chains)
     }
 
-    /// For each chain, starting from `clear`.
-    fn in_pose(&self, pose: &FinalPose, clear: Clipping) -> Vec<Clipping> {
-        let Skinned { vertices, body: faces, driven } = self.skinned;
-        let body = self.skinned.surface(faces, pose);
-        let mut chains = vec![clear; self.rig.avatar.chains.len()];
+    /// For each chain.
+    fn against(&self, faces: &[[u32; 3]], pose: &FinalPose, frame: u64) -> Vec<Clipping> {
+        let Skinned { vertices, driven, .. } = self.skinned;
+        let flesh: Surface = self.skinned.surface(faces, pose);
+        let mut chains =
+            vec![Clipping { frame, ..Clipping::default() }; self.rig.avatar.chains.len()];
         for driven in driven.iter().step_by(self.vertex_stride) {
             let chain = &mut chains[driven.chain];
             chain.tested += 1;
             let point = vertices[driven.vertex].position(pose).as_dvec3();
-            let Some(exit) = way_out(&body, point) else { continue };
+            let Some(exit) = way_out(&flesh, point) else { continue };
             chain.clipped += u64::from(exit.distance > CLIPPED);
             if exit.distance > chain.depth {
-                let [corner, ..] = faces[body.source_index(exit.slot)];
-                chain.depth = exit.distance;
-                chain.point = point;
-                chain.bone = vertices[corner as usize].influences[0].node;
+                let [corner, ..] = faces[flesh.source_index(exit.slot)];
+                let bone = vertices[corner as usize].influences[0].node;
+                *chain =
+                    Clipping { depth: exit.distance, point, vertex: driven.vertex, bone, ..*chain };
             }
         }
         chains
     }
-}
-
-/// Where each chain's tails come to hang in the rest pose.
-fn settled_tails(rig: &Rig, segments: bool) -> Result<Vec<Vec<Vec3A>>> {
-    let take = Take::of_pose(rig, &Clip::default());
-    let mut settled = Vec::new();
-    take.play(rig, segments, |frame, pose| {
-        if frame == take.frames {
-            settled = rig.avatar.chains.iter().map(|chain| tails(chain, pose)).collect();
-        }
-    })?;
-    Ok(settled)
-}
-
-fn tails(chain: &Chain, pose: &FinalPose) -> Vec<Vec3A> {
-    let joints = chain.joints.iter();
-    joints.map(|joint| pose.world(joint.node).transform_point3a(joint.tail.as_vec3a())).collect()
-}
-
-/// For each chain: how far colliders push a tail in the rest pose, and where that tail then is.
-pub fn rest_drift(rig: &Rig, segments: bool) -> Result<Vec<(f64, DVec3)>> {
-    let pushed = settled_tails(rig, segments)?;
-    let free = settled_tails(&rig.without_colliders(), segments)?;
-    let drift = |(at, free): (&Vec3A, &Vec3A)| (f64::from(at.distance(*free)), at.as_dvec3());
-    let farthest = |(pushed, free): (&Vec<Vec3A>, &Vec<Vec3A>)| {
-        let drifts = pushed.iter().zip(free).map(drift);
-        drifts.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default()
-    };
-    Ok(pushed.iter().zip(&free).map(farthest).collect())
 }

@@ -1,6 +1,7 @@
 //! A motion and how long it is played, as audits and fits have it.
 
 use forge_asset::clip::Clip;
+use forge_asset::limits;
 
 use crate::error::Result;
 use crate::motion::{EASE_SECONDS, Motion};
@@ -12,9 +13,9 @@ use crate::spring::Backend;
 /// Half a second to leave the rest pose, and two and a half of the motion, which is a whole cycle of the
 /// slowest built-in one.
 const FEWEST_FRAMES: u64 = 180;
-/// Of a longer clip, only the first minute is played, after that half second. By judgement, for the time
-/// that an audit takes.
-const MOST_FRAMES: u64 = 3630;
+/// A take with more samples than this, which is a minute's, has them farther apart. By judgement, for the time that
+/// an audit takes.
+const MOST_SAMPLES: u64 = 520;
 
 /// A motion, as the audit plays it.
 pub struct Take {
@@ -29,12 +30,19 @@ impl Take {
     pub const STRIDE: u64 = 7;
 
     pub fn of_clip(rig: &Rig, clip: &Clip) -> Self {
-        let frames = Self::FIRST_SAMPLE.saturating_add((clip.duration * STOCK_HZ) as u64);
-        Self { motion: Motion::eased(rig, clip), frames: frames.clamp(FEWEST_FRAMES, MOST_FRAMES) }
+        let seconds = clip.duration.min(limits::CLIP_SECONDS.most as f64);
+        let frames = Self::FIRST_SAMPLE + (seconds * STOCK_HZ) as u64;
+        Self { motion: Motion::eased(rig, clip), frames: frames.max(FEWEST_FRAMES) }
     }
 
     pub fn of_pose(rig: &Rig, pose: &Clip) -> Self {
         Self { motion: Motion::held(rig, pose), frames: FEWEST_FRAMES }
+    }
+
+    /// Whether clipping is measured in the frame.
+    pub fn samples(&self, frame: u64) -> bool {
+        let stride = Self::STRIDE * self.frames.div_ceil(Self::STRIDE * MOST_SAMPLES);
+        frame.checked_sub(Self::FIRST_SAMPLE).is_some_and(|since| since % stride == 0)
     }
 
     /// Shows each frame's finished pose to `see`.

@@ -11,6 +11,7 @@ use super::lanes::{Frame, Lanes, Vector};
 use super::layout::{Layout, SLOT_ROWS, TURN_ROWS, collider_row, joint_row};
 use super::rig::{JointRig, SpringRig};
 use super::thresholds::{HALF_TURN, TINY};
+use crate::pose::Runtime;
 
 /// A span's reach is overstated by 1% and 1 mm, which is far more than rounding, so that passing a collider
 /// over never changes a bit.
@@ -101,10 +102,14 @@ impl<L: Lanes> Kernel<'_, L> {
         let collider = &self.rig.colliders[index];
         let world = self.frame(collider.slot);
         let offset = self.vector(row + collider_row::OFFSET);
+        let start = world.point(offset);
+        self.set_vector(row + collider_row::START, start);
+        if collider.form == ColliderForm::Sphere && !self.stepping.segments {
+            return;
+        }
+
         let tail = self.vector(row + collider_row::TAIL);
         let radius = self.get(row + collider_row::RADIUS);
-
-        let start = world.point(offset);
         let mut bounding_centre = start;
         let mut bounding_radius = radius;
         if collider.form == ColliderForm::Plane {
@@ -118,7 +123,6 @@ impl<L: Lanes> Kernel<'_, L> {
             bounding_radius = radius + axis.dot(axis).sqrt() * half;
             self.set_vector(row + collider_row::AXIS, axis);
         }
-        self.set_vector(row + collider_row::START, start);
         self.set_vector(row + collider_row::BOUNDING_CENTRE, bounding_centre);
         self.set(row + collider_row::BOUNDING_RADIUS, bounding_radius);
     }
@@ -213,8 +217,11 @@ impl<L: Lanes> Kernel<'_, L> {
         if !L::any(to_centre.dot(to_centre).less_than(reach * reach)) {
             return;
         }
-        let offset =
-            if is_sphere { span.tail - start } else { offset_from_axis(start, axis, span.tail) };
+        let offset = match self.rig.runtime {
+            _ if is_sphere => span.tail - start,
+            Runtime::UniVrm => span.tail - span.head + offset_from_axis(start, axis, span.head),
+            _ => offset_from_axis(start, axis, span.tail),
+        };
         span.push_out(offset, radius + radii.hit, None);
         if self.stepping.segments {
             let direction = span.tail - span.head;

@@ -12,10 +12,11 @@
 //! ```
 //!
 //! As in the specification, the forces are scaled by dt and not by its square, and drag is per step.
-//! Containers and planes are those of `VRMC_springBone_extended_collider`. Two options depart from it:
+//! Containers and planes are those of `VRMC_springBone_extended_collider`. Three options depart from it:
 //!
 //! - With *segments*, the whole span from h to x is kept out of spheres and capsules.
 //! - With *lagging lengths*, l is measured to where the child was in the frame before, as three-vrm does.
+//! - As in UniVRM, a capsule may stand for its one sphere that is nearest to h.
 
 use forge_asset::avatar::ColliderForm;
 use glam::{Affine3A, Mat3A, Quat, Vec3A};
@@ -24,6 +25,7 @@ use super::batch::{Batch, Stepping};
 use super::rig::{JointRig, SpringRig, Tuning};
 use super::thresholds::{HALF_TURN, TINY};
 use crate::error::Result;
+use crate::pose::Runtime;
 
 pub struct ReferenceBatch<'a> {
     pub rig: &'a SpringRig,
@@ -132,7 +134,14 @@ impl Instance {
         let hit_radius = radii[index];
         let span_radius = joint.previous.map_or(hit_radius, |before| hit_radius.max(radii[before]));
         for collider in joint.colliders.iter().map(|&collider| &self.colliders[collider]) {
-            span.push(collider.tail_correction(span.tail, hit_radius));
+            let correction = match (collider.form, rig.runtime) {
+                (ColliderForm::Capsule, Runtime::UniVrm) => {
+                    let offset = span.tail - span.head + collider.offset_from_axis(span.head);
+                    push_out(offset, collider.radius + hit_radius)
+                }
+                _ => collider.tail_correction(span.tail, hit_radius),
+            };
+            span.push(correction);
             if stepping.segments {
                 span.push(collider.span_correction(&span, joint, span_radius));
             }

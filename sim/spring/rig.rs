@@ -4,10 +4,10 @@
 //! parents first. Every matrix that a step needs has a *slot*: first the *anchors*, which the pose gives, then
 //! the *links*, which are the nodes that springs move. A link is a joint, or is carried along by one.
 
-use forge_asset::avatar::{Chain, ColliderForm, Joint, SpringCollider};
+use forge_asset::avatar::{Chain, ColliderForm, Joint, SpringCollider, VrmVersion};
 use glam::{Affine3A, Quat, Vec3};
 
-use crate::pose::{FinalPose, Rig};
+use crate::pose::{FinalPose, Rig, Runtime};
 
 /// A joint with a shorter tail has no direction, and stays as it is. In metres: about the least length
 /// that [`TINY`](super::thresholds::TINY) leaves alone.
@@ -20,6 +20,7 @@ pub struct SpringRig {
     pub(super) links: Vec<Link>,
     pub(super) joints: Vec<JointRig>,
     pub(super) colliders: Vec<ColliderRig>,
+    pub(super) runtime: Runtime,
     /// As the file has it.
     pub tuning: Tuning,
 }
@@ -81,16 +82,6 @@ pub struct ColliderSize {
     pub radius: f32,
 }
 
-impl From<&SpringCollider> for ColliderSize {
-    fn from(collider: &SpringCollider) -> Self {
-        Self {
-            offset: collider.offset.as_vec3(),
-            tail: collider.tail.as_vec3(),
-            radius: collider.radius as f32,
-        }
-    }
-}
-
 impl SpringRig {
     /// For any of the rig's chains, whose collider indices point into `colliders`.
     pub fn new(rig: &Rig, chains: &[Chain], colliders: &[SpringCollider]) -> Self {
@@ -111,11 +102,12 @@ impl SpringRig {
             links: Vec::new(),
             joints: Vec::new(),
             colliders: Vec::new(),
+            runtime: rig.runtime,
             tuning: Tuning { colliders: Vec::new(), hit_radii: Vec::new() },
         };
         springs.add_links(rig, chains, &slots);
         for collider in colliders {
-            springs.add_collider(collider, &slots);
+            springs.add_collider(rig, collider, &slots);
         }
         for (slot, &collider) in (slots.anchors.len()..).zip(external) {
             springs.add_external(collider, slot);
@@ -146,19 +138,23 @@ impl SpringRig {
                 let previous = above.find_map(|node| self.links[slots.link_of[node]?].joint);
                 link.joint = Some(self.joints.len());
                 self.joints.push(JointRig::new(rig, &chains[chain], joint, previous, slots));
-                self.tuning.hit_radii.push(joint.hit_radius as f32);
+                self.tuning.hit_radii.push(joint.hit_radius as f32 * rig.hit_scale(node));
             }
             self.links.push(link);
         }
     }
 
-    fn add_collider(&mut self, collider: &SpringCollider, slots: &Slots) {
+    fn add_collider(&mut self, rig: &Rig, collider: &SpringCollider, slots: &Slots) {
         if let Some(link) = slots.link_of[collider.node] {
             self.links[link].carries.push(self.colliders.len());
         }
         self.colliders
             .push(ColliderRig { slot: slots.of(Some(collider.node)), form: collider.form });
-        self.tuning.colliders.push(collider.into());
+        self.tuning.colliders.push(ColliderSize {
+            offset: collider.offset.as_vec3(),
+            tail: collider.tail.as_vec3(),
+            radius: collider.radius as f32 * rig.collider_scale(collider.node),
+        });
     }
 
     fn add_external(&mut self, collider: ExternalCollider, slot: usize) {
@@ -169,12 +165,6 @@ impl SpringRig {
         self.joints.iter_mut().for_each(|joint| joint.colliders.push(self.colliders.len()));
         self.colliders.push(ColliderRig { slot, form });
         self.tuning.colliders.push(ColliderSize { offset: Vec3::ZERO, tail, radius });
-    }
-
-    /// With every bone at its rest length.
-    pub fn pinned(mut self) -> Self {
-        self.joints.iter_mut().for_each(|joint| joint.lag_slot = None);
-        self
     }
 
     pub fn joint_count(&self) -> usize {
@@ -216,7 +206,8 @@ impl JointRig {
         slots: &Slots,
     ) -> Self {
         let axis = joint.tail.normalize().as_vec3();
-        let lags = rig.has_lagging_lengths && joint.tail_node.is_some();
+        let lags = rig.runtime == Runtime::ThreeVrm && joint.tail_node.is_some();
+        let is_in_unity = rig.runtime == Runtime::UniVrm && rig.avatar.version == VrmVersion::Zero;
         Self {
             node: joint.node,
             tail: joint.tail.as_vec3(),
@@ -226,7 +217,8 @@ impl JointRig {
             lag_slot: lags.then(|| slots.of(Some(joint.node))),
             stiffness: joint.stiffness as f32,
             inertia: (1.0 - joint.drag) as f32,
-            gravity: joint.gravity.as_vec3(),
+            gravity: joint.gravity.as_vec3()
+                * if is_in_unity { Vec3::new(1.0, 1.0, -1.0) } else { Vec3::ONE },
             center_slot: chain.center.map(|center| slots.of(Some(center))),
             previous,
             colliders: chain.colliders.clone(),

@@ -8,11 +8,9 @@ use glam::{Affine3A, DVec3, Quat, dvec3};
 use super::*;
 use crate::crowd::Crowd;
 use crate::motion::{Activity, Motion, generate};
-use crate::pose::Rig;
+use crate::pose::{Rig, Runtime};
 
 const FRAMES: usize = 400;
-/// In place of a collider to leave out: play as three-vrm does.
-const LAGGING: usize = usize::MAX;
 
 /// Every form of collider, one of them on a spring; a center; a mirrored and stretched chain.
 fn rig() -> Rig {
@@ -44,14 +42,17 @@ fn rig() -> Rig {
 fn turns(backend: &Backend, instances: usize, segments: bool, without: Option<usize>) -> Vec<Quat> {
     let mut rig = rig();
     rig.avatar.chains.iter_mut().for_each(|chain| chain.colliders.retain(|&c| Some(c) != without));
-    rig.has_lagging_lengths = without == Some(LAGGING);
-    let springs = SpringRig::new(&rig, &rig.avatar.chains, &rig.avatar.colliders);
+    turns_of(&rig, backend, instances, segments)
+}
+
+fn turns_of(rig: &Rig, backend: &Backend, instances: usize, segments: bool) -> Vec<Quat> {
+    let springs = SpringRig::new(rig, &rig.avatar.chains, &rig.avatar.colliders);
     let mut tunings = Vec::new();
     let mut drives = Vec::<Vec<Affine3A>>::new();
     for instance in 0..instances {
         let motion =
-            Motion::eased(&rig, &generate(Activity::EVERYDAY[(instance + 1) % 6], instance as u64));
-        let mut crowd = Crowd::new(&rig, &motion, 60.0, None);
+            Motion::eased(rig, &generate(Activity::EVERYDAY[(instance + 1) % 6], instance as u64));
+        let mut crowd = Crowd::new(rig, &motion, 60.0, None);
         let poses: Vec<_> =
             crowd.start().into_iter().chain((0..FRAMES).flat_map(|_| crowd.step())).collect();
         drives.push(poses.iter().flat_map(|frame| springs.anchors_in(&frame.pose)).collect());
@@ -129,8 +130,10 @@ fn the_gpu_path_follows_the_reference() {
 }
 
 #[test]
-fn lagging_lengths_change_the_motion_alike_on_both_cpu_paths() {
-    let lagging = turns(&Backend::Reference, 3, false, Some(LAGGING));
-    assert!(lagging == turns(&Backend::cpu(), 3, false, Some(LAGGING)));
-    assert!(lagging != turns(&Backend::Reference, 3, false, None));
+fn each_stock_runtime_changes_the_motion_alike_on_both_cpu_paths() {
+    for rig in Runtime::STOCK.map(|runtime| rig().played_in(runtime)) {
+        let stock = turns_of(&rig, &Backend::Reference, 3, false);
+        assert!(stock == turns_of(&rig, &Backend::cpu(), 3, false));
+        assert!(stock != turns(&Backend::Reference, 3, false, None));
+    }
 }

@@ -4,6 +4,7 @@
 //! the model is validated in one place, and what is measured is what will be exported.
 
 mod assumptions;
+mod bvh;
 pub mod collada;
 mod convert;
 pub mod fbx;
@@ -17,6 +18,8 @@ use std::path::Path;
 pub use self::gltf::Imported;
 pub use assumptions::{Assumptions, UpAxis};
 
+use crate::clip::Clip;
+use crate::skeleton::BoneNames;
 use crate::{Files, Result};
 
 pub struct Format {
@@ -67,4 +70,25 @@ pub fn read(
 ) -> Result<Imported> {
     let read = Format::of(path).map_or(gltf::read as _, |format| format.read);
     read(bytes, files, assumptions)
+}
+
+/// At least one. Each is named after the file and, if there are several, after its animation. A file that is
+/// neither FBX nor BVH is read as glTF.
+pub fn read_clips(
+    path: &Path,
+    bytes: &[u8],
+    files: &dyn Files,
+    bones: &BoneNames,
+) -> Result<Vec<Clip>> {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let mut clips = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("fbx") => fbx::clips(bytes, bones)?,
+        Some("bvh") => vec![bvh::clip(&stem, bytes, bones)?],
+        _ => gltf::clips(bytes, files, bones)?,
+    };
+    let is_alone = clips.len() == 1;
+    for clip in &mut clips {
+        clip.name = if is_alone { stem.to_string() } else { format!("{stem}/{}", clip.name) };
+    }
+    Ok(clips)
 }

@@ -9,7 +9,7 @@ use glam::{DAffine3, DQuat, DVec3};
 
 use super::soup::Soup;
 use super::stage::Stage;
-use crate::{Brief, Finding};
+use crate::{Brief, Finding, Moment};
 
 const MOST_FRAMES: usize = 3;
 
@@ -18,19 +18,22 @@ pub fn stages(
     brief: &Brief,
     findings: &[Finding],
 ) -> Result<Vec<Stage>, forge_sim::Error> {
-    let rig = brief.as_played(Rig::new(asset)?);
+    let rig = Rig::new(asset)?;
     let skinned = Skinned::new(asset, &rig);
     let takes = brief.takes(&rig);
     let mut worst: Vec<&Finding> = findings.iter().collect();
     worst.sort_by(|a, b| a.worst_first(b));
     let mut stages: Vec<Stage> = Vec::new();
-    for moment @ (take, frame) in worst.iter().filter_map(|finding| finding.moment) {
+    for moment @ Moment { take, runtime, frame } in
+        worst.iter().filter_map(|finding| finding.moment)
+    {
         if stages.len() < MOST_FRAMES && stages.iter().all(|stage| stage.moment != Some(moment)) {
-            takes[take].play(&rig, brief.segments, |now, pose| {
+            takes[take].play(&rig.played_in(runtime), brief.segments, |now, pose| {
                 if now == frame {
                     let label = format!(
-                        "{} frame {frame}; red dots are inside the body.",
-                        takes[take].motion.name
+                        "{} frame {frame}, in {}; red dots are inside the body.",
+                        takes[take].motion.name,
+                        runtime.name()
                     );
                     stages.push(Stage {
                         moment: Some(moment),
@@ -84,7 +87,7 @@ fn posed(asset: &Asset, rig: &Rig, skinned: &Skinned, pose: &FinalPose) -> Stage
         .filter(|(index, c)| is_used(*index) && c.is_solid() && c.radius > 0.0);
     let colliders = triangles(solids.map(|(_, collider)| of_collider(collider)).collect());
 
-    let body = skinned.surface(&skinned.body, pose);
+    let body = skinned.surface(&[skinned.body.as_slice(), &skinned.arms].concat(), pose);
     let driven = skinned.driven.iter().map(|driven| skinned.vertices[driven.vertex].position(pose));
     let marks = driven
         .filter(|point| way_out(&body, point.as_dvec3()).is_some_and(|out| out.distance > CLIPPED));

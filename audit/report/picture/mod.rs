@@ -28,7 +28,7 @@ pub struct Illustration {
     /// The picture as deflated JSON, in base 64.
     pub(super) packed: Option<String>,
     /// For each stage, the [`Finding::moment`] that it shows.
-    pub(super) moments: Vec<Option<(usize, u64)>>,
+    pub(super) moments: Vec<Option<crate::Moment>>,
     /// What was left out.
     pub(super) note: String,
 }

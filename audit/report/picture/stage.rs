@@ -8,7 +8,7 @@ use super::soup::Soup;
 pub struct Stage {
     /// The [`crate::Finding::moment`] that it shows.
     #[serde(skip)]
-    pub moment: Option<(usize, u64)>,
+    pub moment: Option<crate::Moment>,
     pub label: String,
     /// The error, in metres, that gets the strongest colour.
     pub scale: f64,

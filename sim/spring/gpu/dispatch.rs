@@ -11,6 +11,7 @@ use super::describe::{links_and_lists, uniforms};
 use super::device::{Gpu, device_error};
 use super::staging::{MATRIX_BYTES, Staging, Traffic};
 use crate::error::{GpuError, Result};
+use crate::pose::Runtime;
 use crate::spring::batch::{Batch, Stepping};
 use crate::spring::layout::Layout;
 use crate::spring::reference::Instance;
@@ -35,8 +36,8 @@ impl Gpu {
         instances: Vec<Instance>,
         stepping: Stepping,
     ) -> Result<Box<dyn Batch + 'a>> {
-        if rig.joints.iter().any(|joint| joint.lag_slot.is_some()) {
-            return Err(GpuError::LaggingLengths.into());
+        if rig.runtime != Runtime::Specification {
+            return Err(GpuError::StockRuntime.into());
         }
         Ok(Box::new(GpuBatch::new(self, rig, instances, stepping)?))
     }

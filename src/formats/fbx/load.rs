@@ -3,8 +3,24 @@
 use glam::{DAffine3, DVec3, DVec4};
 use ufbx::{AllocatorOpts, ErrorType, IndexErrorHandling, LoadOpts, SceneRoot};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
+use crate::formats::convert;
 use crate::limits;
+
+const BINARY_SIGNATURE: &[u8] = b"Kaydara FBX Binary";
+
+pub fn load_fbx(bytes: &[u8], options: LoadOpts) -> Result<SceneRoot> {
+    convert::refuse_placeholder(bytes)?;
+    let text = (!bytes.starts_with(BINARY_SIGNATURE)).then(|| convert::decode(bytes));
+    require!(
+        text.as_ref().is_none_or(|text| text.contains("FBX") || text.contains("Objects:")),
+        "this is not an FBX file; export it again"
+    );
+    let options = LoadOpts { file_format: ufbx::FileFormat::Fbx, ..options };
+    let file = load(text.as_deref().map_or(bytes, str::as_bytes), "FBX", options)?;
+    limits::NODES.check(file.nodes.len() as u64)?;
+    Ok(file)
+}
 
 /// ufbx opens no file of its own accord, and marks an index that is out of range instead of clamping it.
 pub fn load(bytes: &[u8], format: &str, options: LoadOpts) -> Result<SceneRoot> {

@@ -8,38 +8,24 @@ use glam::{DAffine3, DMat3, DVec3};
 use rustc_hash::FxHashMap;
 use ufbx::{CoordinateAxis, ElementType, InheritMode, LoadOpts};
 
-use super::load::{affine, load, number};
+use super::load::{affine, load_fbx, number};
 use super::materials::Materials;
 use super::polygons::Polygons;
 use crate::Files;
-use crate::error::{Locate, Result, require};
+use crate::error::{Locate, Result};
 use crate::formats::assumptions::Assumptions;
 use crate::formats::convert::{self, Budget, MeshBuilder, Node, Omission, Scene, Textures};
 use crate::formats::gltf::Imported;
-use crate::limits;
 use crate::naming::NamedCollider;
-
-const BINARY_SIGNATURE: &[u8] = b"Kaydara FBX Binary";
 
 pub fn read(bytes: &[u8], files: &dyn Files, assumptions: &Assumptions) -> Result<Imported> {
     convert::import(scene(bytes, files)?, assumptions)
 }
 
 fn scene(bytes: &[u8], files: &dyn Files) -> Result<Scene> {
-    convert::refuse_placeholder(bytes)?;
-    let text = (!bytes.starts_with(BINARY_SIGNATURE)).then(|| convert::decode(bytes));
-    require!(
-        text.as_ref().is_none_or(|text| text.contains("FBX") || text.contains("Objects:")),
-        "this is not an FBX file; export it again"
-    );
-    let options = LoadOpts {
-        file_format: ufbx::FileFormat::Fbx,
-        ignore_animation: true,
-        generate_missing_normals: true,
-        ..Default::default()
-    };
-    let file = load(text.as_deref().map_or(bytes, str::as_bytes), "FBX", options)?;
-    limits::NODES.check(file.nodes.len() as u64)?;
+    let options =
+        LoadOpts { ignore_animation: true, generate_missing_normals: true, ..Default::default() };
+    let file = load_fbx(bytes, options)?;
 
     let scene = Scene {
         unit: unit(&file.settings),
@@ -62,7 +48,7 @@ fn unit(settings: &ufbx::SceneSettings) -> Option<f64> {
     Some(settings.unit_meters).filter(|&unit| unit.is_normal() && unit > 0.0)
 }
 
-fn axes(settings: &ufbx::SceneSettings) -> Option<DMat3> {
+pub fn axes(settings: &ufbx::SceneSettings) -> Option<DMat3> {
     number(&settings.props, "UpAxis")?;
     let direction = |axis| match axis {
         CoordinateAxis::PositiveX => DVec3::X,

@@ -7,6 +7,7 @@ pub(crate) mod read;
 pub(crate) mod write;
 
 pub use imported::Imported;
+pub(super) use read::clip::clips;
 pub use write::{BakedNode, Output};
 
 use super::Assumptions;

@@ -1,31 +1,30 @@
-//! VRM Animation files.
+//! The clips of a glTF file: a VRM Animation, or else plain animations.
 
 use glam::{DAffine3, DQuat, DVec3, Quat};
-use serde::Deserialize;
 
-use super::nodes;
+use super::sampler::{Sampler, track};
 use super::vrm::{Reader, humanoid};
+use super::{animations, nodes};
 use crate::Files;
-use crate::clip::{Clip, HipsTrack, Interpolation, Key, Track};
-use crate::error::{Locate, Result, reject, require};
+use crate::clip::{Clip, HipsTrack, Track};
+use crate::error::{Locate, Result, require};
 use crate::formats::gltf::document::{Document, entries};
+use crate::skeleton::BoneNames;
 
-#[derive(Deserialize)]
-struct Sampler {
-    input: usize,
-    output: usize,
-    interpolation: Option<String>,
+pub fn clips(bytes: &[u8], files: &dyn Files, bones: &BoneNames) -> Result<Vec<Clip>> {
+    let document = Document::read(bytes, files)?;
+    require!(document.count("animations") > 0, "it holds no animation; export it with one");
+    match document.json["extensions"]["VRMC_vrm_animation"].is_object() {
+        true => Ok(vec![Clip::from_vrma(document)?]),
+        false => animations::clips(&document, bones),
+    }
 }
 
 impl Clip {
-    /// Reads the first animation of a `.vrma`.
-    pub fn from_vrma(name: &str, bytes: &[u8], files: &dyn Files) -> Result<Self> {
-        let document = Document::read(bytes, files)?;
-        let is_clip = document.json["extensions"]["VRMC_vrm_animation"].is_object();
-        require!(is_clip, "it has no VRMC_vrm_animation extension; export it as a .vrma");
-        require!(document.count("animations") > 0, "it holds no animation; export it again");
+    /// Its first animation, as the specification says.
+    fn from_vrma(document: Document) -> Result<Self> {
         let nodes = nodes::read(&document)?.nodes;
-        let mut clip = Self { name: name.into(), ..Self::default() };
+        let mut clip = Self::default();
         let mut reader =
             Reader { document: &document, nodes: &nodes, warnings: &mut clip.warnings };
         let bones =
@@ -69,31 +68,4 @@ impl Clip {
         }
         Ok(clip)
     }
-}
-
-fn track<T: Key>(
-    document: &Document,
-    sampler: &Sampler,
-    times: Vec<f64>,
-    width: usize,
-    key: impl Fn(&[f64]) -> T,
-) -> Result<Track<T>> {
-    require!(times.is_sorted(), "its key times are not in order");
-    let (interpolation, stride) = match sampler.interpolation.as_deref() {
-        None | Some("LINEAR") => (Interpolation::Linear, 1),
-        Some("STEP") => (Interpolation::Step, 1),
-        Some("CUBICSPLINE") => (Interpolation::Cubic, 3),
-        Some(other) => reject!("`{other}` is not an interpolation that glTF defines"),
-    };
-    let rows: Vec<T> = document.table(sampler.output, width)?.rows().map(key).collect();
-    require!(
-        rows.len() >= stride * times.len(),
-        "it has {} keys but {} values",
-        times.len(),
-        rows.len()
-    );
-    let keys = rows.chunks_exact(stride).take(times.len());
-    let values = keys.clone().map(|key| key[stride / 2]).collect();
-    let tangents = keys.filter(|_| stride == 3).map(|key| [key[0], key[2]]).collect();
-    Ok(Track { times, values, tangents, interpolation })
 }

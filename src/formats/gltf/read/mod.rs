@@ -1,9 +1,10 @@
 //! Bytes to [`Asset`]. Everything is validated here, once.
 
 pub(crate) mod animated;
+mod animations;
 mod art;
 mod bodies;
-mod clip;
+pub(crate) mod clip;
 mod colliders;
 mod levels_of_detail;
 mod meshes;
@@ -11,6 +12,7 @@ pub(crate) mod nodes;
 mod owners;
 mod required;
 mod roles;
+mod sampler;
 mod shapes;
 mod skin;
 mod vrm;

@@ -82,6 +82,7 @@ impl<'a> Reader<'a> {
         let colliders = linked.flat_map(|group| groups[group].iter().copied()).collect();
         Chain {
             name: name.map_or(entry.to_string(), String::from),
+            subject: String::new(),
             entry,
             joints: vec![],
             center,

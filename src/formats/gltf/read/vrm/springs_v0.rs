@@ -6,7 +6,7 @@ use glam::{DVec3, dvec3};
 use serde::Deserialize;
 
 use super::Reader;
-use crate::avatar::{Chain, ColliderForm, Joint, SpringCollider};
+use crate::avatar::{Chain, ColliderForm, HOLDER_PREFIX, Joint, SpringCollider};
 
 use crate::formats::gltf::document::is_marked;
 
@@ -42,13 +42,15 @@ struct BoneGroup {
 
 pub fn read(reader: &mut Reader) -> (Vec<Chain>, Vec<SpringCollider>) {
     let (mut colliders, mut groups) = (Vec::new(), Vec::new());
-    for pointer in reader.items(&format!("{ROOT}/colliderGroups")) {
+    for (entry, pointer) in reader.items(&format!("{ROOT}/colliderGroups")).into_iter().enumerate()
+    {
         let first = colliders.len();
         if let Some(node) = reader.node(&format!("{pointer}/node")) {
             let is_authored = !is_marked(reader.value(&pointer));
+            let node = held_by(reader, node).filter(|_| !is_authored).unwrap_or(node);
             let spheres = reader.items(&format!("{pointer}/colliders"));
-            colliders.extend(spheres.iter().filter_map(|at| reader.parse(at)).zip(0..).map(
-                |(Sphere { offset, radius }, entry)| {
+            colliders.extend(spheres.iter().filter_map(|at| reader.parse(at)).map(
+                |Sphere { offset, radius }| {
                     // 0.x keeps this offset in Unity's axes.
                     let offset = dvec3(offset.x, offset.y, -offset.z);
                     SpringCollider {
@@ -84,6 +86,13 @@ pub fn read(reader: &mut Reader) -> (Vec<Chain>, Vec<SpringCollider>) {
         }
     }
     (chains, colliders)
+}
+
+/// The bone of a node that forge has added to hold colliders, if nobody has moved that since.
+fn held_by(reader: &Reader, node: usize) -> Option<usize> {
+    let node = &reader.nodes[node];
+    let is_holder = node.name.starts_with(HOLDER_PREFIX);
+    node.parent.filter(|_| is_holder && node.local == crate::Transform::IDENTITY)
 }
 
 fn joint(reader: &Reader, node: usize, group: &BoneGroup, pointer: &str) -> Joint {

@@ -1,0 +1,78 @@
+//! The animations of a plain glTF file, as clips.
+
+use glam::{DAffine3, Quat, Vec3};
+
+use super::nodes;
+use super::sampler::{Sampler, track};
+use crate::Node;
+use crate::clip::{Clip, Track};
+use crate::error::{Locate, Result};
+use crate::formats::gltf::document::{Document, entries};
+use crate::skeleton::{Animation, BoneNames, Skeleton};
+
+/// Of one node.
+#[derive(Clone, Default)]
+struct Tracks {
+    translation: Option<Track<Vec3>>,
+    rotation: Option<Track<Quat>>,
+    scale: Option<Track<Vec3>>,
+}
+
+pub fn clips(document: &Document, bones: &BoneNames) -> Result<Vec<Clip>> {
+    let nodes = nodes::read(document)?.nodes;
+    let name = |entry: &serde_json::Value| entry["name"].as_str().unwrap_or_default().to_owned();
+    let skeleton = Skeleton {
+        names: entries(&document.json["nodes"]).iter().map(name).collect(),
+        parents: nodes.iter().map(|node| node.parent).collect(),
+        rest: nodes.iter().map(|node| node.world).collect(),
+    };
+    let clip = |(index, animation)| {
+        let (tracks, [start, end]) = tracks(document, index, nodes.len())?;
+        let local = &|node: usize, time: f64| tracks[node].local(&nodes[node], start + time);
+        let name = Some(name(animation)).filter(|it| !it.is_empty()).unwrap_or(index.to_string());
+        skeleton.clip(&Animation { name, duration: end - start, local }, bones)
+    };
+    entries(&document.json["animations"]).iter().enumerate().map(clip).collect()
+}
+
+/// For each node, with the times of the first and the last key.
+fn tracks(document: &Document, animation: usize, nodes: usize) -> Result<(Vec<Tracks>, [f64; 2])> {
+    let mut all = vec![Tracks::default(); nodes];
+    let mut span: Option<[f64; 2]> = None;
+    for channel in entries(&document.json["animations"][animation]["channels"]) {
+        let node = channel["target"]["node"].as_u64().and_then(|node| all.get_mut(node as usize));
+        let Some(tracks) = node else { continue };
+        let pointer = format!("/animations/{animation}/samplers/{}", channel["sampler"]);
+        let sampler: Sampler = document.parse(&pointer)?;
+        let times = document.table(sampler.input, 1)?.values;
+        let Some((&first, &last)) = times.first().zip(times.last()) else { continue };
+        span = Some(span.map_or([first, last], |[start, end]| [start.min(first), end.max(last)]));
+        let vector = |row: &[f64]| glam::DVec3::from_slice(row).as_vec3();
+        let vectors = |times| track(document, &sampler, times, 3, vector).at(|| &pointer);
+        match channel["target"]["path"].as_str() {
+            Some("translation") => tracks.translation = Some(vectors(times)?),
+            Some("scale") => tracks.scale = Some(vectors(times)?),
+            Some("rotation") => {
+                let turn = |row: &[f64]| glam::DQuat::from_slice(row).as_quat();
+                let turns = track(document, &sampler, times, 4, turn).at(|| &pointer)?;
+                tracks.rotation = Some(turns.mapped(|turn| turn, None));
+            }
+            _ => {}
+        }
+    }
+    Ok((all, span.unwrap_or_default()))
+}
+
+impl Tracks {
+    fn local(&self, node: &Node, time: f64) -> DAffine3 {
+        let vector = |track: &Option<Track<Vec3>>, rest| {
+            track.as_ref().map_or(rest, |it| it.sample(time).as_dvec3())
+        };
+        let rotation = self.rotation.as_ref().map(|track| track.sample(time).as_dquat());
+        DAffine3::from_scale_rotation_translation(
+            vector(&self.scale, node.local.scale),
+            rotation.unwrap_or(node.local.rotation),
+            vector(&self.translation, node.local.translation),
+        )
+    }
+}
