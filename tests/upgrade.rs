@@ -47,7 +47,14 @@ fn cooked_files_open_whole_and_pass_their_audit() {
         assert!(cooked.is_cooked(), "{output}");
         assert!(cooked.warnings.is_empty(), "{output}: {:?}", cooked.warnings);
         assert_eq!(cooked.pieces.len(), sandbox.asset(source).pieces.len(), "{output}");
-        sandbox.forge(&format!("audit {output}")).exits(0);
+        let failures =
+            sandbox.forge(&format!("audit {output} --csv -")).rows_where("verdict", "fail");
+        // Release 0.1 fitted avatars to three-vrm alone.
+        assert!(
+            failures.iter().all(|row| row.text("context").contains("in UniVRM")),
+            "{failures:?}"
+        );
+        sandbox.forge(&format!("audit {output}")).exits(i32::from(!failures.is_empty()));
     }
     sandbox.forge("audit mujoco/wall.xml").exits(0);
 }

@@ -12,6 +12,8 @@ const DRAG_CHANGES: [f64; 5] = [-0.2, -0.1, 0.0, 0.1, 0.2];
 /// The least sway that a fit may leave, as a share of the authored one: with no lever, with stiffness or
 /// drag, and with a center, which takes out all that travel adds.
 const LEAST_SWAY: [f32; 3] = [0.85, 0.7, 0.5];
+/// Likewise, how many times as many vertices may stand off the body as without a lever.
+const FLOATING_LEEWAY: [f32; 3] = [1.0, 2.0, 6.0];
 const MOST_SWAY: f32 = 1.2;
 pub const MOST_JITTER: f32 = 1.15;
 
@@ -52,7 +54,16 @@ impl Levers {
 
     /// As ratios to the authored sway.
     pub(super) fn sway_range(self) -> RangeInclusive<f32> {
-        LEAST_SWAY[if self.center { 2 } else { usize::from(self.are_any()) }]..=MOST_SWAY
+        LEAST_SWAY[self.rank()]..=MOST_SWAY
+    }
+
+    pub(super) fn floating_leeway(self) -> f32 {
+        FLOATING_LEEWAY[self.rank()]
+    }
+
+    /// How much the look may change, as an index.
+    fn rank(self) -> usize {
+        if self.center { 2 } else { usize::from(self.are_any()) }
     }
 
     /// With one lever moved. `hips` is `None` where they cannot be the center.

@@ -80,6 +80,7 @@ pub fn fit<'a>(
     let fallbacks = Vec::from_iter(searches.iter().map(|search| search.set_up().clone()));
 
     let work = (LEAST_WORK + WORK_PER_VERTEX * driven_vertices as f32).min(MOST_WORK);
+    let floating_leeway = groups.iter().map(|it| it.levers.floating_leeway()).fold(1.0, f32::max);
     for round in 0..ROUNDS {
         let made = made_with_users(&searches);
         let is_shared = |(_, users): &&(SpringCollider, usize)| *users > 1 || round % 2 == 1;
@@ -90,7 +91,7 @@ pub fn fit<'a>(
         let free = most.saturating_sub(authored.len() + made.len());
         let released = free.div_ceil((2 * ROUNDS / 3).saturating_sub(round).max(1));
         let shares = shares(&searches);
-        ration_floating(&mut searches, &shares, round);
+        ration_floating(&mut searches, &shares, round, floating_leeway);
         let price = COLLIDER_PRICE * searches.iter().map(Search::cost).sum::<f32>();
 
         let mut turns =
@@ -142,7 +143,7 @@ fn share_allowances(searches: &mut [Search]) {
 
 /// Floating is what limits a fit most, so it is sold at one price to all groups, which rises while little of it is
 /// left. Each may also take its share of what is left, and no more.
-fn ration_floating(searches: &mut [Search], shares: &[f32], round: usize) {
+fn ration_floating(searches: &mut [Search], shares: &[f32], round: usize, leeway: f32) {
     for kind in 0..2 {
         let Some(CostTerm { avatar, floating_price, .. }) =
             searches.first().map(|it| it.terms[kind])
@@ -151,8 +152,10 @@ fn ration_floating(searches: &mut [Search], shares: &[f32], round: usize) {
         };
         let used = Vec::from_iter(searches.iter().map(|search| search.scores()[kind].floating));
         let is_stand_in = kind == 1 && searches[0].terms[0].weight > 0.0;
-        let allowed =
-            FLOATING_SHARE * avatar.tested * if is_stand_in { FLOATING_BESIDE_CLIPS } else { 1.0 };
+        let allowed = FLOATING_SHARE
+            * avatar.tested
+            * leeway
+            * if is_stand_in { FLOATING_BESIDE_CLIPS } else { 1.0 };
         let fullness = used.iter().sum::<f32>() / allowed.max(f32::MIN_POSITIVE);
         let price = match round {
             0 => FIRST_FLOATING_PRICE * avatar.clipping / allowed.max(f32::MIN_POSITIVE),

@@ -26,13 +26,14 @@ pub fn clips(bytes: &[u8], bones: &BoneNames) -> Result<Vec<Clip>> {
     };
     let moves = |take: &&AnimStack| take.layers.iter().any(|layer| !layer.anim_props.is_empty());
     let clip = |take: &AnimStack| {
+        let [start, end] = span(take);
         let local = &|joint: usize, time: f64| {
             let node = &file.nodes[joint];
-            let transform = ufbx::evaluate_transform(&take.anim, node, take.time_begin + time);
+            let transform = ufbx::evaluate_transform(&take.anim, node, start + time);
             let local = affine(&ufbx::transform_to_matrix(&transform));
             if node.parent.is_none() { to_gltf * local } else { local }
         };
-        let duration = take.time_end - take.time_begin;
+        let duration = end - start;
         skeleton.clip(&Animation { name: take.element.name.to_string(), duration, local }, bones)
     };
     let clips: Vec<Clip> = file
@@ -44,6 +45,17 @@ pub fn clips(bytes: &[u8], bones: &BoneNames) -> Result<Vec<Clip>> {
         .collect::<Result<_>>()?;
     require!(!clips.is_empty(), "it holds no animation; export it with one");
     Ok(clips)
+}
+
+/// In seconds: what the take states or, if that is nothing, from its first key to its last.
+fn span(take: &AnimStack) -> [f64; 2] {
+    if take.time_end > take.time_begin {
+        return [take.time_begin, take.time_end];
+    }
+    let values = take.layers.iter().flat_map(|layer| layer.anim_values.iter());
+    let curves = values.flat_map(|value| value.curves.iter().flatten());
+    let times = curves.flat_map(|curve| curve.keyframes.iter()).map(|key| [key.time; 2]);
+    times.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default()
 }
 
 /// Many exporters leave a node's own transform at some frame, and say how it was bound beside that.
