@@ -199,6 +199,9 @@ fn play_avatar(
     Ok(Played::Avatar(play.run(observer)?))
 }
 
+/// An impact leaves a residual too, but not for this long. By judgement.
+const UNSETTLED_SECONDS: f64 = 0.25;
+
 fn play_bodies(
     asset: &Asset,
     request: &Request,
@@ -214,10 +217,11 @@ fn play_bodies(
     let settings =
         rigid::Settings { precision, hz, position_iterations, may_sleep, ..Default::default() };
     let stats = play.run(settings, request.frames, observer)?;
-    if stats.unconverged_ticks > 0 {
+    if stats.unsettled_seconds >= UNSETTLED_SECONDS {
         let warning = format!(
-            "an island did not converge in {} of the ticks; the worst residual was {:.1e} m/s",
-            stats.unconverged_ticks, stats.worst_residual
+            "an island did not converge in the last {:.1} s, and ended {:.1e} m/s off, so bodies may sink or creep; \
+             play more --frames for it to settle, raise --hz, or bring the masses that touch nearer to each other",
+            stats.unsettled_seconds, stats.residual
         );
         warn_about(request.input.display(), &[warning], progress);
     }

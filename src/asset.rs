@@ -7,8 +7,10 @@ use glam::{DAffine3, DQuat, DVec3};
 use smallvec::SmallVec;
 
 use crate::Collider;
+use crate::animation::NodeAnimation;
 use crate::avatar::Avatar;
 use crate::geometry::{Aabb, Bvh, Mesh, Transform, axis_lengths};
+use crate::joint::Joint;
 use crate::physics::{Body, BodyKind};
 
 pub struct Asset {
@@ -21,6 +23,9 @@ pub struct Asset {
     pub triggers: Vec<Collider>,
     /// In node order.
     pub bodies: Vec<Body>,
+    pub joints: Vec<Joint>,
+    /// By node. They are read only where one moves a kinematic body.
+    pub animations: Arc<BTreeMap<usize, NodeAnimation>>,
     pub avatar: Option<Avatar>,
     /// What was skipped or repaired on the way in.
     pub warnings: Vec<String>,

@@ -4,6 +4,7 @@
 
 pub mod additions;
 mod adopt;
+pub mod animation;
 mod asset;
 pub mod avatar;
 pub mod clip;
@@ -13,6 +14,7 @@ mod error;
 mod files;
 pub mod formats;
 pub mod geometry;
+pub mod joint;
 mod length;
 pub mod limits;
 pub mod measure;

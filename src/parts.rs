@@ -79,6 +79,8 @@ impl Asset {
             colliders: self.colliders.clone(),
             triggers: self.triggers.clone(),
             bodies: self.bodies.clone(),
+            joints: self.joints.clone(),
+            animations: self.animations.clone(),
             avatar: self.avatar.clone(),
             warnings: self.warnings.clone(),
             unsimulated: self.unsimulated.clone(),

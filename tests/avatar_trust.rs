@@ -105,7 +105,10 @@ fn a_budget_under_the_authored_count_is_kept_too() {
 
 #[test]
 fn levers_move_only_on_request_and_a_second_cook_puts_them_back() {
-    let mut figure = with_locks(&[0.0]);
+    let mut figure = Figure::bare();
+    // It hangs clear of the chest, until travel swings it back.
+    let points = [0, 1, 2, 3].map(|row| dvec3(0.0, 1.52 - 0.11 * f64::from(row), 0.25));
+    figure.add_hair("Hair", &points, &[]).stiffness = 1.0;
     // Hair that is out of the body's reach, and keeps the avatar's sway within its range.
     for x in [-0.3, 0.3] {
         let points = [0, 1, 2, 3].map(|row| dvec3(x * (1.0 + 0.3 * f64::from(row)), 1.75, 0.0));

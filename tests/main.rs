@@ -22,6 +22,7 @@ mod folders;
 mod formats;
 mod import;
 mod incremental;
+mod joints;
 mod materials;
 mod mujoco;
 mod oracle;

@@ -74,7 +74,7 @@ fn a_scaled_compound_and_an_omi_body_land_on_a_plane() {
         json!({"shapes": [{"type": "box", "box": {"size": [1, 0.4, 1]}}]});
     let body = json!({"motion": {"type": "dynamic"}, "collider": {"shape": 0}});
     scene.root(json!({"name": "Omi", "translation": [9, 1, 0], "extensions": {"OMI_physics_body": body, "OMI_physics_joint": {}}}));
-    let run = play(&scene, "").exits(0).says("joints are not simulated; the first is on Omi");
+    let run = play(&scene, "").exits(0).says("the joint on Omi is not simulated");
     assert_near(end(&run, "Bell").y, 1.0, 0.01);
     assert_near(end(&run, "Omi").y, 0.2, 0.005);
 }
@@ -120,37 +120,60 @@ fn the_position_pass_lifts_a_sunken_box_unless_it_is_off() {
     assert_near(end(&play(&scene, "--no-sleep --position-iterations 0"), "Box").y, 0.4, 1e-5);
 }
 
-#[test]
-fn a_pile_has_the_same_bits_on_any_thread_count_and_says_that_it_did_not_converge() {
+/// Each layer is `ratio` times as heavy as the one under it.
+fn pile(ratio: f64) -> Scene {
     let mut scene = floor();
     for index in 0..400 {
         let cell = dvec3((index % 8).into(), (index / 64).into(), (index / 8 % 8).into());
-        scene.body(
-            "Box",
-            "box",
-            json!({}),
-            cell * 1.05 + dvec3(0.4, 0.0, 0.3) * (cell.y % 2.0) + DVec3::Y,
-            json!({}),
-        );
+        let at = cell * 1.05 + dvec3(0.4, 0.0, 0.3) * (cell.y % 2.0) + DVec3::Y;
+        scene.body("Box", "box", json!({}), at, json!({"mass": ratio.powf(cell.y)}));
     }
-    let sandbox = Sandbox::with(&scene);
+    scene
+}
+
+#[test]
+fn a_pile_has_the_same_bits_on_any_thread_count_and_no_warning() {
+    let sandbox = Sandbox::with(&pile(1.0));
     let [one, three] = [1, 3].map(|jobs| {
         sandbox.forge(&format!("sim model.glb --frames 60 --csv - --jobs {jobs}")).exits(0)
     });
-    assert!(one.stdout == three.stdout);
-    assert!(
-        one.says("did not converge")
-            .rows_where("frame", "60")
-            .iter()
-            .all(|row| row.number("y") > 0.48)
-    );
+    assert!(one.stdout == three.stdout && !one.stderr.contains("converge"));
+    assert!(one.rows_where("frame", "60").iter().all(|row| row.number("y") > 0.48));
+}
+
+#[test]
+fn a_pile_that_is_crushed_says_what_to_do() {
+    let run = Sandbox::with(&pile(30.0)).forge("sim model.glb --frames 60").exits(0);
+    run.says("did not converge").says("raise --hz");
+}
+
+#[test]
+fn pencils_and_coins_come_to_lie_on_two_large_triangles() {
+    let mut scene = Scene::default();
+    let floor = scene.mesh_collider(&Mesh::rectangle(400.0, 400.0), false);
+    scene.root(json!({"extensions": floor}));
+    for index in 0..60 {
+        let (kind, height, radius) =
+            [("capsule", 0.17, 0.004), ("cylinder", 0.002, 0.012)][index % 2];
+        let size = json!({"height": height, "radiusTop": radius, "radiusBottom": radius});
+        let step = index as f64;
+        let body = scene.body(kind, kind, size, dvec3(step - 30.0, 1.5, 0.3 * step), json!({}));
+        let turn = glam::DQuat::from_scaled_axis(dvec3(0.37 * step, 1.0, 0.11 * step));
+        scene.json["nodes"][body]["rotation"] = json!(turn.to_array());
+    }
+    for precision in ["f32", "f64"] {
+        for row in play(&scene, &format!("--precision {precision}")).rows_where("frame", "180") {
+            let least = if row.text("name") == "capsule" { 0.0029 } else { 0.0007 };
+            assert!((least..0.013).contains(&row.number("y")), "{row:?}");
+        }
+    }
 }
 
 #[test]
 fn a_broken_body_is_named() {
     let broken = [
         (json!({"size": [1, 0, 1]}), json!({}), "no volume"),
-        (json!({}), json!({"mass": 0}), "mass of 0 kg"),
+        (json!({}), json!({"mass": -1}), "mass of -1 kg"),
         (json!({}), json!({"linearVelocity": [1e300, 0, 0]}), "blew up"),
     ];
     for (size, motion, cause) in broken {

@@ -7,6 +7,7 @@ use forge_asset::physics::{Body, BodyKind, DENSITY, Inertia};
 use forge_asset::{Asset, Collider, Shape};
 use glam::{DAffine3, DMat3, DVec3};
 
+use super::animated::AnimatedBody;
 use super::scene::{BodySpec, Scene};
 use super::world::State;
 use crate::error::{BodyFault, Error, Result};
@@ -17,7 +18,7 @@ const LEAST_VOLUME: f64 = 1e-30;
 const MASSES: std::ops::Range<f64> = 1e-15..1e15;
 
 impl Scene {
-    /// The default scene, and the subject of each of its dynamic bodies by the body's index.
+    /// The default scene, and the subject of each of its bodies that move by the body's index.
     pub fn of(asset: &Asset) -> Result<(Self, Vec<(usize, usize)>)> {
         let moves = |body: &&Body| body.kind != BodyKind::Static && asset.is_shown(body.node);
         let mut by_body = BTreeMap::<Option<usize>, Vec<&Collider>>::new();
@@ -26,16 +27,21 @@ impl Scene {
             by_body.entry(body.map(|body| body.node)).or_default().push(collider);
         }
         let mut scene = Self::default();
-        let mut dynamic = Vec::new();
-        scene.add_colliders(Self::GROUND, by_body.get(&None).map_or(&[], Vec::as_slice));
+        let mut subjects = Vec::new();
+        let mut by_node = BTreeMap::new();
+        let fixed = by_body.get(&None).map_or(&[][..], Vec::as_slice);
+        scene.add_colliders(Self::GROUND, fixed);
         for body in asset.bodies.iter().filter(moves) {
             let colliders = by_body.get(&Some(body.node)).map_or(&[][..], Vec::as_slice);
             let index = scene.add_body(asset, body, colliders)?;
-            if body.kind == BodyKind::Dynamic {
-                dynamic.push((index, body.subject));
+            subjects.push((index, body.subject));
+            by_node.insert(body.node, index);
+            if body.kind == BodyKind::Kinematic {
+                scene.animated.extend(AnimatedBody::new(asset, index, body.node));
             }
         }
-        Ok((scene, dynamic))
+        scene.add_joints(asset, &by_node, fixed);
+        Ok((scene, subjects))
     }
 
     /// Returns its index.
@@ -83,7 +89,9 @@ fn spec(asset: &Asset, body: &Body, colliders: &[&Collider]) -> Result<BodySpec,
         return Err(BodyFault::NoVolume);
     }
     let mass = body.mass.unwrap_or(DENSITY * solid.volume);
-    if !MASSES.contains(&mass) {
+    // JSON has no infinity, so KHR_physics_rigid_bodies writes it as zero.
+    let is_infinite = mass == 0.0;
+    if !is_infinite && !MASSES.contains(&mass) {
         return Err(BodyFault::MassOutOfRange(mass));
     }
 
@@ -91,7 +99,13 @@ fn spec(asset: &Asset, body: &Body, colliders: &[&Collider]) -> Result<BodySpec,
     let centre =
         body.centre_of_mass.map_or(derived, |given| (to_body * node.world).transform_point3(given));
     let start = State { position: origin + rotation * centre, ..start };
-    let mut spec = BodySpec::dynamic(start, mass, solid.inertia_about(derived));
+    let mut spec = match is_infinite {
+        true => BodySpec::driven(body.kind, start),
+        false => BodySpec {
+            gravity_factor: body.gravity_factor,
+            ..BodySpec::dynamic(start, mass, solid.inertia_about(derived))
+        },
+    };
     if let Some(Inertia { moments, axes }) = body.inertia {
         if moments.min_element() < 0.0 {
             return Err(BodyFault::NegativeInertia);
@@ -100,5 +114,5 @@ fn spec(asset: &Asset, body: &Body, colliders: &[&Collider]) -> Result<BodySpec,
         let inverses = moments.map(|moment| if moment > 0.0 { moment.recip() } else { 0.0 });
         spec.inverse_inertia = axes * DMat3::from_diagonal(inverses) * axes.transpose();
     }
-    Ok(BodySpec { gravity_factor: body.gravity_factor, ..spec })
+    Ok(spec)
 }

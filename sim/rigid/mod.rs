@@ -7,8 +7,11 @@
 //! no drift, sag or kick of its own, and what an audit sees is the collider's doing. `engine/tick.rs` is
 //! the place to start reading.
 
+mod animated;
 mod assemble;
 mod cholesky;
+mod joining;
+mod joint;
 mod ordering;
 mod play;
 mod polyhedron;

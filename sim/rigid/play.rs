@@ -12,21 +12,23 @@ use crate::trace::{NodePose, Observer};
 pub struct RigidPlay<'a> {
     asset: &'a Asset,
     scene: Scene,
-    /// Each dynamic body's index and node.
-    dynamic: Vec<(usize, usize)>,
+    /// The index and the node of each dynamic body or, if there is none, of each kinematic one.
+    traced: Vec<(usize, usize)>,
 }
 
 impl<'a> RigidPlay<'a> {
     pub fn new(asset: &'a Asset) -> Result<Self> {
-        let (scene, dynamic) = Scene::of(asset)?;
-        if dynamic.is_empty() {
+        let (scene, moving) = Scene::of(asset)?;
+        if moving.is_empty() {
             return Err(Error::NothingMoves);
         }
-        Ok(Self { asset, scene, dynamic })
+        let (dynamic, kinematic): (Vec<_>, _) =
+            moving.into_iter().partition(|&(body, _)| scene.bodies[body].kind == BodyKind::Dynamic);
+        Ok(Self { asset, scene, traced: if dynamic.is_empty() { kinematic } else { dynamic } })
     }
 
     pub fn dynamic_bodies(&self) -> usize {
-        self.dynamic.len()
+        self.scene.bodies.iter().filter(|body| body.kind == BodyKind::Dynamic).count()
     }
 
     /// What is not played as the file has it.
@@ -59,14 +61,14 @@ impl<'a> RigidPlay<'a> {
                 let pose = |&(body, node): &(usize, usize)| {
                     self.pose(&*world, body, node, frame, settings.precision)
                 };
-                observer(frame, &Vec::from_iter(self.dynamic.iter().map(pose)))?;
+                observer(frame, &Vec::from_iter(self.traced.iter().map(pose)))?;
             }
         }
         Ok(world.stats())
     }
 
     fn label(&self, body: usize) -> String {
-        let found = self.dynamic.iter().find(|&&(index, _)| index == body);
+        let found = self.traced.iter().find(|&&(index, _)| index == body);
         found.map_or("a kinematic one".into(), |&(_, node)| self.asset.label(node))
     }
 

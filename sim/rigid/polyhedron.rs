@@ -35,6 +35,37 @@ impl Polyhedron {
         }
         Self { vertices: hull.vertices, faces }
     }
+
+    /// Of a point over a face's plane.
+    fn height(&self, face: &Face, point: DVec3) -> f64 {
+        (point - self.vertices[face.corners[0] as usize]).dot(face.normal)
+    }
+
+    /// The mean of its vertices, which is inside it.
+    pub fn centre(&self) -> DVec3 {
+        self.vertices.iter().sum::<DVec3>() / self.vertices.len().max(1) as f64
+    }
+
+    /// How far a point inside it is from its surface.
+    pub fn depth(&self, point: DVec3) -> f64 {
+        self.faces.iter().map(|face| -self.height(face, point)).reduce(f64::min).unwrap_or(0.0)
+    }
+
+    /// Whether a segment that starts outside meets it, by Cyrus–Beck clipping. A flat hull, which has no
+    /// faces at its rim, is never entered.
+    pub fn is_entered(&self, from: DVec3, to: DVec3) -> bool {
+        let (mut entry, mut exit) = (0.0_f64, 1.0_f64);
+        for face in &self.faces {
+            let [start, end] = [from, to].map(|point| self.height(face, point));
+            match (start > 0.0, end > 0.0) {
+                (true, true) => return false,
+                (true, false) => entry = entry.max(start / (start - end)),
+                (false, true) => exit = exit.min(start / (start - end)),
+                (false, false) => {}
+            }
+        }
+        self.faces.len() > 2 && entry > 0.0 && entry <= exit
+    }
 }
 
 struct FaceMerger<'a> {

@@ -6,7 +6,10 @@ use forge_asset::Shape;
 use forge_asset::geometry::{Aabb, Mesh, Primitive, Surface, convex_hull};
 use forge_asset::physics::{BodyKind, Filter, Material};
 use glam::{DAffine3, DMat3, DQuat, DVec3};
+use rustc_hash::FxHashSet;
 
+use super::animated::AnimatedBody;
+use super::joint::Joint;
 use super::polyhedron::Polyhedron;
 use super::world::State;
 
@@ -21,6 +24,10 @@ pub struct Scene {
     /// The first is the ground: all that is static.
     pub bodies: Vec<BodySpec>,
     pub(super) parts: Vec<Part>,
+    pub(super) joints: Vec<Joint>,
+    /// Each body with each part that it passes through, since a joint is between them.
+    pub(super) joined: FxHashSet<(usize, usize)>,
+    pub(super) animated: Vec<AnimatedBody>,
 }
 
 #[derive(Clone, Debug)]
@@ -60,6 +67,9 @@ impl Default for Scene {
         Self {
             bodies: vec![BodySpec::driven(BodyKind::Static, State::default())],
             parts: Vec::new(),
+            joints: Vec::new(),
+            joined: FxHashSet::default(),
+            animated: Vec::new(),
         }
     }
 }
@@ -102,6 +112,19 @@ impl Scene {
             material,
             filter,
         });
+    }
+
+    pub(super) fn parts_by_body(&self) -> Vec<Vec<usize>> {
+        let mut parts = vec![Vec::new(); self.bodies.len()];
+        self.parts.iter().enumerate().for_each(|(index, part)| parts[part.body].push(index));
+        parts
+    }
+
+    pub(super) fn may_collide(&self, colliders: [usize; 2]) -> bool {
+        let parts = colliders.map(|collider| &self.parts[collider]);
+        parts[0].body != parts[1].body
+            && !self.joined.contains(&(parts[0].body, colliders[1]))
+            && Filter::allow(parts.map(|part| part.filter.as_deref()))
     }
 
     /// Static triangles in world space.

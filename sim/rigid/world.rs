@@ -20,8 +20,10 @@ pub struct SolverStats {
     /// Contacts that were dropped or turned because they lay on a seam of a flat surface.
     pub ghosts: u64,
     pub unconverged_ticks: u64,
-    /// The most that an island was left with, in m/s.
-    pub worst_residual: f64,
+    /// The most that an island was left with in the last tick, in m/s.
+    pub residual: f64,
+    /// For how long, up to now, that has been enough to see. An impact's is gone in a few ticks.
+    pub unsettled_seconds: f64,
     /// In the last tick.
     pub contact_points: usize,
     pub sleeping: usize,

@@ -24,6 +24,8 @@ const ISOTROPY_TOLERANCE: f64 = 1e-6;
 /// An inverse inertia with a smaller relative determinant has a locked axis, and cannot be inverted. By
 /// judgement: well above the rounding of an f64.
 const SINGULAR_DETERMINANT: f64 = 1e-12;
+/// As a share of the arm. By judgement.
+const LEAST_LEVER: Real = 0.01;
 
 #[derive(Clone, Copy)]
 pub struct Body {
@@ -82,6 +84,14 @@ impl Body {
     pub fn world_inverse_inertia(&self) -> Matrix {
         let rotation = Matrix::from_quat(self.pose.rotation);
         rotation * self.inverse_inertia * rotation.transpose()
+    }
+
+    /// r × d: the angular part of a Jacobian. A body of infinite mass would have to spin wildly to yield to
+    /// a push that passes next to its centre, so it does not.
+    pub fn lever(&self, arm: Vector, direction: Vector) -> Vector {
+        let lever = arm.cross(direction);
+        let is_pinned = self.inverse_mass == 0.0 && self.is_dynamic();
+        if is_pinned && lever.length() < LEAST_LEVER * arm.length() { Vector::ZERO } else { lever }
     }
 
     pub fn acceleration(&self, params: &StepParams) -> Vector {

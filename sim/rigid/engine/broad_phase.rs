@@ -25,7 +25,7 @@ pub struct Neighbourhoods<'a> {
 }
 
 impl BroadPhase {
-    pub fn new(Colliders { parts, shapes }: &Colliders) -> Self {
+    pub fn new(Colliders { parts, shapes, .. }: &Colliders) -> Self {
         let (fixed, moving): (Vec<usize>, _) =
             (0..parts.len()).partition(|&part| parts[part].body == Scene::GROUND);
         let fixed_tree = Bvh::new(fixed.len(), |item| {
@@ -34,6 +34,11 @@ impl BroadPhase {
             shapes[fixed[item]].bounds.transformed(world)
         });
         Self { moving, fixed, fixed_tree }
+    }
+
+    /// The static colliders that may reach into `region`.
+    pub fn fixed_in(&self, region: Aabb) -> impl Iterator<Item = usize> {
+        self.fixed_tree.items_in(region).map(|item| self.fixed[item])
     }
 
     pub fn neighbourhoods(&self, placed: &PlacedColliders) -> Neighbourhoods<'_> {
@@ -46,10 +51,10 @@ impl BroadPhase {
 impl Neighbourhoods<'_> {
     /// Fills `near`, in ascending order, for one item of [`BroadPhase::moving`]. That one is among them.
     pub fn find(&self, item: usize, near: &mut Vec<usize>) {
-        let BroadPhase { moving, fixed, fixed_tree } = self.broad_phase;
+        let moving = &self.broad_phase.moving;
         let bounds = self.boxes[item];
         near.clear();
-        near.extend(fixed_tree.items_in(bounds).map(|other| fixed[other]));
+        near.extend(self.broad_phase.fixed_in(bounds));
         let in_leaves = self.moving_tree.items_in(bounds);
         let overlapping = in_leaves.filter(|&other| self.boxes[other].overlaps(&bounds));
         near.extend(overlapping.map(|other| moving[other]));

@@ -1,23 +1,35 @@
 //! The scene's colliders as collision detection needs them: prepared once, and placed in each tick.
 
-use forge_asset::geometry::Aabb;
-use glam::DAffine3;
+use std::sync::OnceLock;
+
+use forge_asset::geometry::{Aabb, Primitive};
+use glam::{DAffine3, DVec3};
 
 use super::body::Body;
 use super::convex::Convex;
 use super::math::{Pose, Real, pose, rotation_f64, vector_f64};
 use super::params::StepParams;
+use crate::rigid::polyhedron::Polyhedron;
 use crate::rigid::scene::{Geometry, Part, Scene};
 
 /// The least distance at which a pair gets speculative contacts: 2 cm, as in Box2D 3.
 const SPECULATIVE_SLOPS: Real = 4.0;
 /// In metres. It keeps an endless plane's margin finite; any value past the size of a scene would do.
 const MAX_SWEEP_RADIUS: f64 = 1e6;
+/// A thin shape may sink by this share of the depth of its centre, and no less than this share of the usual slop.
+/// By judgement: a coin of 2 mm sinks by a quarter of a millimetre.
+const THIN_SLOP_SHARE: Real = 0.25;
+const LEAST_SLOP_SHARE: Real = 0.02;
+/// Of a round shape's radius, for the polyhedron that stands for it. By judgement.
+const INSCRIBED_SAG: f64 = 0.01;
 
 pub struct Colliders<'a> {
+    pub scene: &'a Scene,
     pub parts: &'a [Part],
     /// For each part.
     pub shapes: Vec<PreparedShape>,
+    /// For each body, its parts.
+    pub of_body: Vec<Vec<usize>>,
 }
 
 pub struct PreparedShape {
@@ -27,11 +39,16 @@ pub struct PreparedShape {
     pub bounds: Aabb,
     /// The farthest that the body's turning moves its surface, per radian. A centred ball's is zero.
     pub sweep_radius: Real,
+    /// A point well inside a convex shape, and its distance from the surface.
+    pub centre: DVec3,
+    depth: Real,
+    inscribed: OnceLock<Polyhedron>,
 }
 
 impl<'a> Colliders<'a> {
     pub fn new(scene: &'a Scene) -> Self {
-        Self { parts: &scene.parts, shapes: scene.parts.iter().map(PreparedShape::new).collect() }
+        let shapes = scene.parts.iter().map(PreparedShape::new).collect();
+        Self { scene, parts: &scene.parts, shapes, of_body: scene.parts_by_body() }
     }
 
     pub fn placed_on<'t>(
@@ -39,7 +56,13 @@ impl<'a> Colliders<'a> {
         bodies: &'t [Body],
         params: &'t StepParams,
     ) -> PlacedColliders<'t> {
-        PlacedColliders { parts: self.parts, shapes: &self.shapes, bodies, params }
+        PlacedColliders {
+            scene: self.scene,
+            parts: self.parts,
+            shapes: &self.shapes,
+            bodies,
+            params,
+        }
     }
 }
 
@@ -54,12 +77,30 @@ impl PreparedShape {
         let rounding = convex.as_ref().map_or(0.0, |convex| f64::from(convex.rounding));
         let core_radius = (bounds.max.max(-bounds.min) - rounding).length();
         let sweep_radius = (part.position.length() + core_radius).min(MAX_SWEEP_RADIUS) as Real;
-        Self { convex, bounds, sweep_radius }
+        let (centre, depth) = match &part.geometry {
+            Geometry::Hull(hull) => (hull.centre(), hull.depth(hull.centre())),
+            _ => (DVec3::ZERO, bounds.size().min_element() / 2.0),
+        };
+        Self {
+            convex,
+            bounds,
+            sweep_radius,
+            centre,
+            depth: depth as Real,
+            inscribed: OnceLock::new(),
+        }
+    }
+
+    /// A polyhedron just inside the shape, which is this primitive.
+    pub fn inscribed(&self, primitive: &Primitive) -> &Polyhedron {
+        let sag = INSCRIBED_SAG * primitive.half_extents().x;
+        self.inscribed.get_or_init(|| Polyhedron::of(primitive.tessellate(sag).0))
     }
 }
 
 /// The colliders as they stand in one tick.
 pub struct PlacedColliders<'a> {
+    pub scene: &'a Scene,
     pub parts: &'a [Part],
     pub shapes: &'a [PreparedShape],
     bodies: &'a [Body],
@@ -93,6 +134,14 @@ impl PlacedColliders<'_> {
     pub fn relative_pose(&self, [first, second]: [usize; 2]) -> Pose {
         let bodies = self.body(first).pose.inv_mul(&self.body(second).pose);
         self.local_pose(first).inv_mul(&(bodies * self.local_pose(second)))
+    }
+
+    /// The penetration that is left alone between two colliders: less than usual where a dynamic one is thin.
+    pub fn slop(&self, colliders: [usize; 2]) -> Real {
+        let usual = self.params.slop;
+        let dynamic = colliders.into_iter().filter(|&it| self.body(it).is_dynamic());
+        let own = dynamic.map(|it| THIN_SLOP_SHARE * self.shapes[it].depth);
+        own.fold(usual, Real::min).max(LEAST_SLOP_SHARE * usual)
     }
 
     /// The gap under which a pair gets contacts: the least distance, and as far as each can move in a tick.

@@ -7,9 +7,7 @@
 //! dynamic body it gets at most one manifold. All that it touches of the *scenery*, the static and
 //! kinematic colliders, goes through `ghosts.rs` together.
 
-use forge_asset::geometry::Aabb;
-use forge_asset::physics::Filter;
-use glam::{DAffine3, DVec3};
+use glam::DVec3;
 use rayon::prelude::*;
 
 use super::broad_phase::BroadPhase;
@@ -20,6 +18,7 @@ use super::ghosts::{Candidate, Patch, merge_into_patches};
 use super::manifold::{Friction, Manifold, ManifoldPoint, reduce};
 use super::math::{Pose, Real, Vector, vector};
 use super::narrow_phase::{Proximity, ShapePair};
+use super::triangles::{moved_triangle, triangle_under, trimmed};
 use crate::rigid::scene::Geometry;
 
 /// Colliders in one thread's task. By judgement; it changes the speed alone.
@@ -90,23 +89,18 @@ impl<'a> ContactQuery<'a> {
         }
         let start = found.manifolds.len();
         let mut candidates = Vec::new();
-        for &other in near.iter().filter(|&&other| self.may_collide_with(other)) {
+        for &other in near.iter().filter(|&&other| placed.scene.may_collide([collider, other])) {
             if !placed.body(other).is_dynamic() {
                 self.add_candidates(other, &mut candidates);
             } else if other > collider {
                 found.manifolds.extend(self.against_dynamic(other));
             }
         }
-        let patches = merge_into_patches(placed, shape, candidates, &mut found.ghosts);
+        let patches = merge_into_patches(placed, (collider, shape), candidates, &mut found.ghosts);
         found.manifolds.extend(patches.into_iter().filter_map(
             |Patch { collider, normal, points }| self.manifold(collider, normal, points),
         ));
         found.manifolds[start..].sort_by_key(|manifold| manifold.colliders);
-    }
-
-    fn may_collide_with(&self, other: usize) -> bool {
-        let parts = [self.collider, other].map(|collider| &self.placed.parts[collider]);
-        parts[0].body != parts[1].body && Filter::allow(parts.map(|part| part.filter.as_deref()))
     }
 
     fn margin_to(&self, other: usize) -> Real {
@@ -126,8 +120,11 @@ impl<'a> ContactQuery<'a> {
             return Some(manifold);
         }
         let pair = self.pair_with(second, relative);
-        let proximity = pair.proximity(self.margin_to(other))?;
-        self.manifold(other, proximity.normal, pair.contact_points(&proximity))
+        let margin = self.margin_to(other);
+        let proximity = pair.proximity(margin)?;
+        let mut points = pair.contact_points(&proximity);
+        points.retain(|point| point.gap <= margin);
+        self.manifold(other, proximity.normal, points)
     }
 
     /// Last tick's manifold, if the two have hardly moved against each other since it was made.
@@ -179,8 +176,17 @@ impl<'a> ContactQuery<'a> {
         };
         match &placed.parts[other].geometry {
             Geometry::Mesh(surface) => surface.slots_in(region).for_each(|slot| {
-                let triangle = moved_triangle(surface.triangles()[slot].0, &to_own);
-                let proximity = self.pair_with(&triangle, Pose::IDENTITY).proximity(margin);
+                let whole = surface.triangles()[slot];
+                // A ball's contact is in closed form, which does not mind a large triangle.
+                let is_ball = matches!(self.shape.core, Core::Point);
+                let Some(near) = (if is_ball { Some(whole.0) } else { trimmed(whole, region) })
+                else {
+                    return;
+                };
+                let triangle = moved_triangle(near, &to_own);
+                let pair = self.pair_with(&triangle, Pose::IDENTITY);
+                let centre = vector(placed.shapes[collider].centre);
+                let proximity = pair.proximity(margin).map(|it| pair.toward_side_of(centre, it));
                 add(triangle, proximity);
             }),
             &Geometry::Plane { double_sided } => {
@@ -195,16 +201,10 @@ impl<'a> ContactQuery<'a> {
     }
 
     /// `normal` and `points` are in this collider's axes. `None` if no point is within the margin.
-    fn manifold(
-        &self,
-        other: usize,
-        normal: Vector,
-        mut points: ContactPoints,
-    ) -> Option<Manifold> {
+    fn manifold(&self, other: usize, normal: Vector, points: ContactPoints) -> Option<Manifold> {
         let Self { placed, collider, .. } = *self;
         let margin = self.margin_to(other);
-        points.retain(|point| point.gap <= margin);
-        if points.is_empty() {
+        if !points.iter().any(|point| point.gap <= margin) {
             return None;
         }
         let colliders = [collider, other];
@@ -230,6 +230,7 @@ impl<'a> ContactQuery<'a> {
                 sliding: material.dynamic_friction as Real,
             },
             restitution: material.restitution as Real,
+            slop: placed.slop(colliders),
             friction_impulse: Vector::ZERO,
             twist_impulse: 0.0,
             relative_pose: placed.relative_pose(colliders),
@@ -238,15 +239,4 @@ impl<'a> ContactQuery<'a> {
         manifold.inherit_impulses(self.previous);
         Some(manifold)
     }
-}
-
-fn moved_triangle(corners: [DVec3; 3], by: &DAffine3) -> Convex {
-    Convex::sharp(Core::Triangle(corners.map(|corner| vector(by.transform_point3(corner)))))
-}
-
-/// A triangle in the plane y = 0 that covers all of it that lies under `region`.
-fn triangle_under(region: Aabb) -> [DVec3; 3] {
-    let centre = region.centre().with_y(0.0);
-    [(-2.0, -1.0), (0.0, 2.0), (2.0, -1.0)]
-        .map(|(x, z)| centre + DVec3::new(x, 0.0, z) * region.diagonal())
 }

@@ -172,6 +172,14 @@ fn cylinder_feature(ends: &[End; 2], toward: Vector) -> Feature {
 }
 
 impl Feature {
+    /// Whether it is a face, and the point's foot on its plane is within it.
+    pub fn lies_under(&self, point: Vector) -> bool {
+        let mut edges = self.corners.iter().zip(self.corners.iter().cycle().skip(1));
+        self.normal.is_some_and(|normal| {
+            edges.all(|(&from, &to)| (to - from).cross(point - from).dot(normal) >= 0.0)
+        })
+    }
+
     pub fn moved(mut self, by: &Pose) -> Self {
         self.corners.iter_mut().for_each(|corner| *corner = by.transform_point(*corner));
         Self { normal: self.normal.map(|normal| by.rotation * normal), ..self }

@@ -13,6 +13,7 @@
 //! This is one iteration of the augmented Lagrangian method (Nocedal and Wright, Numerical Optimization,
 //! chapter 17) on r + J Δv = 0. Unlike J M⁻¹ Jᵀ, the matrix is positive definite however redundant the
 //! contacts are. A normal whose impulse comes out negative is released, and the rest are solved again.
+//! A joint's rows are active too, with their softness added to 1 / D, and are released at their own bounds.
 //!
 //! The system is written in the variables u of Δv = S u with S Sᵀ = M⁻¹, where M is the identity and
 //! locked axes vanish. It is solved by envelope Cholesky, with the bodies in reverse Cuthill–McKee order.
@@ -21,6 +22,7 @@ use forge_asset::geometry::principal_axes;
 use glam::{DMat3, DVec3};
 
 use super::body::Body;
+use super::joints::Link;
 use super::manifold::Contact;
 use super::math::{Real, matrix_f64, rotation_f64, vector, vector_f64};
 use super::row::{Row, Velocity};
@@ -39,6 +41,8 @@ const MAX_ACTIVE_SET_ROUNDS: usize = 8;
 /// body, so it passes at any height; the base is by judgement, and lets 22 bodies all touch each other.
 const BASE_COST: usize = 4000;
 const COST_PER_BODY: usize = 6;
+/// Joints stretch without a direct step, so each buys this much more. By judgement: it lets a ragdoll lie in a heap.
+const COST_PER_JOINT: usize = 100;
 /// An island with more contacts than its budget over this is given up before it is ordered. By judgement.
 const COST_PER_CONTACT: usize = 3;
 /// Friction sticks if it is under this share of its limit, so that a clamped impulse is never taken for a
@@ -61,8 +65,7 @@ struct MassBlock {
 
 /// One active row.
 struct Equation {
-    constraint: usize,
-    kind: RowKind,
+    place: RowPlace,
     /// The row of J S, for each of its bodies that is dynamic.
     jacobian: [Option<JacobianBlock>; 2],
     /// Its entries of D and r.
@@ -70,8 +73,17 @@ struct Equation {
     error: f64,
     /// λ before the step.
     impulse: f64,
-    /// It has left the active set, and its impulse is taken back.
-    is_released: bool,
+    /// The least and the greatest λ.
+    bounds: [f64; 2],
+    /// The bound at which it has left the active set.
+    released_at: Option<f64>,
+}
+
+/// Where a row is in the [`VelocitySolver`].
+#[derive(Clone, Copy)]
+enum RowPlace {
+    Contact(usize, RowKind),
+    Joint(usize),
 }
 
 struct JacobianBlock {
@@ -81,9 +93,10 @@ struct JacobianBlock {
 
 impl DirectSolver {
     /// `None` if the island is too tangled for its matrix to be narrow.
-    pub fn new(dynamic: &[Body], contacts: &[Contact]) -> Option<Self> {
-        let edges = contacts.iter().map(|it| it.bodies).filter(|pair| pair[1] < dynamic.len());
-        let budget = BASE_COST + COST_PER_BODY * dynamic.len();
+    pub fn new(dynamic: &[Body], contacts: &[Contact], links: &[Link]) -> Option<Self> {
+        let pairs = contacts.iter().map(|it| it.bodies).chain(links.iter().map(|it| it.bodies));
+        let edges = pairs.filter(|pair| pair[0].max(pair[1]) < dynamic.len());
+        let budget = BASE_COST + COST_PER_BODY * dynamic.len() + COST_PER_JOINT * links.len();
         if edges.clone().count() > budget / COST_PER_CONTACT {
             return None;
         }
@@ -108,7 +121,7 @@ impl DirectSolver {
             if !self.matrix.solve(&mut solution) {
                 return;
             }
-            if round == MAX_ACTIVE_SET_ROUNDS || !release_pulling(&mut equations, &solution) {
+            if round == MAX_ACTIVE_SET_ROUNDS || !release_bounded(&mut equations, &solution) {
                 break;
             }
         }
@@ -117,24 +130,56 @@ impl DirectSolver {
 
     fn active_set(&self, solver: &VelocitySolver) -> Vec<Equation> {
         let mut equations = Vec::new();
+        let mut add = |place,
+                       bodies: [usize; 2],
+                       row: &Row,
+                       error: Real,
+                       bounds: [Real; 2],
+                       softness: Real| {
+            let block = |side: usize, sign: f64| {
+                Some(self.blocks.get(bodies[side])?.jacobian(row, side, sign))
+            };
+            if row.inverse_effective_mass > 0.0 {
+                equations.push(Equation {
+                    place,
+                    jacobian: [block(0, -1.0), block(1, 1.0)],
+                    penalty: PENALTY
+                        / (f64::from(row.inverse_effective_mass) + PENALTY * f64::from(softness)),
+                    error: error.into(),
+                    impulse: row.impulse.into(),
+                    bounds: bounds.map(f64::from),
+                    released_at: None,
+                });
+            }
+        };
         for (index, constraint) in solver.constraints.iter().enumerate() {
             let pair = constraint.bodies.map(|body| solver.velocities[body]);
             for_each_active_row(constraint, &pair, |kind, row| {
-                let block = |side: usize, sign: f64| {
-                    Some(self.blocks.get(constraint.bodies[side])?.jacobian(row, side, sign))
-                };
-                if row.inverse_effective_mass > 0.0 {
-                    equations.push(Equation {
-                        constraint: index,
-                        kind,
-                        jacobian: [block(0, -1.0), block(1, 1.0)],
-                        penalty: PENALTY / f64::from(row.inverse_effective_mass),
-                        error: (row.velocity(&pair) - row.target_velocity).into(),
-                        impulse: row.impulse.into(),
-                        is_released: false,
-                    });
-                }
+                let least =
+                    if matches!(kind, RowKind::Normal(_)) { 0.0 } else { Real::NEG_INFINITY };
+                let error = row.velocity(&pair) - row.target_velocity;
+                add(
+                    RowPlace::Contact(index, kind),
+                    constraint.bodies,
+                    row,
+                    error,
+                    [least, Real::INFINITY],
+                    0.0,
+                );
             });
+        }
+        for (index, it) in solver.joint_rows.iter().enumerate() {
+            let pair = it.bodies.map(|body| solver.velocities[body]);
+            if it.is_active(&pair) {
+                add(
+                    RowPlace::Joint(index),
+                    it.bodies,
+                    &it.row,
+                    it.error(&pair),
+                    it.bounds,
+                    it.softness,
+                );
+            }
         }
         equations
     }
@@ -144,8 +189,8 @@ impl DirectSolver {
         self.matrix.set_identity();
         right_side.fill(0.0);
         for equation in equations {
-            if equation.is_released {
-                equation.add_to_vector(-equation.impulse, right_side);
+            if let Some(bound) = equation.released_at {
+                equation.add_to_vector(bound - equation.impulse, right_side);
             } else {
                 equation.add_to_vector(-equation.penalty * equation.error, right_side);
                 equation.add_to_matrix(&mut self.matrix);
@@ -155,7 +200,10 @@ impl DirectSolver {
 
     fn apply(&self, equations: &[Equation], solution: &[f64], solver: &mut VelocitySolver) {
         for equation in equations {
-            let row = solver.constraints[equation.constraint].row_mut(equation.kind);
+            let row = match equation.place {
+                RowPlace::Contact(index, kind) => solver.constraints[index].row_mut(kind),
+                RowPlace::Joint(index) => &mut solver.joint_rows[index].row,
+            };
             row.impulse = equation.impulse_after(solution) as Real;
         }
         for (velocity, block) in solver.velocities.iter_mut().zip(&self.blocks) {
@@ -191,12 +239,14 @@ fn for_each_active_row(
     }
 }
 
-/// Releases the normals whose impulses would be negative. False if there are none.
-fn release_pulling(equations: &mut [Equation], solution: &[f64]) -> bool {
+/// Releases the rows whose impulses would pass a bound, such as normals that would pull. False if there are none.
+fn release_bounded(equations: &mut [Equation], solution: &[f64]) -> bool {
     let mut has_released = false;
     for equation in equations {
-        if matches!(equation.kind, RowKind::Normal(_)) && equation.impulse_after(solution) < 0.0 {
-            equation.is_released = true;
+        let impulse = equation.impulse_after(solution);
+        let [least, most] = equation.bounds;
+        if impulse < least || impulse > most {
+            equation.released_at = Some(impulse.clamp(least, most));
             has_released = true;
         }
     }
@@ -250,8 +300,8 @@ impl Equation {
 
     /// λ + Δλ.
     fn impulse_after(&self, solution: &[f64]) -> f64 {
-        if self.is_released {
-            return 0.0;
+        if let Some(bound) = self.released_at {
+            return bound;
         }
         let terms =
             self.blocks().flat_map(|it| it.entries.iter().zip(&solution[it.first_column..]));

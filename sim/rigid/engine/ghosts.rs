@@ -49,7 +49,7 @@ struct TangentPlane {
 /// Adds to `ghosts` the candidates whose own normals would have bumped the shape.
 pub fn merge_into_patches(
     placed: &PlacedColliders,
-    shape: &Convex,
+    (own, shape): (usize, &Convex),
     mut candidates: Vec<Candidate>,
     ghosts: &mut u64,
 ) -> Vec<Patch> {
@@ -77,6 +77,10 @@ pub fn merge_into_patches(
                 normal,
                 offset: shape.support_distance(normal) + proximity.gap,
             });
+        }
+        // Landing on one end flings the other at the floor, so over a face the far points stay too.
+        if !proximity.is_on_face {
+            points.retain(|point| point.gap <= placed.speculative_margin([own, collider]));
         }
         add_patch(&mut patches, Patch { collider, normal, points }, placed);
     }

@@ -1,4 +1,4 @@
-//! Simulation islands: the connected components of the contact graph, each solved apart from the others.
+//! Simulation islands: the connected components of the graph of contacts and joints, each solved apart from the others.
 //!
 //! In: the world's bodies and manifolds. Out: the bodies one tick on, and the manifolds' impulses.
 //! Static and kinematic bodies do not connect islands; each island has copies of those that it touches.
@@ -11,11 +11,12 @@ use forge_asset::geometry::UnionFind;
 
 use super::body::Body;
 use super::direct::DirectSolver;
+use super::joints::{JointState, Link};
 use super::manifold::{Contact, Manifold};
 use super::math::{Real, Vector};
 use super::params::StepParams;
-use super::position;
 use super::velocity::VelocitySolver;
+use super::{position, projection, tension};
 
 /// In m/s: an island that ends above this residual has not converged. To stop here is enough to hold
 /// a stack of 100 cubes, and a mass ratio of 10,000.
@@ -48,6 +49,7 @@ pub struct Island<'a> {
     /// The index in the world of each dynamic body.
     members: Vec<usize>,
     contacts: Vec<Contact<'a>>,
+    links: Vec<Link<'a>>,
     /// Zero if it converged.
     pub residual: Real,
     pub direct_steps: u64,
@@ -63,30 +65,46 @@ struct Membership {
 
 impl<'a> Island<'a> {
     /// Those in which anything moves, in the order of their first bodies.
-    pub fn awake(bodies: &[Body], manifolds: &'a mut [Manifold]) -> Vec<Self> {
-        let (mut islands, memberships) = Self::group_bodies(bodies, manifolds);
+    pub fn awake(
+        bodies: &[Body],
+        manifolds: &'a mut [Manifold],
+        joints: &'a mut [JointState],
+    ) -> Vec<Self> {
+        let pairs =
+            manifolds.iter().map(|it| it.bodies).chain(joints.iter().map(|it| it.joint.bodies));
+        let (mut islands, memberships) = Self::group_bodies(bodies, pairs);
         for manifold in manifolds {
-            let [first, second] = manifold.bodies;
-            let island = &mut islands[memberships[first].island];
-            let other = if bodies[second].is_dynamic() {
-                memberships[second].index
-            } else {
-                island.bodies.push(bodies[second]);
-                island.bodies.len() - 1
-            };
-            island.contacts.push(Contact { bodies: [memberships[first].index, other], manifold });
+            let island = &mut islands[memberships[manifold.bodies[0]].island];
+            let pair = manifold.bodies.map(|body| island.place(&bodies[body], memberships[body]));
+            island.contacts.push(Contact { bodies: pair, manifold });
+        }
+        for JointState { joint, impulses, load } in joints {
+            let member = joint.bodies[usize::from(!bodies[joint.bodies[0]].is_dynamic())];
+            let island = &mut islands[memberships[member].island];
+            let pair = joint.bodies.map(|body| island.place(&bodies[body], memberships[body]));
+            island.links.push(Link { bodies: pair, joint, impulses, load });
         }
         islands.retain(|island| island.bodies.iter().any(Body::is_moving));
         islands
     }
 
+    /// The index here of a dynamic body, or of a new copy of any other.
+    fn place(&mut self, body: &Body, membership: Membership) -> usize {
+        if body.is_dynamic() {
+            return membership.index;
+        }
+        self.bodies.push(*body);
+        self.bodies.len() - 1
+    }
+
     /// Islands that hold their dynamic bodies alone, and each body's place in them.
-    fn group_bodies(bodies: &[Body], manifolds: &[Manifold]) -> (Vec<Self>, Vec<Membership>) {
+    fn group_bodies(
+        bodies: &[Body],
+        pairs: impl Iterator<Item = [usize; 2]>,
+    ) -> (Vec<Self>, Vec<Membership>) {
         let mut components = UnionFind::new(bodies.len());
-        for &Manifold { bodies: [first, second], .. } in manifolds {
-            if bodies[second].is_dynamic() {
-                components.join(first, second);
-            }
+        for [first, second] in pairs.filter(|pair| pair.iter().all(|&it| bodies[it].is_dynamic())) {
+            components.join(first, second);
         }
         let mut islands = Vec::<Self>::new();
         let mut memberships = vec![Membership::default(); bodies.len()];
@@ -110,14 +128,22 @@ impl<'a> Island<'a> {
         for body in &mut self.bodies[..self.members.len()] {
             body.integrate_velocity(params);
         }
-        let mut solver = VelocitySolver::new(&self.bodies, &self.contacts, params);
-        solver.warm_start(&self.contacts);
+        let dynamic = self.members.len();
+        if !self.links.is_empty() {
+            tension::stiffen(&mut self.bodies[..dynamic], &self.links, params.dt);
+        }
+        let mut solver = VelocitySolver::new(&self.bodies, &self.contacts, &self.links, params);
+        solver.warm_start(&self.contacts, &self.links);
         self.solve_velocities(&mut solver);
-        solver.store(&mut self.bodies, &mut self.contacts);
+        solver.store(&mut self.bodies, &mut self.contacts, &mut self.links);
         for body in &mut self.bodies {
             body.integrate_pose(params.dt);
         }
         self.position_corrections = position::solve(&mut self.bodies, &self.contacts, params);
+        if !self.links.is_empty() {
+            self.position_corrections +=
+                projection::close_joints(&mut self.bodies, dynamic, &self.links, params);
+        }
         self.update_sleep(params);
     }
 
@@ -136,10 +162,14 @@ impl<'a> Island<'a> {
         }
 
         let target = TARGET_RESIDUAL + noise;
-        let residual = match DirectSolver::new(&self.bodies[..self.members.len()], &self.contacts) {
+        let residual = match DirectSolver::new(
+            &self.bodies[..self.members.len()],
+            &self.contacts,
+            &self.links,
+        ) {
             Some(direct) => self.take_direct_steps(direct, solver, first_residual, target),
             None => {
-                let affordable = MANIFOLD_VISITS / self.contacts.len();
+                let affordable = MANIFOLD_VISITS / (self.contacts.len() + self.links.len());
                 let iterations = affordable.clamp(MIN_ITERATIONS, MAX_ITERATIONS);
                 solver.iterate(iterations - FIRST_ITERATIONS, target)
             }
@@ -192,10 +222,17 @@ impl<'a> Island<'a> {
         }
     }
 
-    /// Writes its dynamic bodies back to the world's.
+    /// Its dynamic bodies, each with its index in the world.
+    pub fn members_mut(&mut self) -> impl Iterator<Item = (usize, &mut Body)> {
+        self.members.iter().copied().zip(&mut self.bodies)
+    }
+
+    /// Writes its dynamic bodies back to the world's, which keep their own inertias.
     pub fn store(self, bodies: &mut [Body]) {
         for (index, body) in self.members.into_iter().zip(self.bodies) {
+            let inverse_inertia = bodies[index].inverse_inertia;
             bodies[index] = body;
+            bodies[index].inverse_inertia = inverse_inertia;
         }
     }
 }

@@ -33,6 +33,8 @@ pub struct Manifold {
     pub points: SmallVec<[ManifoldPoint; MAX_POINTS]>,
     pub friction: Friction,
     pub restitution: Real,
+    /// The penetration that is left alone.
+    pub slop: Real,
     /// On the second body, in world space.
     pub friction_impulse: Vector,
     pub twist_impulse: Real,

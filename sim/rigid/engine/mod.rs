@@ -2,8 +2,10 @@
 //!
 //! `tick.rs` has the order of a step. Collision detection goes from `broad_phase.rs` through
 //! `narrow_phase.rs`, `clip.rs` and `ghosts.rs` to `contacts.rs`. Each island is then solved by
-//! `velocity.rs`, `direct.rs` and `position.rs`.
+//! `velocity.rs`, `direct.rs` and `position.rs`, and `backstop.rs` keeps its bodies out of the scenery.
+//! Joints enter through `joints.rs`, `tension.rs` and `projection.rs`.
 
+mod backstop;
 mod body;
 mod broad_phase;
 mod clip;
@@ -13,15 +15,19 @@ mod convex;
 mod direct;
 mod ghosts;
 mod island;
+mod joints;
 mod manifold;
 mod math;
 mod narrow_phase;
 mod params;
 mod position;
+mod projection;
 mod row;
+mod tension;
 #[cfg(test)]
 mod tests;
 mod tick;
+mod triangles;
 mod velocity;
 
 pub use tick::Engine;

@@ -4,12 +4,13 @@
 //! | --- | --- |
 //! | Two boxes | The separating axis test |
 //! | A point, and a point, a box or a triangle | The nearest point, in closed form |
+//! | Any, and a box or a triangle whose face is under its nearest point | That face |
 //! | Any others | GJK, and EPA if they overlap |
 //!
-//! All three are parry's, in the engine's precision. What is added here is that a face's normal is
+//! The searches are parry's, in the engine's precision. What is added here is that a face's normal is
 //! preferred whenever it is nearly as good, and that a whole manifold is made at once, by `clip.rs`.
 
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 
 use super::clip::{ContactPoint, ContactPoints, clip_features};
 use super::convex::{Convex, Core, Feature};
@@ -64,7 +65,13 @@ impl<'a> ShapePair<'a> {
         if let (Core::Cuboid(a), Core::Cuboid(b)) = (&self.first.core, &self.second.core) {
             return self.separating_axis([*a, *b].map(Cuboid::new), margin);
         }
-        let found = self.in_closed_form().or_else(|| self.by_gjk(margin))?;
+        let found = match self.in_closed_form() {
+            Some(found) => found,
+            None => match self.over_face() {
+                Some(found) => return (found.gap <= margin).then_some(found),
+                None => self.by_gjk(margin)?,
+            },
+        };
         (found.gap <= margin && found.normal.is_finite()).then(|| self.snapped_to_face(found))
     }
 
@@ -96,6 +103,32 @@ impl<'a> ShapePair<'a> {
         // Two balls with one centre may part in any direction.
         let are_balls = matches!(self.second.core, Core::Point);
         are_balls.then(|| self.between_cores(Vector::Y, 0.0, Vector::ZERO))
+    }
+
+    /// `None` unless the second is a box or a triangle, and the first's lowest point is over the face that parts
+    /// them best. It is exact on a floor of any size, and where GJK has no direction since the cores just touch.
+    fn over_face(&self) -> Option<Proximity> {
+        let pose = &self.second_pose;
+        let inward: SmallVec<[Vector; 6]> = match self.second.core {
+            Core::Cuboid(_) => Vector::AXES
+                .iter()
+                .map(|&axis| pose.rotation * axis)
+                .flat_map(|it| [it, -it])
+                .collect(),
+            Core::Triangle([a, b, c]) => {
+                let normal = pose.rotation * (b - a).cross(c - a).try_normalize()?;
+                smallvec![normal, -normal]
+            }
+            _ => return None,
+        };
+        let best = inward
+            .into_iter()
+            .map(|normal| self.along(normal))
+            .max_by(|a, b| a.gap.total_cmp(&b.gap))?;
+        let lowest = self.first.core.local_support_point(best.normal);
+        let [_, face] = self.features(best.normal);
+        let witness = lowest + best.normal * (best.gap + self.rounding());
+        face.lies_under(lowest).then_some(Proximity { witness: Some(witness), ..best })
     }
 
     fn by_gjk(&self, margin: Real) -> Option<Proximity> {
@@ -144,6 +177,22 @@ impl<'a> ShapePair<'a> {
             (edge_gap, edge_normal)
         };
         Some(Proximity { normal, gap, witness: None, is_on_face })
+    }
+
+    /// Where the second is a triangle that cuts the first, the shortest way out may be through it. Then this gives
+    /// the way out on the side that the first's `centre` is on.
+    pub fn toward_side_of(&self, centre: Vector, found: Proximity) -> Proximity {
+        let Core::Triangle([corner, ..]) = self.second.core else { return found };
+        if found.gap >= 0.0 {
+            return found;
+        }
+        let face = self.second.core.feature((centre - corner).normalize_or(-found.normal));
+        match face.normal {
+            Some(outward) if found.normal.dot(outward) > 0.0 && face.lies_under(centre) => {
+                self.along(-outward)
+            }
+            _ => found,
+        }
     }
 
     /// The gap between the two shapes' extents along a given normal.

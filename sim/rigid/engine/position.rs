@@ -34,7 +34,13 @@ pub fn solve(bodies: &mut [Body], contacts: &[Contact], params: &StepParams) -> 
         let before = corrections;
         for Contact { bodies: indices, manifold } in contacts {
             for point in &manifold.points {
-                let has_moved = solve_point(bodies, *indices, point, manifold.normal, params.slop);
+                let has_moved = solve_point(
+                    bodies,
+                    *indices,
+                    point,
+                    manifold.normal,
+                    [manifold.slop, MAX_CORRECTION_SLOPS * params.slop],
+                );
                 corrections += u64::from(has_moved);
             }
         }
@@ -52,18 +58,21 @@ fn solve_point(
     indices: [usize; 2],
     point: &ManifoldPoint,
     normal: Vector,
-    slop: Real,
+    [slop, max_correction]: [Real; 2],
 ) -> bool {
     let pair = indices.map(|body| &bodies[body]);
     let arms = point.arms(pair);
-    let error = (separation(pair, arms, normal) + slop).max(-MAX_CORRECTION_SLOPS * slop);
+    let error = (separation(pair, arms, normal) + slop).max(-max_correction);
     if error >= 0.0 {
         return false;
     }
-    let jacobians = arms.map(|arm| arm.cross(normal));
+    let jacobians = [0, 1].map(|side| pair[side].lever(arms[side], normal));
     let responses = [0, 1].map(|side| pair[side].world_inverse_inertia() * jacobians[side]);
     let inverse_effective_mass: Real =
         (0..2).map(|side| pair[side].inverse_mass + responses[side].dot(jacobians[side])).sum();
+    if inverse_effective_mass <= 0.0 {
+        return false;
+    }
     let lambda = -BAUMGARTE * error / inverse_effective_mass;
     for (side, lambda) in [(0, -lambda), (1, lambda)] {
         let body = &mut bodies[indices[side]];

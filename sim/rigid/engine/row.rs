@@ -22,6 +22,10 @@ impl Velocity {
     pub fn of(&Body { linear, angular, inverse_mass, .. }: &Body) -> Self {
         Self { linear, angular, inverse_mass }
     }
+
+    pub fn at_rest(body: &Body) -> Self {
+        Self { linear: Vector::ZERO, angular: Vector::ZERO, inverse_mass: body.inverse_mass }
+    }
 }
 
 #[derive(Clone, Copy, Default)]

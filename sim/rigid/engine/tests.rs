@@ -280,3 +280,46 @@ fn a_stack_sleeps_until_it_is_hit() {
     assert_eq!(run(&scene, Settings::default(), 60).stats().sleeping, 2);
     assert!(run(&scene, Settings::default(), 180).state(1).position.x > 0.2);
 }
+
+/// Bodies that are thrown and spun inside a closed room of triangles, or of thin plates, stay in it.
+#[test]
+fn nothing_leaves_a_closed_room() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for trial in 0..24 {
+        let side = [2.0, 30.0, 1000.0][trial % 3];
+        let mut scene = Scene::default();
+        if trial % 2 == 0 {
+            let room = forge_fixtures::props::cuboid(DVec3::splat(side), DVec3::Y * side / 2.0);
+            scene.add_surface(Arc::new(Surface::new(room.triangles())));
+        } else {
+            for outward in DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]) {
+                let size = DVec3::splat(1.1 * side) - outward.abs() * (1.1 * side - 0.002);
+                add_box(&mut scene, size, (DVec3::Y + outward) * side / 2.0, Material::PLAIN);
+            }
+        }
+        let mut signed = || DVec3::from([(); 3].map(|()| 2.0 * random.f64() - 1.0));
+        for index in 0..12 {
+            let size = signed().abs().powf(3.0) * 0.2 + 0.001;
+            let (height, radius_bottom) = (size.y, size.x / 2.0);
+            let shapes = [
+                Primitive::Box { size },
+                Primitive::Sphere { radius: radius_bottom },
+                Primitive::Capsule { height, radius_bottom, radius_top: radius_bottom },
+                Primitive::Cylinder { height, radius_bottom, radius_top: size.z / 2.0 },
+            ];
+            let start = State {
+                position: DVec3::Y + signed() * 0.7,
+                rotation: DQuat::from_scaled_axis(signed() * 3.0),
+                linear: signed().powf(3.0) * 80.0,
+                angular: signed().powf(3.0) * 100.0,
+            };
+            scene.add_solid(shapes[index % 4], 0.01, start, Material::PLAIN);
+        }
+        let engine = run(&scene, Settings::default(), 120);
+        for body in 1..scene.bodies.len() {
+            let position = engine.state(body).position;
+            let from_middle = (position - DVec3::Y * side / 2.0).abs().max_element();
+            assert!(from_middle < side / 2.0, "trial {trial}: body {body} is at {position}");
+        }
+    }
+}

@@ -1,8 +1,8 @@
 //! One time step of the whole world:
 //!
-//! 1. find the contact manifolds at the current poses;
-//! 2. group the bodies that touch into islands;
-//! 3. advance each island that is awake, in parallel;
+//! 1. pose the animated bodies, and find the contact manifolds;
+//! 2. group the bodies that touch or are joined into islands;
+//! 3. advance each island that is awake, in parallel, and hold back what would pass through a static collider;
 //! 4. move the kinematic bodies.
 //!
 //! Islands share no state that changes, so the thread count cannot change a bit.
@@ -10,13 +10,15 @@
 use forge_asset::physics::BodyKind;
 use rayon::prelude::*;
 
+use super::backstop::Backstop;
 use super::body::Body;
 use super::broad_phase::BroadPhase;
 use super::colliders::Colliders;
 use super::contacts::update_manifolds;
 use super::island::Island;
+use super::joints::JointState;
 use super::manifold::Manifold;
-use super::math::{Real, rotation_f64, vector_f64};
+use super::math::{Real, pose, rotation_f64, vector, vector_f64};
 use super::params::StepParams;
 use crate::rigid::scene::Scene;
 use crate::rigid::settings::Settings;
@@ -24,6 +26,8 @@ use crate::rigid::world::{SolverStats, State, World};
 
 /// The fewest islands that are worth a thread's task. By judgement; it changes the speed alone.
 const ISLANDS_PER_TASK: usize = 8;
+/// In slops a second. By judgement: 1 cm/s, at which a body visibly sinks or creeps.
+const VISIBLE_RESIDUAL_SLOPS: Real = 2.0;
 
 pub struct Engine<'a> {
     params: StepParams,
@@ -32,6 +36,8 @@ pub struct Engine<'a> {
     broad_phase: BroadPhase,
     /// In ascending order of their pairs of colliders.
     manifolds: Vec<Manifold>,
+    joints: Vec<JointState<'a>>,
+    ticks: u64,
     stats: SolverStats,
 }
 
@@ -44,12 +50,25 @@ impl<'a> Engine<'a> {
             broad_phase: BroadPhase::new(&colliders),
             colliders,
             manifolds: Vec::new(),
+            joints: scene.joints.iter().map(JointState::new).collect(),
+            ticks: 0,
             stats: SolverStats::default(),
         }
     }
 
     fn check_bodies(&self) -> Result<(), usize> {
         self.bodies.iter().position(Body::has_blown_up).map_or(Ok(()), Err)
+    }
+
+    fn pose_animated_bodies(&mut self) {
+        let dt = 1.0 / self.params.settings.hz;
+        for animated in &self.colliders.scene.animated {
+            let state = animated.state(self.ticks as f64 * dt, dt);
+            let body = &mut self.bodies[animated.body];
+            body.pose = pose(state.position, state.rotation);
+            body.linear = vector(state.linear);
+            body.angular = vector(state.angular);
+        }
     }
 
     fn detect_collisions(&mut self) {
@@ -59,13 +78,24 @@ impl<'a> Engine<'a> {
     }
 
     fn advance_islands(&mut self) {
-        let Self { params, bodies, manifolds, stats, .. } = self;
-        let mut islands = Island::awake(bodies, manifolds);
-        islands.par_iter_mut().with_min_len(ISLANDS_PER_TASK).for_each(|it| it.advance(params));
+        let Self { params, bodies, manifolds, joints, stats, colliders, broad_phase, .. } = self;
+        let backstop = Backstop { colliders, broad_phase };
+        let mut islands = Island::awake(bodies, manifolds, joints);
+        islands.par_iter_mut().with_min_len(ISLANDS_PER_TASK).for_each(|island| {
+            island.advance(params);
+            if params.settings.is_speculative {
+                for (index, body) in island.members_mut() {
+                    backstop.hold_back(index, bodies[index].pose, body);
+                }
+            }
+        });
 
         let residual = islands.iter().map(|island| island.residual).fold(0.0, Real::max);
         stats.unconverged_ticks += u64::from(residual > 0.0);
-        stats.worst_residual = stats.worst_residual.max(residual.into());
+        stats.residual = residual.into();
+        let is_visible = residual > VISIBLE_RESIDUAL_SLOPS * params.slop;
+        stats.unsettled_seconds =
+            if is_visible { stats.unsettled_seconds + f64::from(params.dt) } else { 0.0 };
         for island in islands {
             stats.direct_steps += island.direct_steps;
             stats.position_corrections += island.position_corrections;
@@ -77,6 +107,8 @@ impl<'a> Engine<'a> {
 
 impl World for Engine<'_> {
     fn step(&mut self) -> Result<(), usize> {
+        self.pose_animated_bodies();
+        self.ticks += 1;
         self.check_bodies()?;
         self.detect_collisions();
         self.advance_islands();

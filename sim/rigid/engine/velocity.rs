@@ -3,7 +3,7 @@
 //!
 //! In: an island's bodies after gravity, and its contacts with last tick's impulses. Out: velocities that
 //! respect the contacts, and the impulses that gave them. `row.rs` defines J, K and λ. An iteration visits
-//! each manifold, and sets its accumulated impulses in this order:
+//! the joints' rows, then each manifold, and sets its accumulated impulses in this order:
 //!
 //! ```text
 //! friction   λₜ ← λₜ − Jₜ v / K,  scaled back into the disc |λₜ| ≤ μ Σ λᵢ
@@ -19,6 +19,7 @@
 //! - Restitution acts in the tick after the landing, when the gap has closed: b is then the rebound.
 
 use super::body::Body;
+use super::joints::{JointRow, Link};
 use super::manifold::{Contact, MAX_POINTS, separation};
 use super::math::{Matrix, Real, Vector};
 use super::params::StepParams;
@@ -42,6 +43,8 @@ pub struct VelocitySolver {
     pub velocities: Vec<Velocity>,
     /// For each of its contacts.
     pub constraints: Vec<ContactConstraint>,
+    /// For each condition of each of its joints.
+    pub joint_rows: Vec<JointRow>,
 }
 
 /// The rows of one manifold.
@@ -75,18 +78,32 @@ pub struct FrictionLimits {
 }
 
 impl VelocitySolver {
-    pub fn new(bodies: &[Body], contacts: &[Contact], params: &StepParams) -> Self {
+    pub fn new(bodies: &[Body], contacts: &[Contact], links: &[Link], params: &StepParams) -> Self {
         let inverse_inertias: Vec<Matrix> =
             bodies.iter().map(Body::world_inverse_inertia).collect();
         let prepare = |contact| ContactConstraint::new(contact, bodies, &inverse_inertias, params);
         Self {
             velocities: bodies.iter().map(Velocity::of).collect(),
             constraints: contacts.iter().map(prepare).collect(),
+            joint_rows: links
+                .iter()
+                .flat_map(|it| it.velocity_rows(bodies, &inverse_inertias, params.dt))
+                .collect(),
         }
     }
 
+    /// With no contacts, and no velocities to start from.
+    pub fn at_rest(bodies: &[Body], joint_rows: Vec<JointRow>) -> Self {
+        let velocities = bodies.iter().map(Velocity::at_rest).collect();
+        Self { velocities, constraints: Vec::new(), joint_rows }
+    }
+
     /// Applies last tick's impulses.
-    pub fn warm_start(&mut self, contacts: &[Contact]) {
+    pub fn warm_start(&mut self, contacts: &[Contact], links: &[Link]) {
+        let kept = links.iter().flat_map(|link| link.impulses.iter());
+        for (row, &impulse) in self.joint_rows.iter_mut().zip(kept) {
+            row.set_impulse(impulse, &mut self.velocities);
+        }
         for (constraint, Contact { manifold, .. }) in self.constraints.iter_mut().zip(contacts) {
             let [first, second] = constraint.bodies;
             let mut pair = [self.velocities[first], self.velocities[second]];
@@ -107,6 +124,9 @@ impl VelocitySolver {
         let mut residual = 0.0;
         for _ in 0..max_iterations {
             residual = 0.0;
+            for row in &mut self.joint_rows {
+                residual = row.solve(&mut self.velocities).max(residual);
+            }
             for constraint in &mut self.constraints {
                 let [first, second] = constraint.bodies;
                 let mut pair = [self.velocities[first], self.velocities[second]];
@@ -120,8 +140,14 @@ impl VelocitySolver {
         residual
     }
 
-    /// Gives the bodies their velocities, and the manifolds their impulses for the next tick.
-    pub fn store(&self, bodies: &mut [Body], contacts: &mut [Contact]) {
+    /// Gives the bodies their velocities, and the manifolds and joints their impulses for the next tick.
+    pub fn store(&self, bodies: &mut [Body], contacts: &mut [Contact], links: &mut [Link]) {
+        let mut rows = &self.joint_rows[..];
+        for link in links {
+            let own;
+            (own, rows) = rows.split_at(link.impulses.len());
+            link.store(own);
+        }
         for (body, velocity) in bodies.iter_mut().zip(&self.velocities) {
             if body.is_dynamic() {
                 body.linear = velocity.linear;
@@ -268,7 +294,7 @@ impl<'a> BodyPair<'a> {
         let inverse_mass = self.bodies[0].inverse_mass + self.bodies[1].inverse_mass;
         Row::new(
             direction,
-            arms.map(|arm| arm.cross(direction)),
+            [0, 1].map(|side| self.bodies[side].lever(arms[side], direction)),
             inverse_mass,
             self.inverse_inertias,
         )
@@ -280,7 +306,8 @@ impl<'a> BodyPair<'a> {
         let (u, v) = normal.any_orthonormal_pair();
         let mut rows = [u, v].map(|tangent| self.row(tangent, arms));
         let diagonal = rows[0].inverse_effective_mass.max(rows[1].inverse_effective_mass);
-        let effective_mass = (diagonal + rows[0].coupling(&rows[1]).abs()).recip();
+        let bound = diagonal + rows[0].coupling(&rows[1]).abs();
+        let effective_mass = if bound > 0.0 { bound.recip() } else { 0.0 };
         rows.iter_mut().for_each(|row| row.effective_mass = effective_mass);
         rows
     }

@@ -1,22 +1,14 @@
-//! The animations of a plain glTF file, as clips.
+//! The animations of a plain glTF file, as clips or node by node.
 
-use glam::{DAffine3, Quat, Vec3};
+use std::collections::BTreeMap;
 
 use super::nodes;
 use super::sampler::{Sampler, track};
-use crate::Node;
-use crate::clip::{Clip, Track};
+use crate::animation::NodeAnimation;
+use crate::clip::Clip;
 use crate::error::{Locate, Result};
 use crate::formats::gltf::document::{Document, entries};
 use crate::skeleton::{Animation, BoneNames, Skeleton};
-
-/// Of one node.
-#[derive(Clone, Default)]
-struct Tracks {
-    translation: Option<Track<Vec3>>,
-    rotation: Option<Track<Quat>>,
-    scale: Option<Track<Vec3>>,
-}
 
 pub fn clips(document: &Document, bones: &BoneNames) -> Result<Vec<Clip>> {
     let nodes = nodes::read(document)?.nodes;
@@ -28,16 +20,33 @@ pub fn clips(document: &Document, bones: &BoneNames) -> Result<Vec<Clip>> {
     };
     let clip = |(index, animation)| {
         let (tracks, [start, end]) = tracks(document, index, nodes.len())?;
-        let local = &|node: usize, time: f64| tracks[node].local(&nodes[node], start + time);
+        let local =
+            &|node: usize, time: f64| tracks[node].sample(nodes[node].local, start + time).affine();
         let name = Some(name(animation)).filter(|it| !it.is_empty()).unwrap_or(index.to_string());
         skeleton.clip(&Animation { name, duration: end - start, local }, bones)
     };
     entries(&document.json["animations"]).iter().enumerate().map(clip).collect()
 }
 
+/// For each node that any animation moves, the first that does.
+pub fn by_node(document: &Document, nodes: usize) -> Result<BTreeMap<usize, NodeAnimation>> {
+    let mut found = BTreeMap::new();
+    for animation in 0..document.count("animations") {
+        let (tracks, [_, end]) = tracks(document, animation, nodes)?;
+        for (node, tracks) in tracks.into_iter().enumerate().filter(|(_, it)| !it.is_empty()) {
+            found.entry(node).or_insert(NodeAnimation { end, ..tracks });
+        }
+    }
+    Ok(found)
+}
+
 /// For each node, with the times of the first and the last key.
-fn tracks(document: &Document, animation: usize, nodes: usize) -> Result<(Vec<Tracks>, [f64; 2])> {
-    let mut all = vec![Tracks::default(); nodes];
+fn tracks(
+    document: &Document,
+    animation: usize,
+    nodes: usize,
+) -> Result<(Vec<NodeAnimation>, [f64; 2])> {
+    let mut all = vec![NodeAnimation::default(); nodes];
     let mut span: Option<[f64; 2]> = None;
     for channel in entries(&document.json["animations"][animation]["channels"]) {
         let node = channel["target"]["node"].as_u64().and_then(|node| all.get_mut(node as usize));
@@ -61,18 +70,4 @@ fn tracks(document: &Document, animation: usize, nodes: usize) -> Result<(Vec<Tr
         }
     }
     Ok((all, span.unwrap_or_default()))
-}
-
-impl Tracks {
-    fn local(&self, node: &Node, time: f64) -> DAffine3 {
-        let vector = |track: &Option<Track<Vec3>>, rest| {
-            track.as_ref().map_or(rest, |it| it.sample(time).as_dvec3())
-        };
-        let rotation = self.rotation.as_ref().map(|track| track.sample(time).as_dquat());
-        DAffine3::from_scale_rotation_translation(
-            vector(&self.scale, node.local.scale),
-            rotation.unwrap_or(node.local.rotation),
-            vector(&self.translation, node.local.translation),
-        )
-    }
 }

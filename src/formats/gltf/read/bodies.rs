@@ -143,7 +143,6 @@ fn referred<T: DeserializeOwned>(
 /// The physics in the file that forge does not play, each kind with its first node.
 pub fn unsimulated(document: &Document, asset: &Asset) -> Vec<String> {
     let kinds = [
-        ("joints", [format!("/{KHR}/joint"), "/OMI_physics_joint".into()]),
         ("the events of triggers", [format!("/{KHR}/trigger"), format!("/{OMI}/trigger")]),
         (
             "gravity fields and vehicles",
@@ -158,6 +157,12 @@ pub fn unsimulated(document: &Document, asset: &Asset) -> Vec<String> {
         let first = (0..asset.nodes.len()).find(has)?;
         Some(format!("{kind} are not simulated; the first is on {}", asset.label(first)))
     };
-    let animations = (document.count("animations") > 0).then(|| "animations are not played".into());
+    let is_kinematic = |node| asset.body_of(node).is_some_and(|it| it.kind == BodyKind::Kinematic);
+    let mut colliding = asset.colliders.iter().map(|collider| collider.node);
+    let unmoved =
+        colliding.find(|&node| asset.animated_above(node).is_some() && !is_kinematic(node));
+    let animations = unmoved.map(|node| {
+        format!("animations move kinematic bodies alone, and {} is not on one", asset.label(node))
+    });
     kinds.into_iter().filter_map(describe).chain(animations).collect()
 }

@@ -7,6 +7,7 @@ mod bodies;
 pub(crate) mod clip;
 mod colliders;
 mod levels_of_detail;
+mod mechanisms;
 mod meshes;
 pub(crate) mod nodes;
 mod owners;
@@ -64,6 +65,8 @@ impl Imported {
             triggers,
             body_at: bodies::by_node(&bodies),
             bodies,
+            joints: Vec::new(),
+            animations: Default::default(),
             avatar,
             warnings,
             unsimulated: Vec::new(),
@@ -71,6 +74,7 @@ impl Imported {
             piece_tree: OnceLock::new(),
         };
         asset.unsimulated = bodies::unsimulated(&document, &asset);
+        mechanisms::read(&document, &mut asset);
         Ok(Self { asset, document })
     }
 }
