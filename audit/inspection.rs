@@ -1,12 +1,13 @@
 //! One asset under audit, and what several checks need to know of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use forge_asset::geometry::{Aabb, Surface};
 use forge_asset::measure::track::{Survey, Track};
 use forge_asset::physics::BodyKind;
 use forge_asset::{Asset, Collider, Coverage, Imported, Piece, PieceId, Walker};
 
+use crate::rigged::Rigged;
 use crate::walkway::Walkway;
 use crate::{Brief, Budgets, Check};
 
@@ -19,7 +20,11 @@ pub struct Inspection<'a> {
     /// The asset with its file, for checks of how that is written.
     pub imported: &'a Imported,
     pub brief: &'a Brief<'a>,
-    /// Of the colliders and the triggers.
+    /// The characters that have hitboxes.
+    pub rigged: Vec<Rigged<'a>>,
+    /// The nodes of their skins, and of what they carry.
+    rigged_art: BTreeSet<usize>,
+    /// Of the other colliders and triggers.
     pub coverage: Coverage<'a>,
     /// The static pieces that have a ball.
     pub tracks: Vec<Track<'a>>,
@@ -47,11 +52,18 @@ impl<'a> Inspection<'a> {
         brief: &'a Brief<'a>,
     ) -> Self {
         let asset = divided.unwrap_or(imported);
+        let rigged = Rigged::all(asset, brief);
+        let hitboxes =
+            BTreeSet::from_iter(rigged.iter().flat_map(|it| &it.hitboxes).map(|(_, it)| it.node));
+        let is_rigged = |piece: &&Piece| rigged.iter().any(|it| it.character.includes(piece));
+        let shapes = asset.colliders.iter().chain(&asset.triggers);
         let mut inspection = Self {
             asset,
             imported,
             brief,
-            coverage: Coverage::new(asset, asset.colliders.iter().chain(&asset.triggers)),
+            rigged_art: asset.first_instances().filter(is_rigged).map(|piece| piece.node).collect(),
+            rigged,
+            coverage: Coverage::new(asset, shapes.filter(|it| !hitboxes.contains(&it.node))),
             tracks: Vec::new(),
             walkways: Vec::new(),
             walker_of_file: asset.colliders.iter().find_map(|it| it.provenance.as_ref()?.walker),
@@ -102,8 +114,9 @@ impl<'a> Inspection<'a> {
         let budgets =
             (self.brief.budgets)(subject, piece.and_then(|it| self.asset.first_material(it)));
         let is_coarser = piece.is_some_and(|it| self.asset.nodes[it.node].is_coarser_level);
+        let is_rigged = piece.is_some_and(|it| self.rigged_art.contains(&it.node));
         Budgets {
-            is_exempt: budgets.is_exempt || is_coarser,
+            is_exempt: budgets.is_exempt || is_coarser || is_rigged,
             walker_of_file: self.walker_of_file,
             ..budgets
         }

@@ -10,6 +10,7 @@ mod finding;
 mod inspection;
 mod qualifiers;
 pub mod report;
+mod rigged;
 mod waiver;
 mod walkway;
 

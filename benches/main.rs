@@ -9,6 +9,7 @@ mod incremental;
 mod levels;
 mod mesh;
 mod peers;
+mod rapier;
 mod rigid;
 mod springs;
 

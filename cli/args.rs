@@ -88,7 +88,7 @@ pub struct Cook {
     #[arg(long, short, value_name = "DIR")]
     pub output: Option<PathBuf>,
     /// The kind of collider [default: auto]
-    #[arg(long, value_parser = one_of::<ShapeChoice>(&["auto", "mesh", "convex", "primitive", "track"]))]
+    #[arg(long, value_parser = one_of::<ShapeChoice>(&["auto", "mesh", "convex", "primitive", "track", "bones"]))]
     pub shape: Option<ShapeChoice>,
     /// The most that collider and art may differ: 5mm, 2cm, 0.2m, 0.5% [default: 0.25%, at most 1cm]
     #[arg(long, value_name = "LEN")]

@@ -25,6 +25,8 @@ pub enum Error {
         "a mesh and convex parts are both asked for; `hulls` and `enclose` go with the shapes convex and primitive, and `triangles` with mesh and track"
     )]
     MeshAndConvex,
+    #[error("{} takes no shapes that follow bones; use --target gltf or godot", .0.name())]
+    TargetTakesNoBones(Target),
     /// Welding and rounding to f32 move a vertex by `moved` metres, which uses up the tolerance.
     #[error(
         "f32 vertices alone are {} off; raise the tolerance, or move the mesh nearer its origin",

@@ -7,12 +7,13 @@
 //! | The whole, in order | `whole` |
 //! | Decide which pieces get a collider, and how they move | `plan`, `motion`, `ramps` |
 //! | Find what one search can serve, and where ball and walker must pass | `batch`, `compound`, `ways`, `floors`, `job` |
-//! | Search | `make`; `triangles`, `mesh` and `track`; `parts` and `convex`; `avatar` |
+//! | Search | `make`; `triangles`, `mesh` and `track`; `parts` and `convex`; `avatar`; `bones` |
 //! | Gather bodies, and measure the written bytes | `bodies`, `mass`, `export`, `verify` |
 
 mod avatar;
 mod batch;
 mod bodies;
+mod bones;
 mod compound;
 mod convex;
 mod cooked;

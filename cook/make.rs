@@ -205,6 +205,7 @@ fn shapes(job: &Job, piece: &Piece) -> Result<Shapes> {
             parts::decompose_keeping(job, floors)
         }
         ShapeChoice::Auto | ShapeChoice::Mesh | ShapeChoice::Track => simplified(&Uniform, None),
+        ShapeChoice::Bones => unreachable!("an order gives no rigid piece this shape"),
     }
 }
 

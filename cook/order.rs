@@ -1,10 +1,10 @@
 //! What a cook is asked to do with a whole file.
 
 use forge_asset::clip::Clip;
-use forge_asset::physics::Substance;
+use forge_asset::physics::{BodyKind, Substance};
 use forge_asset::{Asset, Piece, Target};
 
-use crate::recipe::Recipe;
+use crate::recipe::{Recipe, ShapeChoice};
 
 /// By the name of a visible node or a spring, and the label of one of the node's materials.
 pub trait Rules: Sync {
@@ -23,7 +23,20 @@ pub struct Order<'a> {
 }
 
 impl Order<'_> {
+    /// For the piece as a rigid thing. Under `--shape bones`, a character and what it carries have none, and
+    /// the rest is scenery.
     pub(crate) fn recipe(&self, asset: &Asset, piece: &Piece) -> Option<Recipe> {
+        let recipe = self.asked(asset, piece)?;
+        if recipe.shape != ShapeChoice::Bones {
+            return Some(recipe);
+        }
+        let is_carried = asset.lineage(piece.node).any(|node| asset.nodes[node].is_joint);
+        let scenery =
+            Recipe { shape: ShapeChoice::Auto, body: BodyKind::Static, hulls: None, ..recipe };
+        (piece.skin.is_none() && !is_carried).then_some(scenery)
+    }
+
+    pub(crate) fn asked(&self, asset: &Asset, piece: &Piece) -> Option<Recipe> {
         let recipe = self.rules.recipe(&asset.label(piece.node), asset.first_material(piece));
         Some(recipe.filter(|_| !asset.nodes[piece.node].is_coarser_level)?.resolved(self.target))
     }

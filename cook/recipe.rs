@@ -19,6 +19,7 @@ pub enum ShapeChoice {
     Convex,
     Primitive,
     Track,
+    Bones,
 }
 
 impl ShapeChoice {

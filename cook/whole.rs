@@ -11,7 +11,7 @@ use crate::order::Order;
 use crate::plan::{self, Plan};
 use crate::recipe::ShapeChoice;
 use crate::ways::Ways;
-use crate::{avatar, batch, compound, export, ramps};
+use crate::{avatar, batch, bones, compound, export, ramps};
 
 /// The share of a cook's progress that the searches stand for. The rest is writing and reading back.
 const SEARCH_SHARE: f64 = 0.9;
@@ -20,7 +20,7 @@ const SEARCH_SHARE: f64 = 0.9;
 /// rewritten if it is the target, and gets a warning in the default output.
 pub fn cook(asset: &Imported, files: &dyn Files, order: &Order) -> Result<Cooked> {
     let asks_for_shape = |piece: &Piece| {
-        let recipe = order.recipe(asset, piece);
+        let recipe = order.asked(asset, piece);
         recipe.is_some_and(|recipe| recipe.shape != ShapeChoice::Auto || recipe.implies_convex())
     };
     let fits_springs = asset.avatar.is_some() && !asset.pieces.iter().any(asks_for_shape);
@@ -32,7 +32,7 @@ pub fn cook(asset: &Imported, files: &dyn Files, order: &Order) -> Result<Cooked
 
     let mut cooked = match fits_springs {
         true => avatar::cook(asset, files, order)?,
-        false => cook_colliders(asset, files, order)?,
+        false => bones::add(cook_colliders(asset, files, order)?, asset, files, order)?,
     };
     if let Some(plain) = plain {
         cooked.warnings.extend(plain.asset.warnings);

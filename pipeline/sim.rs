@@ -84,7 +84,11 @@ pub fn run(
 
     let baker = request.wants_glb.then(|| Baker::new(&asset));
     let is_observed = tracer.is_some() || baker.is_some();
-    let mut recorder = Recorder { asset: &asset, request, baker, tracer, interruption: None };
+    let asks_for_motion = request.clip.is_some() || request.pose.is_some() || request.crowd != 1;
+    let is_avatar = asset.avatar.is_some() && (asks_for_motion || !RigidPlay::is_ragdoll(&asset));
+    let is_f32 = is_avatar || request.precision == Precision::F32;
+    let mut recorder =
+        Recorder { asset: &asset, request, is_f32, baker, tracer, interruption: None };
     let mut observe = |frame: u64, poses: &[NodePose]| {
         progress.advance(1.0);
         recorder.interruption = recorder.add(frame, poses).err();
@@ -95,9 +99,9 @@ pub fn run(
     };
     let observer = is_observed.then_some::<Observer>(&mut observe);
     progress.start("playing", request.frames + 1);
-    let played = match asset.avatar {
-        Some(_) => play_avatar(&asset, project, request, progress, observer),
-        None => play_bodies(&asset, request, progress, observer),
+    let played = match is_avatar {
+        true => play_avatar(&asset, project, request, progress, observer),
+        false => play_bodies(&asset, request, progress, observer),
     };
     progress.finish();
     let played = match recorder.interruption {
@@ -132,6 +136,7 @@ fn check(request: &Request) -> Result<()> {
 struct Recorder<'a, 'tracer> {
     asset: &'a Imported,
     request: &'a Request,
+    is_f32: bool,
     baker: Option<Baker<'a>>,
     tracer: Option<Tracer<'tracer>>,
     /// Why the simulator was told to stop.
@@ -162,8 +167,7 @@ impl Recorder<'_, '_> {
         if let Some(pose) = poses.iter().find(|pose| !is_finite(pose)) {
             return Err(Cause::NonFinitePose { node: pose.node, frame: number }.into());
         }
-        let is_f32 = self.asset.avatar.is_some() || self.request.precision == Precision::F32;
-        if tracer(&Frame { number, poses, nodes, is_f32 })?.is_break() {
+        if tracer(&Frame { number, poses, nodes, is_f32: self.is_f32 })?.is_break() {
             self.tracer = None;
             if self.baker.is_none() {
                 return Err(Interruption::Unwanted);
@@ -200,7 +204,7 @@ fn play_avatar(
 }
 
 /// An impact leaves a residual too, but not for this long. By judgement.
-const UNSETTLED_SECONDS: f64 = 0.25;
+const UNSETTLED_SECONDS: f64 = 0.5;
 
 fn play_bodies(
     asset: &Asset,

@@ -31,7 +31,7 @@ pub enum Error {
 /// Why a dynamic body cannot be simulated.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum BodyFault {
-    #[error("it has no shape; give it a collider, or run `forge cook` on the file")]
+    #[error("it has no shape; give it a collider or a mass, or run `forge cook` on the file")]
     NoShape,
     #[error("an endless plane cannot be dynamic; make it static, or use a box")]
     DynamicPlane,

@@ -10,11 +10,13 @@
 //! | [`crowd`] | The stages of a frame, for one avatar or for many that touch |
 //! | [`AvatarPlay`] | A whole run: poses, then springs |
 //! | [`skin`] | Skinning, and how deep cloth sinks into the body during a run |
+//! | [`character`] | Any skinned mesh: its main bones, and how well hitboxes follow it |
 //!
 //! [`rigid`] uses none of them.
 //!
 //! Internal to `asset-forge`. The public interface is the command line and the files.
 
+pub mod character;
 pub mod crowd;
 mod error;
 pub mod motion;

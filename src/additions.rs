@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use crate::avatar::SpringCollider;
 use crate::physics::Substance;
@@ -58,6 +58,25 @@ pub struct MassProperties {
     pub centre: DVec3,
     /// About the centre, in kg m².
     pub inertia: DMat3,
+}
+
+/// One body of a ragdoll. The first has no joint.
+pub struct Limb {
+    pub bone: usize,
+    /// In kg.
+    pub mass: f64,
+    pub collider: NewCollider,
+    pub joint: Option<LimbJoint>,
+}
+
+/// It holds the two limbs together at the origin of the bone.
+pub struct LimbJoint {
+    /// An index among the limbs.
+    pub parent: usize,
+    /// In world space: the axes on the parent, and those on the limb. They agree in the middle of the range.
+    pub frames: [DQuat; 2],
+    /// In radians, to either side about each axis. Zero locks one.
+    pub reach: DVec3,
 }
 
 /// The new set-up of one 1.0 spring or 0.x bone group.

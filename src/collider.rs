@@ -38,6 +38,10 @@ impl Collider {
         !self.is_trigger && accepted.is_none_or(|systems| !systems.is_empty())
     }
 
+    pub fn is_cooked_hitbox(&self) -> bool {
+        self.provenance.as_ref().is_some_and(|cooked| cooked.hitbox)
+    }
+
     /// Whether it was cooked for all the art of its body together.
     pub fn is_shared(&self) -> bool {
         self.provenance.as_ref().is_some_and(|cooked| cooked.shared)
@@ -160,6 +164,9 @@ pub struct Provenance {
     /// It stands for all the art of its moving body.
     #[serde(skip_serializing_if = "Not::not")]
     pub shared: bool,
+    /// It stands for the part of a skinned mesh that one bone moves.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub hitbox: bool,
     /// The visible node that it stands for, where it is not under that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub owner: Option<usize>,

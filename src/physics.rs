@@ -158,6 +158,8 @@ pub struct Substance {
     pub layers: Vec<String>,
     /// `None` for everything.
     pub collides_with: Option<Vec<String>>,
+    /// Layers that it passes through, where `collides_with` names none.
+    pub passes_through: Vec<String>,
     pub is_trigger: bool,
 }
 
@@ -176,7 +178,7 @@ impl Substance {
         (!self.layers.is_empty() || self.collides_with.is_some()).then(|| Filter {
             collision_systems: self.layers.clone(),
             collide_with_systems: self.collides_with.clone(),
-            not_collide_with_systems: Vec::new(),
+            not_collide_with_systems: self.passes_through.clone(),
         })
     }
 

@@ -191,3 +191,18 @@ fn an_animated_lift_plays_alone_and_carries_a_box() {
     scene.body("Box", "box", json!({}), DVec3::Y, json!({}));
     assert!(path(&play(&scene, ""), "Box")[240].distance(dvec3(1.5, 1.6, 0.0)) < 0.02);
 }
+
+#[test]
+fn a_link_without_a_shape_swings_a_cube_that_carries_a_loose_one() {
+    let mut scene = floor();
+    let link =
+        scene.root(json!({"translation": [0, 5, 0], "extensions": {KHR: {"motion": {"mass": 1}}}}));
+    let cube = scene.body("Cube", "box", json!({}), dvec3(2.0, 5.0, 0.0), json!({"mass": 1}));
+    scene.body("Loose", "box", json!({}), dvec3(2.0, 6.0, 0.0), json!({"mass": 1}));
+    let settings = json!({"limits": [ball()]});
+    join(&mut scene, [(None, DVec3::Y * 5.0), (Some(link), DVec3::ZERO)], settings.clone());
+    join(&mut scene, [(Some(link), DVec3::ZERO), (Some(cube), DVec3::X * -2.0)], settings);
+    let swing = path(&play(&scene, ""), "Cube");
+    assert!(swing.iter().any(|at| at.x < -1.0));
+    swing.iter().for_each(|at| assert_near(at.distance(DVec3::Y * 5.0), 2.0, 1e-3));
+}

@@ -7,6 +7,7 @@ mod avatar_trust;
 mod ball;
 mod baseline;
 mod bodies;
+mod bones;
 mod broken_files;
 mod budgets;
 mod build_scripts;

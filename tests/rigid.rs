@@ -143,7 +143,7 @@ fn a_pile_has_the_same_bits_on_any_thread_count_and_no_warning() {
 
 #[test]
 fn a_pile_that_is_crushed_says_what_to_do() {
-    let run = Sandbox::with(&pile(30.0)).forge("sim model.glb --frames 60").exits(0);
+    let run = Sandbox::with(&pile(30.0)).forge("sim model.glb --frames 120").exits(0);
     run.says("did not converge").says("raise --hz");
 }
 
@@ -158,7 +158,7 @@ fn pencils_and_coins_come_to_lie_on_two_large_triangles() {
         let size = json!({"height": height, "radiusTop": radius, "radiusBottom": radius});
         let step = index as f64;
         let body = scene.body(kind, kind, size, dvec3(step - 30.0, 1.5, 0.3 * step), json!({}));
-        let turn = glam::DQuat::from_scaled_axis(dvec3(0.37 * step, 1.0, 0.11 * step));
+        let turn = glam::DQuat::from_scaled_axis(dvec3(0.5 + 0.37 * step, 1.0, 0.11 * step));
         scene.json["nodes"][body]["rotation"] = json!(turn.to_array());
     }
     for precision in ["f32", "f64"] {

@@ -7,6 +7,7 @@ mod copies;
 mod drop;
 mod engine;
 mod fit;
+mod hitboxes;
 mod hulls;
 mod opening;
 mod springs;
@@ -30,6 +31,7 @@ type Entry = (fn(&Inspection) -> Vec<Finding>, &'static [Check]);
 /// In the order of a report's rows.
 const ALL: &[Entry] = &[
     (fit::check, &[Check::PHANTOM, Check::MISSING, Check::FILLED]),
+    (hitboxes::check, &[]),
     (opening::check, &[Check::OPENING]),
     (track::check, &[Check::FLOOR, Check::WALL, Check::RIM, Check::ROOF, Check::SEAM, Check::ROLL]),
     (walk::check, &[Check::WALK]),

@@ -137,6 +137,7 @@ impl Rules for ModelSettings<'_> {
             mass: settings.mass.map(|it| it.0),
             layers: settings.layer.map(|it| it.0).unwrap_or_default(),
             collides_with: settings.collides_with.map(|it| it.0),
+            passes_through: Vec::new(),
             is_trigger: settings.trigger.unwrap_or(false),
         }
     }

@@ -6,7 +6,7 @@ use forge_asset::clip::Clip;
 use forge_asset::formats::{Assumptions, Format, Standing, mjcf};
 use forge_asset::{Files, Imported, Target};
 use forge_audit::report::fit_section;
-use forge_cook::{Cooked, Order, Rules};
+use forge_cook::{Cooked, Order, Rules, ShapeChoice};
 
 use super::cache::{Cache, Receipt, Report};
 use super::request::Request;
@@ -121,7 +121,10 @@ impl<'a> CookRun<'a> {
         let build = self.request.build.as_str();
         let target = settings.target();
         let assumptions = settings.assumptions();
-        let clips = if report.is_avatar { self.clips_hash.as_str() } else { "" };
+        let is_boned =
+            |(node, it)| settings.recipe(node, it).is_some_and(|it| it.shape == ShapeChoice::Bones);
+        let plays_clips = report.is_avatar || report.names.pairs().any(is_boned);
+        let clips = if plays_clips { self.clips_hash.as_str() } else { "" };
         let terms = |(node, it)| (settings.recipe(node, it), settings.substance(node, it));
         let mut recipes = blake3::Hasher::new();
         for terms in report.names.pairs().map(terms) {

@@ -54,7 +54,11 @@ impl Bone {
 
 impl Rig {
     pub fn new(asset: &Asset) -> Result<Self> {
-        let avatar = asset.avatar.clone().ok_or(Error::NotAnAvatar)?;
+        Ok(Self::of_avatar(asset, asset.avatar.clone().ok_or(Error::NotAnAvatar)?))
+    }
+
+    /// For an asset that does not say which its bones are.
+    pub(crate) fn of_avatar(asset: &Asset, avatar: Avatar) -> Self {
         let bone = |(index, node)| Bone::new(node, asset.label(index));
         let mut sways = vec![false; asset.nodes.len()];
         avatar.joints().for_each(|joint| sways[joint.node] = true);
@@ -63,14 +67,14 @@ impl Rig {
             sways[node] |= asset.nodes[node].parent.is_some_and(|parent| sways[parent]);
         }
         let (swaying, posed) = order.into_iter().partition(|&node| sways[node]);
-        Ok(Self {
+        Self {
             bones: asset.nodes.iter().enumerate().map(bone).collect(),
             hips: avatar.hips(),
             runtime: Runtime::default(),
             avatar,
             posed,
             swaying,
-        })
+        }
     }
 
     /// The node, then its ancestors.

@@ -16,6 +16,9 @@ use crate::error::{BodyFault, Error, Result};
 const LEAST_VOLUME: f64 = 1e-30;
 /// In kg. The square of a mass in this range, and of its inverse, is a normal f32.
 const MASSES: std::ops::Range<f64> = 1e-15..1e15;
+/// In metres. A body with a mass and no shape, as a link between two joints may be, turns like a ball of this
+/// radius. Neither extension says how it should.
+const SHAPELESS_RADIUS: f64 = 0.5;
 
 impl Scene {
     /// The default scene, and the subject of each of its bodies that move by the body's index.
@@ -76,14 +79,17 @@ fn spec(asset: &Asset, body: &Body, colliders: &[&Collider]) -> Result<BodySpec,
     if body.kind == BodyKind::Kinematic {
         return Ok(BodySpec::driven(body.kind, start));
     }
-    if colliders.is_empty() {
+    if colliders.is_empty() && body.mass.is_none() {
         return Err(BodyFault::NoShape);
     }
     if colliders.iter().any(|collider| matches!(collider.shape, Shape::Plane { .. })) {
         return Err(BodyFault::DynamicPlane);
     }
     let to_body = DAffine3::from_rotation_translation(rotation, origin).inverse();
-    let solid: Moments = colliders.iter().map(|c| c.shape.moments(to_body * c.world)).sum();
+    let solid: Moments = match colliders {
+        [] => Moments::of_ball(DVec3::ZERO, SHAPELESS_RADIUS),
+        _ => colliders.iter().map(|c| c.shape.moments(to_body * c.world)).sum(),
+    };
     let has_mass = solid.volume > LEAST_VOLUME || (body.mass.is_some() && body.inertia.is_some());
     if !has_mass {
         return Err(BodyFault::NoVolume);

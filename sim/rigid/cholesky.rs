@@ -34,6 +34,7 @@ impl EnvelopeMatrix {
     }
 
     /// The entries of `row` from `column` to the diagonal.
+    #[inline]
     pub fn row_from(&mut self, row: usize, column: usize) -> &mut [f64] {
         let start = self.row_starts[row] + column - self.first_columns[row];
         &mut self.values[start..self.row_starts[row + 1]]
@@ -95,9 +96,20 @@ impl EnvelopeMatrix {
     }
 }
 
-/// As far as the shorter goes.
+/// As far as the shorter goes. Four sums run side by side, since one would wait on itself.
+#[inline]
 fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    let length = a.len().min(b.len());
+    let (a_fours, a_rest) = a[..length].as_chunks::<4>();
+    let (b_fours, b_rest) = b[..length].as_chunks::<4>();
+    let mut sums = [0.0; 4];
+    for (a, b) in a_fours.iter().zip(b_fours) {
+        for lane in 0..4 {
+            sums[lane] += a[lane] * b[lane];
+        }
+    }
+    let rest: f64 = a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum();
+    (sums[0] + sums[2]) + (sums[1] + sums[3]) + rest
 }
 
 #[cfg(test)]

@@ -1,8 +1,12 @@
-//! Orders the vertices of a connected graph so that its adjacency matrix has a narrow envelope: reverse
+//! Orders the vertices of a graph so that its adjacency matrix has a narrow envelope: reverse
 //! Cuthill–McKee (George and Liu, Computer Solution of Large Sparse Positive Definite Systems, chapter 4).
 //!
 //! Unlike theirs, it does not sort neighbours by degree, and takes one search to find the vertex to start
 //! from. Stacks and chains, for which it is meant, need neither.
+
+use smallvec::SmallVec;
+
+type Neighbours = SmallVec<[usize; 8]>;
 
 pub struct EnvelopeOrdering {
     /// Each vertex's row.
@@ -12,15 +16,21 @@ pub struct EnvelopeOrdering {
 }
 
 impl EnvelopeOrdering {
-    /// `count` is at least one.
     pub fn reverse_cuthill_mckee(count: usize, edges: impl Iterator<Item = [usize; 2]>) -> Self {
-        let mut neighbours = vec![Vec::new(); count];
+        let mut neighbours = vec![Neighbours::new(); count];
         for [a, b] in edges {
             neighbours[a].push(b);
             neighbours[b].push(a);
         }
-        let far_end = breadth_first(&neighbours, 0).pop().unwrap_or_default();
-        let mut order = breadth_first(&neighbours, far_end);
+        let mut is_scouted = vec![false; count];
+        let mut is_ordered = vec![false; count];
+        let mut order = Vec::with_capacity(count);
+        for start in 0..count {
+            if !is_scouted[start] {
+                let far_end = breadth_first(&neighbours, start, &mut is_scouted).pop();
+                order.extend(breadth_first(&neighbours, far_end.unwrap_or(start), &mut is_ordered));
+            }
+        }
         order.reverse();
 
         let mut places = vec![0; count];
@@ -39,9 +49,9 @@ impl EnvelopeOrdering {
     }
 }
 
-fn breadth_first(neighbours: &[Vec<usize>], start: usize) -> Vec<usize> {
+/// The component of `start`.
+fn breadth_first(neighbours: &[Neighbours], start: usize, is_seen: &mut [bool]) -> Vec<usize> {
     let mut order = vec![start];
-    let mut is_seen = vec![false; neighbours.len()];
     is_seen[start] = true;
     let mut next = 0;
     while let Some(&vertex) = order.get(next) {
@@ -66,5 +76,11 @@ mod tests {
         let ordering = EnvelopeOrdering::reverse_cuthill_mckee(5, edges.into_iter());
         assert_eq!(ordering.first_columns, [0, 0, 1, 2, 3]);
         assert_eq!(ordering.cost(), 1 + 4 * 4);
+    }
+
+    #[test]
+    fn every_component_gets_its_rows() {
+        let ordering = EnvelopeOrdering::reverse_cuthill_mckee(5, [[0, 3], [1, 4]].into_iter());
+        assert_eq!(ordering.first_columns, [0, 1, 1, 3, 3]);
     }
 }

@@ -1,7 +1,9 @@
 //! Plays an asset's physics scene.
 
-use forge_asset::physics::BodyKind;
+use forge_asset::geometry::Aabb;
+use forge_asset::physics::{BodyKind, Material};
 use forge_asset::{Asset, Collider, Shape};
+use glam::{DAffine3, DVec3};
 
 use super::scene::Scene;
 use super::settings::{Precision, Settings};
@@ -14,17 +16,34 @@ pub struct RigidPlay<'a> {
     scene: Scene,
     /// The index and the node of each dynamic body or, if there is none, of each kinematic one.
     traced: Vec<(usize, usize)>,
+    has_added_ground: bool,
 }
 
 impl<'a> RigidPlay<'a> {
     pub fn new(asset: &'a Asset) -> Result<Self> {
-        let (scene, moving) = Scene::of(asset)?;
+        let (mut scene, moving) = Scene::of(asset)?;
+        let has_added_ground =
+            Self::is_ragdoll(asset) && asset.colliders.iter().all(Collider::is_cooked_hitbox);
+        if has_added_ground {
+            let bounds = asset.colliders.iter().map(|it| it.shape.bounds().transformed(it.world));
+            let height = bounds.fold(Aabb::EMPTY, Aabb::union).min.y;
+            let placement = DAffine3::from_translation(DVec3::Y * height);
+            let plane = Shape::Plane { double_sided: false };
+            scene.add_collider(Scene::GROUND, &plane, placement, Material::PLAIN, None);
+        }
         if moving.is_empty() {
             return Err(Error::NothingMoves);
         }
         let (dynamic, kinematic): (Vec<_>, _) =
             moving.into_iter().partition(|&(body, _)| scene.bodies[body].kind == BodyKind::Dynamic);
-        Ok(Self { asset, scene, traced: if dynamic.is_empty() { kinematic } else { dynamic } })
+        let traced = if dynamic.is_empty() { kinematic } else { dynamic };
+        Ok(Self { asset, scene, traced, has_added_ground })
+    }
+
+    /// Whether a cook has made dynamic bodies of the asset's bones.
+    pub fn is_ragdoll(asset: &Asset) -> bool {
+        let mut hitboxes = asset.colliders.iter().filter(|collider| collider.is_cooked_hitbox());
+        hitboxes.any(|it| asset.body_of(it.node).is_some_and(|body| body.kind == BodyKind::Dynamic))
     }
 
     pub fn dynamic_bodies(&self) -> usize {
@@ -43,7 +62,10 @@ impl<'a> RigidPlay<'a> {
         let hulls = self.asset.colliders.iter().filter(is_loose_mesh).map(|Collider { label, .. }| {
             format!("{label} is a triangle mesh on a dynamic body, so it collides as its convex hull")
         });
-        hulls.chain(self.asset.unsimulated.clone()).collect()
+        let ground = self
+            .has_added_ground
+            .then(|| "it has nothing to land on, so a floor is put under the ragdoll".into());
+        hulls.chain(ground).chain(self.asset.unsimulated.clone()).collect()
     }
 
     pub fn run(

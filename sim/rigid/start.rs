@@ -3,6 +3,7 @@
 #[path = "."]
 mod single {
     pub use parry3d as parry;
+    pub use wide::f32x8 as Wide;
     #[path = "engine/mod.rs"]
     #[allow(clippy::useless_conversion, clippy::unnecessary_cast)]
     pub mod engine;
@@ -11,6 +12,7 @@ mod single {
 #[path = "."]
 mod double {
     pub use parry3d_f64 as parry;
+    pub use wide::f64x8 as Wide;
     #[path = "engine/mod.rs"]
     #[allow(clippy::duplicate_mod, clippy::useless_conversion, clippy::unnecessary_cast)]
     pub mod engine;

@@ -88,6 +88,7 @@ impl Body {
 
     /// r × d: the angular part of a Jacobian. A body of infinite mass would have to spin wildly to yield to
     /// a push that passes next to its centre, so it does not.
+    #[inline(always)]
     pub fn lever(&self, arm: Vector, direction: Vector) -> Vector {
         let lever = arm.cross(direction);
         let is_pinned = self.inverse_mass == 0.0 && self.is_dynamic();

@@ -37,6 +37,8 @@ pub struct PreparedShape {
     pub convex: Option<Convex>,
     /// In the collider's own axes.
     pub bounds: Aabb,
+    /// In its body's axes, unless it is at their origin.
+    offset: Option<Pose>,
     /// The farthest that the body's turning moves its surface, per radian. A centred ball's is zero.
     pub sweep_radius: Real,
     /// A point well inside a convex shape, and its distance from the surface.
@@ -84,6 +86,7 @@ impl PreparedShape {
         Self {
             convex,
             bounds,
+            offset: Some(pose(part.position, part.rotation)).filter(|it| *it != Pose::IDENTITY),
             sweep_radius,
             centre,
             depth: depth as Real,
@@ -118,8 +121,7 @@ impl PlacedColliders<'_> {
 
     /// In its body's axes.
     pub fn local_pose(&self, collider: usize) -> Pose {
-        let part = &self.parts[collider];
-        pose(part.position, part.rotation)
+        self.shapes[collider].offset.unwrap_or(Pose::IDENTITY)
     }
 
     pub fn world(&self, collider: usize) -> DAffine3 {
@@ -131,9 +133,11 @@ impl PlacedColliders<'_> {
     }
 
     /// The second collider in the axes of the first.
+    #[inline]
     pub fn relative_pose(&self, [first, second]: [usize; 2]) -> Pose {
         let bodies = self.body(first).pose.inv_mul(&self.body(second).pose);
-        self.local_pose(first).inv_mul(&(bodies * self.local_pose(second)))
+        let in_first_body = self.shapes[second].offset.map_or(bodies, |offset| bodies * offset);
+        self.shapes[first].offset.map_or(in_first_body, |offset| offset.inv_mul(&in_first_body))
     }
 
     /// The penetration that is left alone between two colliders: less than usual where a dynamic one is thin.

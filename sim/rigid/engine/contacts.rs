@@ -33,14 +33,11 @@ pub fn update_manifolds(
     placed: &PlacedColliders,
     broad_phase: &BroadPhase,
 ) -> u64 {
-    let neighbourhoods = broad_phase.neighbourhoods(placed);
     let run_task = |(task, colliders): (usize, &[usize])| {
         let mut found = Found { manifolds: Vec::with_capacity(4 * colliders.len()), ghosts: 0 };
-        let mut near = Vec::new();
         for (item, &collider) in (task * COLLIDERS_PER_TASK..).zip(colliders) {
             if let Some(query) = ContactQuery::new(placed, collider, manifolds) {
-                neighbourhoods.find(item, &mut near);
-                query.collide(&near, &mut found);
+                query.collide(broad_phase.near(item), &mut found);
             }
         }
         found
@@ -81,15 +78,15 @@ impl<'a> ContactQuery<'a> {
         Some(Self { placed, collider, shape, previous: &onward[..count] })
     }
 
-    fn collide(&self, near: &[usize], found: &mut Found) {
+    fn collide(&self, near: impl Iterator<Item = usize> + Clone, found: &mut Found) {
         let Self { placed, collider, shape, .. } = *self;
-        if !near.iter().any(|&other| placed.body(other).is_moving()) {
+        if ![collider].into_iter().chain(near.clone()).any(|it| placed.body(it).is_moving()) {
             found.manifolds.extend_from_slice(self.previous);
             return;
         }
         let start = found.manifolds.len();
         let mut candidates = Vec::new();
-        for &other in near.iter().filter(|&&other| placed.scene.may_collide([collider, other])) {
+        for other in near {
             if !placed.body(other).is_dynamic() {
                 self.add_candidates(other, &mut candidates);
             } else if other > collider {
@@ -121,6 +118,13 @@ impl<'a> ContactQuery<'a> {
         }
         let pair = self.pair_with(second, relative);
         let margin = self.margin_to(other);
+        // The line between their centres parts most pairs whose boxes meet, for less than a search costs.
+        let [own_centre, centre] =
+            [self.collider, other].map(|it| vector(self.placed.shapes[it].centre));
+        let between = (relative.transform_point(centre) - own_centre).normalize_or(Vector::Y);
+        if pair.along(between).gap > margin {
+            return None;
+        }
         let proximity = pair.proximity(margin)?;
         let mut points = pair.contact_points(&proximity);
         points.retain(|point| point.gap <= margin);

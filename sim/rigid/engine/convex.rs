@@ -172,11 +172,13 @@ fn cylinder_feature(ends: &[End; 2], toward: Vector) -> Feature {
 }
 
 impl Feature {
-    /// Whether it is a face, and the point's foot on its plane is within it.
-    pub fn lies_under(&self, point: Vector) -> bool {
+    /// Whether it is a face, and the point's foot on its plane is at least `inset` within it.
+    pub fn lies_under(&self, point: Vector, inset: Real) -> bool {
         let mut edges = self.corners.iter().zip(self.corners.iter().cycle().skip(1));
         self.normal.is_some_and(|normal| {
-            edges.all(|(&from, &to)| (to - from).cross(point - from).dot(normal) >= 0.0)
+            edges.all(|(&from, &to)| {
+                (to - from).cross(point - from).dot(normal) >= inset * from.distance(to)
+            })
         })
     }
 
@@ -206,6 +208,12 @@ impl SupportMap for Core {
 /// The first, of those that are as far.
 #[inline]
 fn farthest(points: &[Vector], toward: Vector) -> Vector {
-    let farther = |a: Vector, b: Vector| if b.dot(toward) > a.dot(toward) { b } else { a };
-    points.iter().copied().reduce(farther).unwrap_or_default()
+    let mut best = (Real::NEG_INFINITY, 0);
+    for (index, point) in points.iter().enumerate() {
+        let reach = point.dot(toward);
+        if reach > best.0 {
+            best = (reach, index);
+        }
+    }
+    points.get(best.1).copied().unwrap_or_default()
 }

@@ -97,10 +97,17 @@ impl DirectSolver {
         let pairs = contacts.iter().map(|it| it.bodies).chain(links.iter().map(|it| it.bodies));
         let edges = pairs.filter(|pair| pair[0].max(pair[1]) < dynamic.len());
         let budget = BASE_COST + COST_PER_BODY * dynamic.len() + COST_PER_JOINT * links.len();
-        if edges.clone().count() > budget / COST_PER_CONTACT {
+        let mut edges = Vec::from_iter(edges.map(|[a, b]| [a.min(b), a.max(b)]));
+        if edges.len() > budget / COST_PER_CONTACT {
             return None;
         }
-        let ordering = EnvelopeOrdering::reverse_cuthill_mckee(dynamic.len(), edges);
+        edges.sort_unstable();
+        edges.dedup();
+        // No ordering can do better than to make all rows equally wide, with no gap in any.
+        if (edges.len() + dynamic.len()).pow(2) > budget * dynamic.len() {
+            return None;
+        }
+        let ordering = EnvelopeOrdering::reverse_cuthill_mckee(dynamic.len(), edges.into_iter());
         if ordering.cost() > budget {
             return None;
         }

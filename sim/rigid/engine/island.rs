@@ -16,7 +16,7 @@ use super::manifold::{Contact, Manifold};
 use super::math::{Real, Vector};
 use super::params::StepParams;
 use super::velocity::VelocitySolver;
-use super::{position, projection, tension};
+use super::{bundles, position, projection, tension};
 
 /// In m/s: an island that ends above this residual has not converged. To stop here is enough to hold
 /// a stack of 100 cubes, and a mass ratio of 10,000.
@@ -32,6 +32,15 @@ const FIRST_ITERATIONS: usize = 4;
 const ITERATIONS_AFTER_DIRECT_STEP: usize = 2;
 /// By judgement: it bounds the time spent on an active set that keeps changing.
 const MAX_DIRECT_STEPS: usize = 12;
+/// In an island of this many bodies, repeated direct steps are most of the time. They then end at a residual of
+/// this share of its top speed, which is none at rest, and after this many that did not gain a tenth. Tuned on
+/// dominoes and ragdolls, whose sliding friction never lets the active set settle.
+const FEWEST_HURRIED: usize = 5;
+const MOTION_SHARE: Real = 0.02;
+const MOST_IDLE_STEPS: usize = 3;
+/// From this many contacts on, an island is judged to be tangled or not before it iterates, and a tangled one
+/// iterates in bundles. By judgement; fewer would leave most lanes idle.
+const FEWEST_BUNDLED: usize = 200;
 /// An island that is too tangled for direct steps gets this many manifold visits, within the bounds on
 /// iterations. By judgement: they trade the time of a large pile against its jitter.
 const MANIFOLD_VISITS: usize = 8000;
@@ -125,6 +134,8 @@ impl<'a> Island<'a> {
     }
 
     pub fn advance(&mut self, params: &StepParams) {
+        let is_hurried = self.members.len() >= FEWEST_HURRIED;
+        let leeway = if is_hurried { MOTION_SHARE * self.top_speed() } else { 0.0 };
         for body in &mut self.bodies[..self.members.len()] {
             body.integrate_velocity(params);
         }
@@ -134,7 +145,7 @@ impl<'a> Island<'a> {
         }
         let mut solver = VelocitySolver::new(&self.bodies, &self.contacts, &self.links, params);
         solver.warm_start(&self.contacts, &self.links);
-        self.solve_velocities(&mut solver);
+        self.solve_velocities(&mut solver, leeway);
         solver.store(&mut self.bodies, &mut self.contacts, &mut self.links);
         for body in &mut self.bodies {
             body.integrate_pose(params.dt);
@@ -147,34 +158,42 @@ impl<'a> Island<'a> {
         self.update_sleep(params);
     }
 
-    fn solve_velocities(&mut self, solver: &mut VelocitySolver) {
+    fn top_speed(&self) -> Real {
         let speed = |body: &Body| body.linear.length() + body.angular.length();
-        let top_speed = self.bodies.iter().map(speed).fold(0.0, Real::max);
-        let noise = ROUNDING_EPSILONS * Real::EPSILON * top_speed;
+        self.bodies.iter().map(speed).fold(0.0, Real::max)
+    }
 
+    /// A residual under `leeway` is lost in the motion, so direct steps need not be repeated for it.
+    fn solve_velocities(&mut self, solver: &mut VelocitySolver, leeway: Real) {
+        let noise = ROUNDING_EPSILONS * Real::EPSILON * self.top_speed();
+        let target = TARGET_RESIDUAL + noise;
         // An iteration hardly sees the slow sway of a tall stack, so more bodies must show a smaller
-        // residual to be let off here.
+        // residual to be let off without a direct step.
         let count = self.members.len() as Real;
         let strict_target = TARGET_RESIDUAL / count.powi(2) + noise / count;
-        let first_residual = solver.iterate(FIRST_ITERATIONS, strict_target);
-        if first_residual <= strict_target {
-            return;
-        }
+        let constraints = self.contacts.len() + self.links.len();
+        let iterations =
+            (MANIFOLD_VISITS / constraints.max(1)).clamp(MIN_ITERATIONS, MAX_ITERATIONS);
 
-        let target = TARGET_RESIDUAL + noise;
-        let residual = match DirectSolver::new(
-            &self.bodies[..self.members.len()],
-            &self.contacts,
-            &self.links,
-        ) {
-            Some(direct) => self.take_direct_steps(direct, solver, first_residual, target),
-            None => {
-                let affordable = MANIFOLD_VISITS / (self.contacts.len() + self.links.len());
-                let iterations = affordable.clamp(MIN_ITERATIONS, MAX_ITERATIONS);
-                solver.iterate(iterations - FIRST_ITERATIONS, target)
+        let plan =
+            || DirectSolver::new(&self.bodies[..self.members.len()], &self.contacts, &self.links);
+        let planned = (self.contacts.len() >= FEWEST_BUNDLED).then(plan);
+        let residual = if let Some(None) = planned {
+            bundles::iterate(solver, iterations, target)
+        } else {
+            let first_residual = solver.iterate(FIRST_ITERATIONS, strict_target);
+            if first_residual <= strict_target {
+                return;
+            }
+            match planned.unwrap_or_else(plan) {
+                Some(direct) => {
+                    self.take_direct_steps(direct, solver, first_residual, target.max(leeway))
+                }
+                None => solver.iterate(iterations - FIRST_ITERATIONS, target),
             }
         };
-        self.residual = if residual > CONVERGED_RESIDUAL + noise { residual } else { 0.0 };
+        self.residual =
+            if residual > leeway.max(CONVERGED_RESIDUAL + noise) { residual } else { 0.0 };
     }
 
     /// A direct step on a wrong active set can make things worse, so the best state is kept. Returns its
@@ -187,15 +206,18 @@ impl<'a> Island<'a> {
         target: Real,
     ) -> Real {
         let mut best = solver.clone();
+        let mut idle_steps = 0;
         for _ in 0..MAX_DIRECT_STEPS {
             direct.step(solver);
             self.direct_steps += 1;
             let residual = solver.iterate(ITERATIONS_AFTER_DIRECT_STEP, target);
+            idle_steps = if residual < 0.9 * best_residual { 0 } else { idle_steps + 1 };
             if residual < best_residual.max(target) {
                 best_residual = residual;
                 best.clone_from(solver);
             }
-            if residual <= target {
+            let is_stuck = idle_steps == MOST_IDLE_STEPS && self.members.len() >= FEWEST_HURRIED;
+            if residual <= target || is_stuck {
                 break;
             }
         }
@@ -234,5 +256,16 @@ impl<'a> Island<'a> {
             bodies[index] = body;
             bodies[index].inverse_inertia = inverse_inertia;
         }
+    }
+}
+
+#[cfg(test)]
+impl Island<'_> {
+    /// As this tick's would start.
+    pub fn solver(&mut self, params: &StepParams) -> VelocitySolver {
+        self.members_mut().for_each(|(_, body)| body.integrate_velocity(params));
+        let mut solver = VelocitySolver::new(&self.bodies, &self.contacts, &self.links, params);
+        solver.warm_start(&self.contacts, &self.links);
+        solver
     }
 }

@@ -69,12 +69,14 @@ pub struct Contact<'a> {
 
 impl ManifoldPoint {
     /// From each centre of mass, in world space.
+    #[inline(always)]
     pub fn arms(&self, [first, second]: [&Body; 2]) -> [Vector; 2] {
         [first.pose.rotation * self.anchors[0], second.pose.rotation * self.anchors[1]]
     }
 }
 
 /// Differences come first, so that it keeps its digits far from the origin.
+#[inline(always)]
 pub fn separation([first, second]: [&Body; 2], arms: [Vector; 2], normal: Vector) -> Real {
     ((second.pose.translation - first.pose.translation) + (arms[1] - arms[0])).dot(normal)
 }

@@ -3,11 +3,12 @@
 //! `tick.rs` has the order of a step. Collision detection goes from `broad_phase.rs` through
 //! `narrow_phase.rs`, `clip.rs` and `ghosts.rs` to `contacts.rs`. Each island is then solved by
 //! `velocity.rs`, `direct.rs` and `position.rs`, and `backstop.rs` keeps its bodies out of the scenery.
-//! Joints enter through `joints.rs`, `tension.rs` and `projection.rs`.
+//! A large pile takes the same iterations eight contacts at a time, in `bundles.rs`. Joints enter through `joints.rs`, `tension.rs` and `projection.rs`.
 
 mod backstop;
 mod body;
 mod broad_phase;
+mod bundles;
 mod clip;
 mod colliders;
 mod contacts;
@@ -29,5 +30,6 @@ mod tests;
 mod tick;
 mod triangles;
 mod velocity;
+mod wide;
 
 pub use tick::Engine;

@@ -127,8 +127,11 @@ impl<'a> ShapePair<'a> {
             .max_by(|a, b| a.gap.total_cmp(&b.gap))?;
         let lowest = self.first.core.local_support_point(best.normal);
         let [_, face] = self.features(best.normal);
-        let witness = lowest + best.normal * (best.gap + self.rounding());
-        face.lies_under(lowest).then_some(Proximity { witness: Some(witness), ..best })
+        let core_gap = best.gap + self.rounding();
+        let witness = lowest + best.normal * core_gap;
+        // A point that is sunk deeper than it is far from an edge has a shorter way out past that edge.
+        face.lies_under(lowest, (-core_gap).max(0.0))
+            .then_some(Proximity { witness: Some(witness), ..best })
     }
 
     fn by_gjk(&self, margin: Real) -> Option<Proximity> {
@@ -188,7 +191,7 @@ impl<'a> ShapePair<'a> {
         }
         let face = self.second.core.feature((centre - corner).normalize_or(-found.normal));
         match face.normal {
-            Some(outward) if found.normal.dot(outward) > 0.0 && face.lies_under(centre) => {
+            Some(outward) if found.normal.dot(outward) > 0.0 && face.lies_under(centre, 0.0) => {
                 self.along(-outward)
             }
             _ => found,

@@ -52,7 +52,7 @@ pub fn solve(bodies: &mut [Body], contacts: &[Contact], params: &StepParams) -> 
 }
 
 /// False if the point is within the slop.
-#[inline]
+#[inline(always)]
 fn solve_point(
     bodies: &mut [Body],
     indices: [usize; 2],
@@ -60,7 +60,7 @@ fn solve_point(
     normal: Vector,
     [slop, max_correction]: [Real; 2],
 ) -> bool {
-    let pair = indices.map(|body| &bodies[body]);
+    let pair = [&bodies[indices[0]], &bodies[indices[1]]];
     let arms = point.arms(pair);
     let error = (separation(pair, arms, normal) + slop).max(-max_correction);
     if error >= 0.0 {

@@ -11,11 +11,11 @@ use super::body::Body;
 use super::math::{Matrix, Real, Vector};
 
 /// What the velocity solver keeps of a body.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Velocity {
     pub linear: Vector,
     pub angular: Vector,
-    inverse_mass: Real,
+    pub inverse_mass: Real,
 }
 
 impl Velocity {
@@ -35,7 +35,7 @@ pub struct Row {
     /// a, for each body.
     pub angular_jacobians: [Vector; 2],
     /// I⁻¹ a, for each body: the angular velocity that a unit impulse gives it.
-    angular_responses: [Vector; 2],
+    pub angular_responses: [Vector; 2],
     /// K.
     pub inverse_effective_mass: Real,
     /// 1 / K, or zero if nothing can move along the row.
@@ -48,6 +48,7 @@ pub struct Row {
 
 impl Row {
     /// `inverse_mass` is the sum of both bodies', or zero if `direction` is.
+    #[inline(always)]
     pub fn new(
         direction: Vector,
         angular_jacobians: [Vector; 2],

@@ -28,6 +28,8 @@ use crate::rigid::world::{SolverStats, State, World};
 const ISLANDS_PER_TASK: usize = 8;
 /// In slops a second. By judgement: 1 cm/s, at which a body visibly sinks or creeps.
 const VISIBLE_RESIDUAL_SLOPS: Real = 2.0;
+/// A residual that has fallen to this share is on its way out. A pile of 1,000 boxes takes a quarter second for that.
+const PROGRESS_SHARE: Real = 0.7;
 
 pub struct Engine<'a> {
     params: StepParams,
@@ -39,6 +41,8 @@ pub struct Engine<'a> {
     joints: Vec<JointState<'a>>,
     ticks: u64,
     stats: SolverStats,
+    /// The greatest since `unsettled_seconds` was zero.
+    peak_residual: Real,
 }
 
 impl<'a> Engine<'a> {
@@ -53,6 +57,7 @@ impl<'a> Engine<'a> {
             joints: scene.joints.iter().map(JointState::new).collect(),
             ticks: 0,
             stats: SolverStats::default(),
+            peak_residual: 0.0,
         }
     }
 
@@ -73,6 +78,7 @@ impl<'a> Engine<'a> {
 
     fn detect_collisions(&mut self) {
         let placed = self.colliders.placed_on(&self.bodies, &self.params);
+        self.broad_phase.update(&placed);
         self.stats.ghosts += update_manifolds(&mut self.manifolds, &placed, &self.broad_phase);
         self.stats.contact_points = self.manifolds.iter().map(|it| it.points.len()).sum();
     }
@@ -94,8 +100,13 @@ impl<'a> Engine<'a> {
         stats.unconverged_ticks += u64::from(residual > 0.0);
         stats.residual = residual.into();
         let is_visible = residual > VISIBLE_RESIDUAL_SLOPS * params.slop;
-        stats.unsettled_seconds =
-            if is_visible { stats.unsettled_seconds + f64::from(params.dt) } else { 0.0 };
+        if is_visible && residual > PROGRESS_SHARE * self.peak_residual {
+            stats.unsettled_seconds += f64::from(params.dt);
+            self.peak_residual = self.peak_residual.max(residual);
+        } else {
+            stats.unsettled_seconds = 0.0;
+            self.peak_residual = residual;
+        }
         for island in islands {
             stats.direct_steps += island.direct_steps;
             stats.position_corrections += island.position_corrections;
@@ -130,5 +141,31 @@ impl World for Engine<'_> {
 
     fn stats(&self) -> SolverStats {
         self.stats
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use forge_asset::{Imported, NoFiles};
+
+    use super::super::bundles;
+    use super::*;
+
+    #[test]
+    fn bundles_give_the_velocities_of_the_scalar_iterations() {
+        let asset = Imported::from_gltf(&forge_fixtures::physics::pile_of_boxes(1).glb(), &NoFiles);
+        let (scene, _) = Scene::of(&asset.unwrap()).unwrap();
+        let mut engine = Engine::new(&scene, Settings::default());
+        (0..30).for_each(|_| engine.step().unwrap());
+        engine.detect_collisions();
+        let mut islands = Island::awake(&engine.bodies, &mut engine.manifolds, &mut engine.joints);
+        let mut scalar = islands[0].solver(&engine.params);
+        let mut bundled = scalar.clone();
+        assert!(scalar.constraints.len() > 100);
+        let residual = scalar.iterate(8, 0.0);
+        assert!(residual > 0.0 && residual == bundles::iterate(&mut bundled, 8, 0.0));
+        for (a, b) in scalar.velocities.iter().zip(&bundled.velocities) {
+            assert_eq!((a.linear, a.angular), (b.linear, b.angular));
+        }
     }
 }

@@ -53,14 +53,15 @@ pub struct ContactConstraint {
     pub bodies: [usize; 2],
     pub tangents: [Row; 2],
     pub twist: Row,
-    normals: [Row; MAX_POINTS],
+    /// Those past `point_count` are zero, and do nothing.
+    pub normals: [Row; MAX_POINTS],
     point_count: usize,
     /// ρ, for each point.
-    twist_radii: [Real; MAX_POINTS],
+    pub twist_radii: [Real; MAX_POINTS],
     /// For each point, the speed at which it is to rebound if it lands in this tick.
     rebounds: [Real; MAX_POINTS],
     /// μ.
-    friction: Real,
+    pub friction: Real,
 }
 
 /// Names one of a [`ContactConstraint`]'s rows.
@@ -81,10 +82,14 @@ impl VelocitySolver {
     pub fn new(bodies: &[Body], contacts: &[Contact], links: &[Link], params: &StepParams) -> Self {
         let inverse_inertias: Vec<Matrix> =
             bodies.iter().map(Body::world_inverse_inertia).collect();
-        let prepare = |contact| ContactConstraint::new(contact, bodies, &inverse_inertias, params);
+        // They are large, so each is filled in where it lies.
+        let mut constraints = vec![ContactConstraint::default(); contacts.len()];
+        for (constraint, contact) in constraints.iter_mut().zip(contacts) {
+            constraint.prepare(contact, bodies, &inverse_inertias, params);
+        }
         Self {
             velocities: bodies.iter().map(Velocity::of).collect(),
-            constraints: contacts.iter().map(prepare).collect(),
+            constraints,
             joint_rows: links
                 .iter()
                 .flat_map(|it| it.velocity_rows(bodies, &inverse_inertias, params.dt))
@@ -168,16 +173,17 @@ impl VelocitySolver {
 }
 
 impl ContactConstraint {
-    fn new(
+    fn prepare(
+        &mut self,
         contact: &Contact,
         bodies: &[Body],
         inverse_inertias: &[Matrix],
         params: &StepParams,
-    ) -> Self {
+    ) {
         let manifold = &*contact.manifold;
         let pair = BodyPair::new(contact.bodies, bodies, inverse_inertias, params);
-        let point_count = manifold.points.len();
-        let mut constraint = Self { bodies: contact.bodies, point_count, ..Self::default() };
+        self.bodies = contact.bodies;
+        self.point_count = manifold.points.len();
 
         let mut first_arms = [Vector::ZERO; MAX_POINTS];
         let mut centre = FrictionCentre::default();
@@ -191,24 +197,22 @@ impl ContactConstraint {
             if point.rebound > 0.0 {
                 row.target_velocity = point.rebound;
             } else if manifold.restitution > 0.0 {
-                constraint.rebounds[index] =
-                    pair.rebound(&row, gap, manifold.restitution, params.dt);
+                self.rebounds[index] = pair.rebound(&row, gap, manifold.restitution, params.dt);
             }
-            constraint.normals[index] = row;
+            self.normals[index] = row;
             first_arms[index] = arms[0];
             centre.add(arms, gap, params.slop);
         }
 
         let centre_arms = centre.arms();
-        constraint.twist_radii = first_arms.map(|arm| arm.distance(centre_arms[0]));
-        constraint.twist = Row::new(Vector::ZERO, [manifold.normal; 2], 0.0, pair.inverse_inertias);
-        constraint.tangents = pair.tangent_rows(manifold.normal, centre_arms);
-        constraint.friction = if pair.is_sliding(&constraint.tangents, params) {
+        self.twist_radii = first_arms.map(|arm| arm.distance(centre_arms[0]));
+        self.twist = Row::new(Vector::ZERO, [manifold.normal; 2], 0.0, pair.inverse_inertias);
+        self.tangents = pair.tangent_rows(manifold.normal, centre_arms);
+        self.friction = if pair.is_sliding(&self.tangents, params) {
             manifold.friction.sliding
         } else {
             manifold.friction.sticking
         };
-        constraint
     }
 
     pub fn normals(&self) -> &[Row] {
@@ -281,20 +285,22 @@ impl<'a> BodyPair<'a> {
         inverse_inertias: &'a [Matrix],
         params: &StepParams,
     ) -> Self {
-        let bodies = indices.map(|body| &bodies[body]);
+        let [first, second] = indices;
+        let bodies = [&bodies[first], &bodies[second]];
         Self {
             bodies,
-            inverse_inertias: indices.map(|body| &inverse_inertias[body]),
-            velocities: bodies.map(Velocity::of),
+            inverse_inertias: [&inverse_inertias[first], &inverse_inertias[second]],
+            velocities: [Velocity::of(bodies[0]), Velocity::of(bodies[1])],
             acceleration: bodies[1].acceleration(params) - bodies[0].acceleration(params),
         }
     }
 
+    #[inline(always)]
     fn row(&self, direction: Vector, arms: [Vector; 2]) -> Row {
         let inverse_mass = self.bodies[0].inverse_mass + self.bodies[1].inverse_mass;
         Row::new(
             direction,
-            [0, 1].map(|side| self.bodies[side].lever(arms[side], direction)),
+            [self.bodies[0].lever(arms[0], direction), self.bodies[1].lever(arms[1], direction)],
             inverse_mass,
             self.inverse_inertias,
         )
@@ -304,7 +310,7 @@ impl<'a> BodyPair<'a> {
     /// Gershgorin's bound on the larger eigenvalue of their 2 × 2 K, so no step overshoots.
     fn tangent_rows(&self, normal: Vector, arms: [Vector; 2]) -> [Row; 2] {
         let (u, v) = normal.any_orthonormal_pair();
-        let mut rows = [u, v].map(|tangent| self.row(tangent, arms));
+        let mut rows = [self.row(u, arms), self.row(v, arms)];
         let diagonal = rows[0].inverse_effective_mass.max(rows[1].inverse_effective_mass);
         let bound = diagonal + rows[0].coupling(&rows[1]).abs();
         let effective_mass = if bound > 0.0 { bound.recip() } else { 0.0 };

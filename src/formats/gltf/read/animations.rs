@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::nodes;
 use super::sampler::{Sampler, track};
-use crate::animation::NodeAnimation;
+use crate::Imported;
+use crate::animation::{self, NodeAnimation};
 use crate::clip::Clip;
 use crate::error::{Locate, Result};
 use crate::formats::gltf::document::{Document, entries};
@@ -28,16 +29,29 @@ pub fn clips(document: &Document, bones: &BoneNames) -> Result<Vec<Clip>> {
     entries(&document.json["animations"]).iter().enumerate().map(clip).collect()
 }
 
+impl Imported {
+    /// They are read on demand, so that a fault in one keeps no other work from being done.
+    pub fn own_animations(&self) -> Result<Vec<animation::Animation>> {
+        all(&self.document, self.nodes.len())
+    }
+}
+
+fn all(document: &Document, nodes: usize) -> Result<Vec<animation::Animation>> {
+    let read = |(index, written): (usize, &serde_json::Value)| {
+        let (tracks, span) = tracks(document, index, nodes)?;
+        let name = written["name"].as_str().filter(|name| !name.is_empty());
+        let moved = tracks.into_iter().enumerate().filter(|(_, tracks)| !tracks.is_empty());
+        let nodes = moved.map(|(node, tracks)| (node, NodeAnimation { end: span[1], ..tracks }));
+        let name = name.map_or(index.to_string(), String::from);
+        Ok(animation::Animation { name, span, nodes: nodes.collect() })
+    };
+    entries(&document.json["animations"]).iter().enumerate().map(read).collect()
+}
+
 /// For each node that any animation moves, the first that does.
 pub fn by_node(document: &Document, nodes: usize) -> Result<BTreeMap<usize, NodeAnimation>> {
-    let mut found = BTreeMap::new();
-    for animation in 0..document.count("animations") {
-        let (tracks, [_, end]) = tracks(document, animation, nodes)?;
-        for (node, tracks) in tracks.into_iter().enumerate().filter(|(_, it)| !it.is_empty()) {
-            found.entry(node).or_insert(NodeAnimation { end, ..tracks });
-        }
-    }
-    Ok(found)
+    let last_first = all(document, nodes)?.into_iter().rev();
+    Ok(last_first.flat_map(|animation| animation.nodes).collect())
 }
 
 /// For each node, with the times of the first and the last key.

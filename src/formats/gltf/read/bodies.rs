@@ -158,7 +158,9 @@ pub fn unsimulated(document: &Document, asset: &Asset) -> Vec<String> {
         Some(format!("{kind} are not simulated; the first is on {}", asset.label(first)))
     };
     let is_kinematic = |node| asset.body_of(node).is_some_and(|it| it.kind == BodyKind::Kinematic);
-    let mut colliding = asset.colliders.iter().map(|collider| collider.node);
+    // A ragdoll's animations are for when it is not one.
+    let others = asset.colliders.iter().filter(|collider| !collider.is_cooked_hitbox());
+    let mut colliding = others.map(|collider| collider.node);
     let unmoved =
         colliding.find(|&node| asset.animated_above(node).is_some() && !is_kinematic(node));
     let animations = unmoved.map(|node| {

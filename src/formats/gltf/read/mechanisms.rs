@@ -76,7 +76,11 @@ fn joint(
 }
 
 fn settings(document: &Document, pointer: &str) -> Result<JointSettings> {
-    let settings: JointSettings = document.parse(pointer)?;
+    let mut settings: JointSettings = document.parse(pointer)?;
+    if pointer.contains("OMI_physics_joint") {
+        // There a negative stiffness stands for an infinite one.
+        settings.limits.iter_mut().for_each(|it| it.stiffness = it.stiffness.filter(|&k| k >= 0.0));
+    }
     let JointSettings { limits, drives } = &settings;
     let limited = limits.iter().flat_map(|it| it.linear_axes.iter().chain(&it.angular_axes));
     let mut axes = limited.chain(drives.iter().map(|drive| &drive.axis));

@@ -90,7 +90,7 @@ impl Output {
         );
     }
 
-    fn add_floats(&mut self, values: &[f32], kind: &str, count: usize) -> usize {
+    pub(super) fn add_floats(&mut self, values: &[f32], kind: &str, count: usize) -> usize {
         let bytes: Vec<u8> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
         let view: Value = self.store(&bytes);
         let view = self.push(&["bufferViews"], view);

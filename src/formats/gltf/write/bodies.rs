@@ -33,14 +33,7 @@ impl Output {
     /// `asset` must be what this output was made of, and hold no cooked colliders.
     pub fn add_bodies(&mut self, asset: &Imported, bodies: &[NewBody], target: Target) {
         let renamed = rename::for_engines(self, asset, bodies, target);
-        let mut writer = Writer {
-            asset,
-            shapes: ShapeWriter::new(self),
-            substances: SubstanceWriter::default(),
-            hierarchy: Hierarchy::new(asset),
-            names: named::Names::new(self, asset),
-            output: self,
-        };
+        let mut writer = Writer::new(self, asset);
         for body in bodies {
             // A name cannot say what a collider is made of.
             let is_plain = body.colliders.iter().all(|it| it.substance.keys().next().is_none());
@@ -61,6 +54,12 @@ impl Output {
                 .push("names cannot say that a body moves; make it movable in Unreal".into());
         }
     }
+
+    /// Bodies that follow bones. `asset` must be what this output was made of.
+    pub fn add_hitboxes(&mut self, asset: &Imported, bodies: &[NewBody]) {
+        let mut writer = Writer::new(self, asset);
+        bodies.iter().for_each(|body| writer.add_declared(body));
+    }
 }
 
 struct Writer<'a> {
@@ -72,7 +71,18 @@ struct Writer<'a> {
     names: named::Names,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    fn new(output: &'a mut Output, asset: &'a Imported) -> Self {
+        Self {
+            asset,
+            shapes: ShapeWriter::new(output),
+            substances: SubstanceWriter::default(),
+            hierarchy: Hierarchy::new(asset),
+            names: named::Names::new(output, asset),
+            output,
+        }
+    }
+
     fn add_declared(&mut self, body: &NewBody) {
         let (mount, scaling) = match &body.motion {
             Motion::Static(anchor) => (self.add_static(body, *anchor), Scaling::Shared),
@@ -111,7 +121,8 @@ impl Writer<'_> {
 
     /// What the names of a collider's nodes start with: its art's, and for a part of that its material's.
     fn stem(&self, body: &NewBody, collider: &NewCollider) -> String {
-        let namesake = collider.art.or(collider.provenance.shared.then(|| body.art[0]));
+        let is_of_body = collider.provenance.shared || collider.provenance.hitbox;
+        let namesake = collider.art.or(is_of_body.then(|| body.art[0]));
         let art = namesake.map_or("merged".into(), |art| self.asset.label(art));
         match collider.provenance.materials.last().filter(|label| !label.is_empty()) {
             // After a dollar sign, Godot would take part of it for a hint.

@@ -88,8 +88,7 @@ impl<'a> Hierarchy<'a> {
         let local = Transform::nearest(above.world.inverse() * frame.affine());
         let body = above.add(output, node, Transform { scale: DVec3::ONE, ..local });
         for &part in parts {
-            self.move_under(output, part, body, &spacer("mount"));
-            self.moved.insert(part, None);
+            self.adopt(output, part, body, &spacer("mount"));
         }
         // The body takes the first part's place among its siblings, where it has the same parent.
         let old_holder =
@@ -101,7 +100,13 @@ impl<'a> Hierarchy<'a> {
         body
     }
 
-    fn origin_of(&self, part: usize) -> Value {
+    /// Moves a source node under a new one, which must hold the record of [`Self::origin_of`] it.
+    pub fn adopt(&mut self, output: &mut Output, part: usize, holder: Mount, spacer: &Value) {
+        self.move_under(output, part, holder, spacer);
+        self.moved.insert(part, None);
+    }
+
+    pub fn origin_of(&self, part: usize) -> Value {
         let written = &self.asset.document.json["nodes"][part];
         let mut origin = json!({"node": part, "parent": self.asset.nodes[part].parent});
         for key in TRANSFORM_KEYS.into_iter().filter(|key| written.get(key).is_some()) {

@@ -8,6 +8,7 @@ mod json;
 mod named;
 mod output;
 mod plain;
+mod ragdoll;
 mod rename;
 mod sealed;
 mod shapes;

@@ -14,7 +14,8 @@ use crate::{Files, Imported, Transform};
 
 const SHAPE_LISTS: [&str; 2] =
     ["/extensions/OMI_physics_shape/shapes", "/extensions/KHR_implicit_shapes/shapes"];
-const SUBSTANCE_LISTS: [&str; 4] = [
+const SUBSTANCE_LISTS: [&str; 5] = [
+    "/extensions/KHR_physics_rigid_bodies/physicsJoints",
     "/extensions/KHR_physics_rigid_bodies/physicsMaterials",
     "/extensions/KHR_physics_rigid_bodies/collisionFilters",
     "/extensions/OMI_physics_body/physicsMaterials",
@@ -31,6 +32,7 @@ impl Imported {
         }
         let mut output = Output::of(self, files)?;
         rename::undo(&mut output);
+        output.restore_skeleton_roots();
         output.dissolve_cooked_nodes(self);
         output.remove_cooked_extensions();
         output.remove_cooked_entries();
@@ -61,6 +63,18 @@ impl Output {
                 && list.iter().filter_map(start).all(|other| other < cut)
             {
                 self.binary.truncate(cut as usize);
+            }
+        }
+    }
+
+    /// A ragdoll's group stood in as the root of its skins.
+    fn restore_skeleton_roots(&mut self) {
+        let nodes = entries(&self.json["nodes"]).iter();
+        let records = nodes.flat_map(|node| entries(&node["extras"][MARK]["skins"]));
+        for record in Vec::from_iter(records.cloned()) {
+            let pointer = format!("/skins/{}/skeleton", record["skin"]);
+            if let Some(root) = self.json.pointer_mut(&pointer) {
+                *root = record["skeleton"].clone();
             }
         }
     }
@@ -152,6 +166,9 @@ impl Output {
         for animation in objects_at(&mut self.json, "/animations") {
             if let Some(Value::Array(channels)) = animation.get_mut("channels") {
                 channels.retain(|channel| !is_marked(channel));
+            }
+            if let Some(Value::Array(samplers)) = animation.get_mut("samplers") {
+                while samplers.pop_if(|sampler| is_marked(sampler)).is_some() {}
             }
         }
     }

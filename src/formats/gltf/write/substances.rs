@@ -53,6 +53,9 @@ fn filter_entry(filter: Filter) -> Value {
     }
     if let Some(systems) = filter.collide_with_systems {
         entry["collideWithSystems"] = systems.into();
+    } else if !filter.not_collide_with_systems.is_empty() {
+        // The extensions allow one list or the other.
+        entry["notCollideWithSystems"] = filter.not_collide_with_systems.into();
     }
     entry
 }

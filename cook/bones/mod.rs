@@ -1,0 +1,177 @@
+//! `--shape bones`: one convex shape for each main bone of a skinned character, and a ragdoll of those.
+//!
+//! `segments.rs` chooses the bones, `shape.rs` fits each one's skin, and `ragdoll.rs` and `range.rs` add masses
+//! and joints.
+
+mod ragdoll;
+mod range;
+mod segments;
+mod shape;
+
+use std::sync::Arc;
+
+use forge_asset::additions::{Motion, NewBody, NewCollider};
+use forge_asset::animation::Animation;
+use forge_asset::formats::gltf::Output;
+use forge_asset::physics::BodyKind;
+use forge_asset::{Files, Imported, Length, Piece, Provenance, Target, Transform, readable};
+use forge_sim::character::{Character, Deviation, Hitbox, Repertoire};
+
+use crate::cooked::{Cooked, Product};
+use crate::error::{Error, Result};
+use crate::order::Order;
+use crate::proof::{LEAST_ERROR_SHARE, rounded_up};
+use crate::recipe::{Recipe, ShapeChoice};
+use segments::Segment;
+
+const DEFAULT_SHAPES: usize = 24;
+/// Of the character's diagonal: without a tolerance, a capsule or a box may be this far from the hull of its
+/// skin. By judgement: 3 cm on a human, at which limbs are capsules.
+const PRIMITIVE_SHARE: f64 = 0.014;
+/// The recorded error has this much room, since the written shapes are rounded.
+const RECORDED_MARGIN: f64 = 1.02;
+
+/// Adds hitboxes or ragdolls to what has been cooked of the rest of `source`.
+pub fn add(
+    mut cooked: Cooked,
+    source: &Imported,
+    files: &dyn Files,
+    order: &Order,
+) -> Result<Cooked> {
+    let is_asked = |asset: &Imported, piece: &Piece| {
+        order.asked(asset, piece).is_some_and(|recipe| recipe.shape == ShapeChoice::Bones)
+    };
+    if !source.first_instances().any(|piece| is_asked(source, piece)) {
+        return Ok(cooked);
+    }
+    if matches!(order.target, Target::Unreal | Target::Mujoco) {
+        return Err(Error::TargetTakesNoBones(order.target));
+    }
+    let asset = &Imported::from_gltf(&cooked.bytes, files)?;
+    let divided = order.divide(asset);
+    let art = divided.as_ref().unwrap_or(asset);
+    let characters = Character::all(art, art.first_instances().filter(|it| is_asked(asset, it)));
+    if characters.is_empty() {
+        cooked.warnings.push(
+            "it has no skinned mesh to give bones to, so it is cooked as static scenery".into(),
+        );
+        return Ok(cooked);
+    }
+
+    let animations = asset.own_animations()?;
+    let mut bodies = Vec::new();
+    let mut ragdolls = Vec::new();
+    for character in &characters {
+        if asset.colliders.iter().any(|collider| character.bone_of(collider).is_some()) {
+            cooked.notes.push(format!("{} keeps its authored hitboxes", character.label()));
+            continue;
+        }
+        let Some(recipe) = order.asked(art, character.pieces[0]) else { continue };
+        let fitter = Fitter { character, recipe, order, animations: &animations };
+        let (segments, colliders) = fitter.fit(&mut cooked);
+        if colliders.is_empty() {
+            cooked.shortfalls.push(format!("{}: no bone moves any of its skin", character.label()));
+        } else if recipe.body == BodyKind::Dynamic && order.target == Target::Gltf {
+            let limbs = ragdoll::limbs(character, &segments, colliders, &animations);
+            cooked.notes.push(ragdoll::describe(character, &limbs));
+            ragdolls.push(limbs);
+        } else {
+            if recipe.body == BodyKind::Dynamic {
+                cooked.warnings.push("Godot reads no joints from a file, so it gets hitboxes; make the ragdoll with Create Physical Skeleton".into());
+            }
+            bodies.extend(segments.iter().zip(colliders).map(|(segment, collider)| NewBody {
+                motion: Motion::Animated(segment.bone),
+                scene: asset.scene_of(character.pieces[0]),
+                art: vec![segment.bone],
+                colliders: vec![collider],
+            }));
+        }
+    }
+    let mut output = Output::of(asset, files)?;
+    output.add_hitboxes(asset, &bodies);
+    output.add_ragdolls(asset, &ragdolls)?;
+    cooked.bytes = output.finish()?;
+    Ok(cooked)
+}
+
+struct Fitter<'a> {
+    character: &'a Character<'a>,
+    recipe: Recipe,
+    order: &'a Order<'a>,
+    animations: &'a [Animation],
+}
+
+impl Fitter<'_> {
+    /// One collider for each segment. Says in `cooked` what error they reach.
+    fn fit(&self, cooked: &mut Cooked) -> (Vec<Segment>, Vec<NewCollider>) {
+        let Self { character, recipe, order, .. } = *self;
+        let diagonal = character.diagonal();
+        let tolerance = recipe.tolerance.0.map(|length| length.metres(diagonal));
+        let terms = shape::Terms {
+            latitude: tolerance.map_or(PRIMITIVE_SHARE * diagonal, |it| it / 2.0),
+            hull_vertices: recipe.hull_vertices,
+            encloses: recipe.encloses,
+        };
+        let segments =
+            segments::choose(character, recipe.hulls.map_or(DEFAULT_SHAPES, usize::from));
+        let shapes = Vec::from_iter(
+            segments.iter().map(|it| shape::fit(&it.region.points, it.direction, terms)),
+        );
+        let hitbox = |(segment, (shape, place)): (&Segment, &(_, Transform))| {
+            Hitbox::new(character, segment.bone, shape, place.affine())
+        };
+        let hitboxes = Vec::from_iter(segments.iter().zip(&shapes).map(hitbox));
+        let error = self.report_error(&hitboxes, cooked);
+        if let Some(tolerance) = tolerance.filter(|&tolerance| error > tolerance) {
+            cooked.shortfalls.push(format!(
+                "{}: its hitboxes are off by {}, not {}; raise the tolerance or --hulls",
+                character.label(),
+                readable(error),
+                readable(tolerance)
+            ));
+        }
+
+        let reached = rounded_up((RECORDED_MARGIN * error).max(LEAST_ERROR_SHARE * diagonal));
+        let tolerance = recipe.tolerance.0.or(Some(Length::Metres(reached)));
+        let provenance = Arc::new(Provenance { tolerance, hitbox: true, ..Provenance::default() });
+        let substance = Arc::new(order.substance(character.asset, character.pieces[0]));
+        let collider = |(shape, place): &(forge_asset::Shape, Transform)| NewCollider {
+            art: None,
+            instance: None,
+            world: place.affine(),
+            shape: shape.clone(),
+            provenance: provenance.clone(),
+            substance: substance.clone(),
+        };
+        let colliders = shapes.iter().map(collider).collect();
+        let art_triangles = character.pieces.iter().map(|piece| piece.mesh.faces.len()).sum();
+        cooked.products.push(Product { art_triangles, shapes });
+        (segments, colliders)
+    }
+
+    /// At rest, in its own animations and in the clips. Returns the greatest.
+    fn report_error(&self, hitboxes: &[Hitbox], cooked: &mut Cooked) -> f64 {
+        let character = self.character;
+        let animated =
+            (!self.animations.is_empty()).then(|| Repertoire::own(character, self.animations));
+        let at_rest = Repertoire::own(character, &[]);
+        let in_clips = Repertoire::of_clips(character, self.order.clips);
+        let mut greatest = 0.0_f64;
+        for repertoire in [Some(at_rest), animated, in_clips].iter().flatten() {
+            let Some(error) = character.hitbox_error(hitboxes, repertoire) else { continue };
+            let describe = |it: Deviation| {
+                let bone = character.asset.label(it.bone);
+                format!("{} at {bone}, {}", readable(it.distance), repertoire.describe(it.frame))
+            };
+            cooked.notes.push(format!(
+                "{} sticks out of its hitboxes by up to {}; they stand off it by up to {}",
+                character.label(),
+                describe(error.missing),
+                describe(error.phantom)
+            ));
+            greatest = greatest.max(error.missing.distance).max(error.phantom.distance);
+        }
+        cooked.notes.dedup();
+        greatest
+    }
+}
