@@ -77,6 +77,8 @@ pub struct LimbJoint {
     pub frames: [DQuat; 2],
     /// In radians, to either side about each axis. Zero locks one.
     pub reach: DVec3,
+    /// Per second: how fast friction takes its speed.
+    pub damping: f64,
 }
 
 /// The new set-up of one 1.0 spring or 0.x bone group.

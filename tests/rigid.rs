@@ -135,10 +135,10 @@ fn pile(ratio: f64) -> Scene {
 fn a_pile_has_the_same_bits_on_any_thread_count_and_no_warning() {
     let sandbox = Sandbox::with(&pile(1.0));
     let [one, three] = [1, 3].map(|jobs| {
-        sandbox.forge(&format!("sim model.glb --frames 60 --csv - --jobs {jobs}")).exits(0)
+        sandbox.forge(&format!("sim model.glb --frames 90 --csv - --jobs {jobs}")).exits(0)
     });
     assert!(one.stdout == three.stdout && !one.stderr.contains("converge"));
-    assert!(one.rows_where("frame", "60").iter().all(|row| row.number("y") > 0.48));
+    assert!(one.rows_where("frame", "90").iter().all(|row| row.number("y") > 0.48));
 }
 
 #[test]

@@ -14,9 +14,9 @@ use super::segments::Segment;
 /// Of the character's diagonal: limbs that are nearer at rest count as overlapping. It is 1 cm on a human, which
 /// covers the spacing of the probes and an engine's own margin.
 const CLEARANCE_SHARE: f64 = 0.005;
-/// No limb is lighter than this many times less than one that it carries. In Havok, a forearm of 2.2 kg on an upper
-/// arm of 0.04 kg tore their joint open by 15 cm.
-const MOST_MASS_RATIO: f64 = 6.0;
+/// Between the heaviest limb and the lightest. At 400, Havok tore a joint open by 15 cm; at 40, a mascot with thin
+/// arms never stopped twitching.
+const MOST_MASS_RATIO: f64 = 20.0;
 
 pub fn limbs(
     character: &Character,
@@ -24,7 +24,7 @@ pub fn limbs(
     mut colliders: Vec<NewCollider>,
     animations: &[Animation],
 ) -> Vec<Limb> {
-    let masses = masses(character, segments, &colliders);
+    let masses = masses(character, &colliders);
     exempt_overlaps(character, segments, &mut colliders);
     let ranges = Ranges::new(character, segments, animations);
     let limb = |(index, (collider, mass))| {
@@ -49,13 +49,10 @@ pub fn describe(character: &Character, limbs: &[Limb]) -> String {
 }
 
 /// The whole weighs what the union of the shapes does, and each has its share by volume.
-fn masses(character: &Character, segments: &[Segment], colliders: &[NewCollider]) -> Vec<f64> {
+fn masses(character: &Character, colliders: &[NewCollider]) -> Vec<f64> {
     let mut volumes = Vec::from_iter(colliders.iter().map(|it| it.shape.moments(it.world).volume));
-    for (index, segment) in segments.iter().enumerate().rev() {
-        if let Some(parent) = segment.parent {
-            volumes[parent] = volumes[parent].max(volumes[index] / MOST_MASS_RATIO);
-        }
-    }
+    let least = volumes.iter().copied().fold(0.0, f64::max) / MOST_MASS_RATIO;
+    volumes.iter_mut().for_each(|volume| *volume = volume.max(least));
     let Substance { mass, density, .. } = *colliders[0].substance;
     let whole = mass.unwrap_or_else(|| {
         let shapes = Collision::of(

@@ -37,6 +37,8 @@ const LEAST_SWIVEL: (f64, f64) = (5.0, 10.0);
 const MOST_SWING: f64 = 80.0;
 /// A limb that rests with more of a bend than this shows its own plane of bending.
 const VISIBLE_BEND: f64 = 25.0;
+/// Per second. By judgement: it stops round limbs from rocking, and hardly slows a fall.
+const DAMPING_AT_ONE_METRE: f64 = 12.0;
 const FRAMES: usize = 600;
 
 pub struct Ranges<'a> {
@@ -87,7 +89,9 @@ impl<'a> Ranges<'a> {
         let reach = reach.min(ceiling).max(needed(DQuat::IDENTITY));
         // What rounding leaves of a hinge's other axes.
         let reach = reach.map(|angle| if angle < 1e-6 { 0.0 } else { angle });
-        Some(LimbJoint { parent, frames: [axes * middle, axes], reach })
+        // A figure falls in a time that grows with the root of its size.
+        let damping = DAMPING_AT_ONE_METRE / self.character.diagonal().sqrt();
+        Some(LimbJoint { parent, frames: [axes * middle, axes], reach, damping })
     }
 
     /// The joint's axes and its extreme turns, in world space.

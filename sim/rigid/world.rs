@@ -22,7 +22,7 @@ pub struct SolverStats {
     pub unconverged_ticks: u64,
     /// The most that an island was left with in the last tick, in m/s.
     pub residual: f64,
-    /// For how long, up to now, that has been enough to see and has not been falling. An impact's is gone in a few ticks.
+    /// For how long, up to now, that has been enough to see. An impact's is gone in a few ticks.
     pub unsettled_seconds: f64,
     /// In the last tick.
     pub contact_points: usize,

@@ -32,6 +32,8 @@ const FIRST_ITERATIONS: usize = 4;
 const ITERATIONS_AFTER_DIRECT_STEP: usize = 2;
 /// By judgement: it bounds the time spent on an active set that keeps changing.
 const MAX_DIRECT_STEPS: usize = 12;
+/// Where the direct steps fell short. Tuned on ragdolls: with none they twitch for up to 25 s, with 50 for 10.
+const LAST_ITERATIONS: usize = 100;
 /// In an island of this many bodies, repeated direct steps are most of the time. They then end at a residual of
 /// this share of its top speed, which is none at rest, and after this many that did not gain a tenth. Tuned on
 /// dominoes and ragdolls, whose sliding friction never lets the active set settle.
@@ -222,7 +224,7 @@ impl<'a> Island<'a> {
             }
         }
         *solver = best;
-        best_residual
+        if best_residual <= target { best_residual } else { solver.iterate(LAST_ITERATIONS, target) }
     }
 
     /// All members sleep or none, and none on a kinematic body that moves.

@@ -28,8 +28,6 @@ use crate::rigid::world::{SolverStats, State, World};
 const ISLANDS_PER_TASK: usize = 8;
 /// In slops a second. By judgement: 1 cm/s, at which a body visibly sinks or creeps.
 const VISIBLE_RESIDUAL_SLOPS: Real = 2.0;
-/// A residual that has fallen to this share is on its way out. A pile of 1,000 boxes takes a quarter second for that.
-const PROGRESS_SHARE: Real = 0.7;
 
 pub struct Engine<'a> {
     params: StepParams,
@@ -41,8 +39,6 @@ pub struct Engine<'a> {
     joints: Vec<JointState<'a>>,
     ticks: u64,
     stats: SolverStats,
-    /// The greatest since `unsettled_seconds` was zero.
-    peak_residual: Real,
 }
 
 impl<'a> Engine<'a> {
@@ -57,7 +53,6 @@ impl<'a> Engine<'a> {
             joints: scene.joints.iter().map(JointState::new).collect(),
             ticks: 0,
             stats: SolverStats::default(),
-            peak_residual: 0.0,
         }
     }
 
@@ -100,13 +95,8 @@ impl<'a> Engine<'a> {
         stats.unconverged_ticks += u64::from(residual > 0.0);
         stats.residual = residual.into();
         let is_visible = residual > VISIBLE_RESIDUAL_SLOPS * params.slop;
-        if is_visible && residual > PROGRESS_SHARE * self.peak_residual {
-            stats.unsettled_seconds += f64::from(params.dt);
-            self.peak_residual = self.peak_residual.max(residual);
-        } else {
-            stats.unsettled_seconds = 0.0;
-            self.peak_residual = residual;
-        }
+        stats.unsettled_seconds =
+            if is_visible { stats.unsettled_seconds + f64::from(params.dt) } else { 0.0 };
         for island in islands {
             stats.direct_steps += island.direct_steps;
             stats.position_corrections += island.position_corrections;

@@ -24,9 +24,6 @@ use crate::{Imported, Transform, limits};
 const KHR: &str = "KHR_physics_rigid_bodies";
 /// Keys a second in the added channels. Between two, a limb may part from its joint by the sag of a chord.
 const KEY_RATE: f64 = 60.0;
-/// Per second: how fast a joint's friction takes its speed. Tuned on five characters: with none, round limbs
-/// rock for a minute; at 30 a figure sinks as if in honey.
-const JOINT_DAMPING: f64 = 8.0;
 
 impl Output {
     /// `asset` must be what this output was made of.
@@ -119,7 +116,7 @@ impl Writer<'_> {
             node_of(bodies[side].add(self.output, node, Transform { scale: DVec3::ONE, ..local }))
         });
         let settings =
-            self.output.push(&["extensions", KHR, "physicsJoints"], settings(joint.reach));
+            self.output.push(&["extensions", KHR, "physicsJoints"], settings(joint));
         self.output.json["nodes"][socket]["extensions"] =
             json!({KHR: {"joint": {"connectedNode": pivot, "joint": settings}}});
     }
@@ -215,12 +212,12 @@ impl Writer<'_> {
 }
 
 /// Each axis has a limit of its own, and each is symmetric, since a left-handed engine may mirror it.
-fn settings(reach: DVec3) -> Value {
+fn settings(&LimbJoint { reach, damping, .. }: &LimbJoint) -> Value {
     let held = (0..3).map(|axis| json!({"linearAxes": [axis], "min": 0, "max": 0}));
     let limited = (0..3)
         .map(|axis| json!({"angularAxes": [axis], "min": 0.0 - reach[axis], "max": reach[axis]}));
     let friction = (0..3).filter(|&axis| reach[axis] > 0.0).map(|axis| {
-        json!({"type": "angular", "mode": "acceleration", "axis": axis, "velocityTarget": 0, "damping": JOINT_DAMPING})
+        json!({"type": "angular", "mode": "acceleration", "axis": axis, "velocityTarget": 0, "damping": damping})
     });
     marked(
         json!({"limits": Vec::from_iter(held.chain(limited)), "drives": Vec::from_iter(friction)}),
