@@ -1,15 +1,16 @@
 FORGE := cargo run --release --quiet --
+BUILT := $(or $(CARGO_TARGET_DIR),target)/debug
 DEMO := demo
 PAGE := audit/report/page
 VENV := target/venv
 PEERS := target/peers
 UNPACKED_GODOT := target/godot/godot
 GODOT ?= $(or $(shell command -v godot),$(UNPACKED_GODOT))
-PYTHON_FILES = $(shell find . -name '*.py' -print -o \( -name target -o -name node_modules -o -name '.?*' \) -prune)
+PYTHON_FILES = $(shell find . \( -name '*.py' -o -name '*.pyi' \) -print -o \( -name target -o -name node_modules -o -name '.?*' \) -prune)
 FUZZ_SECONDS := 60
 ARCHIVE = forge-$(shell cargo pkgid | sed 's/.*[@\#]//')-$(shell rustc --print host-tuple)
 
-.PHONY: demo test test-engines lint bench corpus fuzz dist setup samples
+.PHONY: demo test test-engines test-python lint bench corpus fuzz dist setup samples
 
 # Builds the sample assets, then cooks and audits them, and puts them in a Godot project.
 demo:
@@ -29,7 +30,14 @@ demo:
 
 test: setup samples
 	cargo test --locked
-	cargo run --quiet -- baseline --config fixtures/forge.toml
+	$(BUILT)/forge baseline --config fixtures/forge.toml
+
+# Builds the wheel, installs it with its `ray` extra, and tests that.
+test-python: $(VENV)/installed
+	rm -rf target/wheels
+	$(VENV)/bin/maturin build --locked --profile dev --no-default-features --manifest-path python/Cargo.toml --out target/wheels
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --force-reinstall --no-deps target/wheels/*.whl
+	$(VENV)/bin/pytest --quiet -p no:cacheprovider python/tests
 
 # Runs Godot 4 and MuJoCo on cooked files. ENGINE_TESTS picks tests by name.
 test-engines: $(VENV)/installed $(filter $(UNPACKED_GODOT),$(GODOT))
@@ -45,11 +53,11 @@ $(VENV)/installed: .ci/requirements.txt
 
 lint: $(VENV)/installed
 	cargo fmt --all --check
-	cargo clippy --locked --all-targets --test in_engines -- -D warnings
+	cargo clippy --locked --workspace --all-targets --test in_engines -- -D warnings
 	rustfmt --edition 2024 --check fuzz/*.rs
 	$(VENV)/bin/ruff check $(PYTHON_FILES)
 	$(VENV)/bin/ruff format --check $(PYTHON_FILES)
-	$(VENV)/bin/mypy --config-file .ci/mypy.ini $(PYTHON_FILES)
+	$(VENV)/bin/mypy --config-file .ci/mypy.ini $(filter-out ./python/tests/%,$(PYTHON_FILES))
 	cd $(PAGE) && npm install --silent && npm run --silent check
 
 # FORGE_CORPUS adds real assets. BENCH names sections.
@@ -90,5 +98,7 @@ dist:
 setup:
 	@sh .ci/setup
 
+# It builds as the tests do, since other features of the dependencies would mean a second build of everything.
 samples:
-	cargo run --quiet --bin make-samples -- target/samples
+	cargo build --locked --bins --tests
+	$(BUILT)/make-samples target/samples

@@ -2,10 +2,11 @@
 
 use forge_sim::pose::Runtime;
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 
 use crate::check::Check;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Verdict {
     Pass,
     Fail,
@@ -28,7 +29,7 @@ impl Verdict {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Severity {
     None,
     /// Usable, but visibly off.
@@ -53,14 +54,14 @@ impl Severity {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Moment {
     pub take: usize,
     pub runtime: Runtime,
     pub frame: u64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
     pub subject: String,
     pub check: Check,
@@ -70,6 +71,7 @@ pub struct Finding {
     pub verdict: Verdict,
     pub severity: Severity,
     /// The worst point, in world space.
+    #[serde(with = "as_array")]
     pub point: Option<DVec3>,
     /// How many measurements the value is the worst of.
     pub samples: u64,
@@ -187,5 +189,23 @@ impl Finding {
             line += &format!(" ({})", self.context);
         }
         line
+    }
+}
+
+mod as_array {
+    use glam::DVec3;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(
+        point: &Option<DVec3>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        point.filter(|it| it.is_finite()).map(|it| it.to_array()).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Option<DVec3>, D::Error> {
+        Ok(Option::<[f64; 3]>::deserialize(deserializer)?.map(DVec3::from))
     }
 }

@@ -18,7 +18,7 @@ use forge_sim::motion::POSE_NAMES;
 use forge_sim::rigid::Precision;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
-const TARGETS: &[&str] = &["gltf", "godot", "unreal", "mujoco"];
+const TARGETS: &[&str] = &["gltf", "godot", "unreal", "mujoco", "urdf"];
 const BODIES: &[&str] = &["static", "kinematic", "dynamic"];
 
 /// Cooks colliders for 3D models, and proves them against the visible mesh.
@@ -46,11 +46,18 @@ pub struct Args {
     pub allow_path: Vec<PathBuf>,
 }
 
+impl Args {
+    /// As rayon takes it: 0 is one for each core.
+    pub fn threads(&self) -> usize {
+        self.jobs.map_or(0, usize::from)
+    }
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Write a copy of each model with colliders that are within a tolerance of its art
     #[command(
-        after_help = "Example:\n  forge cook props -o cooked --tolerance 5mm\n  forge cook props -o cooked --body dynamic --hulls 8\n  forge cook level.glb -o cooked --walker 0.3x1.7 --stairs ramp"
+        after_help = "Example:\n  forge cook props -o cooked --tolerance 5mm\n  forge cook props -o cooked --body dynamic --hulls 8\n  forge cook level.glb -o cooked --walker 0.3x1.7 --stairs ramp\n  forge cook robot.urdf -o cooked --hulls 4"
     )]
     Cook(Cook),
     /// Measure colliders against the art, whoever made them
@@ -93,10 +100,10 @@ pub struct Cook {
     /// The most that collider and art may differ: 5mm, 2cm, 0.2m, 0.5% [default: 0.25%, at most 1cm]
     #[arg(long, value_name = "LEN")]
     pub tolerance: Option<Length>,
-    /// The engine to write for [default: gltf]
+    /// The engine to write for [default: gltf; for a robot, its own format]
     #[arg(long, value_parser = one_of::<Target>(TARGETS))]
     pub target: Option<Target>,
-    /// Kinematic is moved by the game; dynamic gets convex shapes, and a mass [default: static]
+    /// Kinematic is moved by the game; dynamic gets convex shapes, and a mass [default: static; for urdf, dynamic]
     #[arg(long, value_parser = one_of::<BodyKind>(BODIES))]
     pub body: Option<BodyKind>,
     /// The best collider with at most this many convex parts for a body
@@ -111,6 +118,9 @@ pub struct Cook {
     /// Make convex parts that no art sticks out of
     #[arg(long, conflicts_with = "triangles")]
     pub enclose: bool,
+    /// Give a robot's links new shapes even where their own pass the audit
+    #[arg(long)]
+    pub replace: bool,
     /// The most convex parts for one mesh; the cook fails if they cannot hold the tolerance
     #[arg(long, value_name = "N")]
     pub max_hulls: Option<NonZeroUsize>,
@@ -156,6 +166,8 @@ pub struct Cook {
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
     #[command(flatten)]
+    pub ray: Ray,
+    #[command(flatten)]
     pub reading: Reading,
 }
 
@@ -171,6 +183,7 @@ impl Cook {
             triangles: self.triangles,
             hull_vertices: self.hull_vertices,
             enclose: self.enclose.then_some(true),
+            replace: self.replace.then_some(true),
             ball: self.ball,
             stairs: self.stairs,
             colliders: self.colliders,
@@ -224,6 +237,8 @@ pub struct Audit {
     /// Audit only part I of N, counted from 1
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
+    #[command(flatten)]
+    pub ray: Ray,
     #[command(flatten)]
     pub reading: Reading,
 }
@@ -308,7 +323,7 @@ impl Measure {
 
 #[derive(clap::Args)]
 pub struct Sim {
-    /// A VRM avatar, or a glTF scene with dynamic bodies
+    /// A VRM avatar, a glTF scene with dynamic bodies, or a robot
     pub input: PathBuf,
     /// Write every frame's world poses as CSV; - is standard output
     #[arg(long, value_name = "FILE")]
@@ -351,6 +366,21 @@ pub struct Sim {
     pub no_sleep: bool,
     #[command(flatten)]
     pub reading: Reading,
+}
+
+// The flag of a cook and an audit that may run on a cluster.
+#[derive(clap::Args)]
+pub struct Ray {
+    /// Share the models out over a Ray cluster, or a local Ray with --jobs workers; needs the Python package
+    #[arg(long, value_name = "ADDRESS", require_equals = true)]
+    ray: Option<Option<String>>,
+}
+
+impl Ray {
+    /// `Some(None)` for a local one.
+    pub fn address(&self) -> Option<Option<&str>> {
+        self.ray.as_ref().map(Option::as_deref)
+    }
 }
 
 // The flags of a character, for a cook and an audit.

@@ -8,32 +8,35 @@ use std::time::Duration;
 use forge_pipeline::{Notice, Progress};
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 
+use crate::host::{Host, Level};
+
 /// The bar counts this many to a step, so that it moves within one long file.
 const TICKS: f64 = 1e9;
 
-pub struct Console {
+pub struct Console<'a> {
+    pub host: &'a dyn Host,
     quiet: bool,
     /// Draws only on a terminal.
     bar: Mutex<ProgressBar>,
 }
 
-impl Console {
-    pub fn new(quiet: bool) -> Self {
-        Self { quiet, bar: Mutex::new(ProgressBar::hidden()) }
+impl<'a> Console<'a> {
+    pub fn new(quiet: bool, host: &'a dyn Host) -> Self {
+        Self { host, quiet, bar: Mutex::new(ProgressBar::hidden()) }
     }
 
     pub fn say(&self, message: impl Display) {
-        if !self.quiet {
-            self.fail(message);
-        }
+        self.print(Level::Note, !self.quiet, message);
     }
 
     pub fn warn_about(&self, label: &str, warnings: &[String]) {
-        warnings.iter().for_each(|warning| self.say(format_args!("warning: {label}: {warning}")));
+        warnings
+            .iter()
+            .for_each(|it| self.print(Level::Warning, !self.quiet, format_args!("{label}: {it}")));
     }
 
     pub fn error(&self, error: impl Display) {
-        self.fail(format_args!("error: {}", error.to_string().replace('\n', " ")));
+        self.print(Level::Error, true, error.to_string().replace('\n', " "));
     }
 
     /// Prints the error, if that is what a model gave.
@@ -43,9 +46,23 @@ impl Console {
 
     /// Printed even with `--quiet`.
     pub fn fail(&self, message: impl Display) {
-        let text = printable(&message.to_string());
-        // With standard error gone, there is no one left to tell.
-        let _ = self.bar().suspend(|| writeln!(io::stderr(), "{text}"));
+        self.print(Level::Failure, true, message);
+    }
+
+    fn print(&self, level: Level, is_wanted: bool, message: impl Display) {
+        if self.host.is_listening() {
+            return self.host.message(level, &message.to_string());
+        }
+        let prefix = match level {
+            Level::Note | Level::Failure => "",
+            Level::Warning => "warning: ",
+            Level::Error => "error: ",
+        };
+        if is_wanted {
+            let text = printable(&message.to_string());
+            // With standard error gone, there is no one left to tell.
+            let _ = self.bar().suspend(|| writeln!(io::stderr(), "{prefix}{text}"));
+        }
     }
 
     fn bar(&self) -> ProgressBar {
@@ -53,7 +70,7 @@ impl Console {
     }
 }
 
-impl Progress for Console {
+impl Progress for Console<'_> {
     fn start(&self, activity: &'static str, steps: u64) {
         if self.quiet {
             return;
@@ -83,8 +100,8 @@ impl Progress for Console {
     fn notice(&self, notice: Notice) {
         match notice {
             Notice::Note(text) => self.say(text),
-            Notice::Warning(text) => self.say(format_args!("warning: {text}")),
-            Notice::UnusedRule(text) => self.fail(format_args!("warning: {text}")),
+            Notice::Warning(text) => self.print(Level::Warning, !self.quiet, text),
+            Notice::UnusedRule(text) => self.print(Level::Warning, true, text),
             Notice::Failure(text) => self.fail(text),
             Notice::Error(error) => self.error(error),
         }

@@ -4,7 +4,7 @@
 //!
 //! | Step | Modules |
 //! | --- | --- |
-//! | The whole, in order | `whole` |
+//! | The whole, in order | `whole`; `robot` |
 //! | Decide which pieces get a collider, and how they move | `plan`, `motion`, `ramps` |
 //! | Find what one search can serve, and where ball and walker must pass | `batch`, `compound`, `ways`, `floors`, `job` |
 //! | Search | `make`; `triangles`, `mesh` and `track`; `parts` and `convex`; `avatar`; `bones` |
@@ -33,6 +33,7 @@ mod plan;
 mod proof;
 mod ramps;
 mod recipe;
+mod robot;
 mod space;
 mod track;
 mod triangles;
@@ -47,4 +48,5 @@ pub use describe::describe;
 pub use error::{Error, Result};
 pub use order::{Order, Rules};
 pub use recipe::{Recipe, ShapeChoice};
+pub use robot::cook_robot;
 pub use whole::cook;

@@ -38,23 +38,8 @@ pub fn of_body(
         is_open |= has_hole;
     }
     let given = pieces.iter().filter_map(|piece| substances.of(piece).mass).reduce(f64::max);
-    let scaled = |whole: MassProperties| match given {
-        Some(mass) => {
-            MassProperties { mass, inertia: whole.inertia * (mass / whole.mass), ..whole }
-        }
-        None => whole,
-    };
-    (lumps.into_iter().reduce(joined).map(scaled), is_open)
-}
-
-/// By the parallel axis theorem.
-fn joined(a: MassProperties, b: MassProperties) -> MassProperties {
-    let mass = a.mass + b.mass;
-    let apart = b.centre - a.centre;
-    let outer = DMat3::from_cols(apart * apart.x, apart * apart.y, apart * apart.z);
-    let spread = (DMat3::IDENTITY * apart.length_squared() - outer) * (a.mass * b.mass / mass);
-    let centre = a.centre + apart * (b.mass / mass);
-    MassProperties { mass, centre, inertia: a.inertia + b.inertia + spread }
+    let scaled = |whole: MassProperties| given.map_or(whole, |mass| whole.weighing(mass));
+    (lumps.into_iter().reduce(MassProperties::joined).map(scaled), is_open)
 }
 
 /// Of art with one density, and whether it is open.

@@ -11,7 +11,7 @@ use crate::job::{Job, Shapes};
 use crate::recipe::ShapeChoice;
 
 /// By judgement: round enough for a bowl, and half of what PhysX takes on the GPU.
-const DEFAULT_HULL_VERTICES: usize = 32;
+pub const DEFAULT_HULL_VERTICES: usize = 32;
 
 /// For exact floors, each try divides the tolerance by the first, and may take the second times the parts.
 /// Both are by judgement.

@@ -52,6 +52,8 @@ pub struct Recipe {
     pub hull_vertices: Option<usize>,
     /// No art may stick out of convex parts.
     pub encloses: bool,
+    /// A robot's link gets new shapes even if its own pass their audit.
+    pub replaces: bool,
     /// A budget of spring colliders, for a whole avatar.
     pub colliders: Option<usize>,
     pub levers: Levers,

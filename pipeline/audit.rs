@@ -1,18 +1,21 @@
 //! A whole audit: measuring the colliders of models against their art.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use forge_asset::Imported;
-use forge_asset::clip::Clip;
 use forge_audit::report::{self, Illustration, Page, Suite, junit};
 use forge_audit::{Brief, Finding};
+use serde::{Deserialize, Serialize};
 
 use crate::batch::{self, Outcome};
 use crate::clips::Clips;
+use crate::cluster::Cluster;
 use crate::config::{ModelNames, ModelSettings, Project, RuleUse, Settings};
 use crate::error::{InFile, Result};
+use crate::findings::{Method, findings, with_brief};
 use crate::inputs::{Input, Inputs, Shard};
-use crate::progress::{Meter, Progress};
+use crate::progress::{Meter, Progress, Silent};
 use crate::source::Source;
 use crate::status::Status;
 
@@ -29,14 +32,16 @@ pub struct Request {
     /// Play avatars with segment collision.
     pub segments: bool,
     pub shard: Option<Shard>,
+    pub cluster: Option<Arc<dyn Cluster>>,
     pub wants_html: bool,
     pub wants_junit: bool,
     /// Files that the caller will write. It is an error if one is an input.
     pub reports: Vec<PathBuf>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Audited {
-    /// Passes included, and with waivers applied.
+    /// Passes included, with waivers applied, and with points in the file's own axes.
     pub findings: Vec<Finding>,
     pub warnings: Vec<String>,
 }
@@ -50,6 +55,7 @@ pub struct Summary {
 }
 
 /// A model's result, with what only the run itself needs.
+#[derive(Serialize, Deserialize)]
 struct Inspected {
     audited: Audited,
     illustration: Option<Illustration>,
@@ -63,20 +69,7 @@ pub fn run(
     mut on_model: impl FnMut(Outcome<Audited>) -> Result<()> + Send,
 ) -> Result<Summary> {
     let inputs = find_inputs(project, request, progress)?;
-    let colliders = match &request.collider {
-        Some(path) => Some(import_colliders(path, project, &request.overrides)?),
-        None => None,
-    };
-    let clips = Clips::load(&request.clips, project, progress)?.clips;
-    let method = Method {
-        clips: &clips,
-        poses: &request.poses,
-        segments: request.segments,
-        measures_each_copy: false,
-    };
-    let work = |model: &Input, meter: Meter| {
-        inspect(model, project, request, colliders.as_ref(), method, meter)
-    };
+    let work = inspector(project, request, progress)?;
 
     let mut verdicts = report::Summary::default();
     let mut suites = request.wants_junit.then(Vec::new);
@@ -107,7 +100,13 @@ pub fn run(
         }
         on_model(outcome.map(|inspected| inspected.audited))
     };
-    let finished = batch::run("auditing", &inputs, progress, work, hear)?;
+    let finished = batch::run_anywhere(
+        "auditing",
+        (&inputs, request.cluster.as_deref()),
+        progress,
+        work,
+        hear,
+    )?;
 
     let junit = suites.map(|suites| junit("forge audit", &suites)).transpose()?;
     let html = page.map(|page| page.html(&verdicts));
@@ -117,14 +116,39 @@ pub fn run(
     Ok(Summary { verdicts, html, junit, status })
 }
 
+/// A worker's share of [`run`].
+pub fn work(project: &Project, request: &Request, jobs: &[String]) -> Result<Vec<String>> {
+    batch::answer(jobs, inspector(project, request, &Silent)?)
+}
+
+/// Loads what all the models share.
+fn inspector(
+    project: &Project,
+    request: &Request,
+    progress: &dyn Progress,
+) -> Result<impl Fn(&Input, Meter) -> Result<Inspected> + Sync> {
+    let import = |path: &Path| import_colliders(path, project, &request.overrides);
+    let colliders = request.collider.as_deref().map(import).transpose()?;
+    let clips = Clips::load(&request.clips, project, progress)?.clips;
+    Ok(move |model: &Input, meter: Meter| {
+        let Request { poses, segments, .. } = request;
+        let method =
+            Method { clips: &clips, poses, segments: *segments, measures_each_copy: false };
+        inspect(model, project, request, colliders.as_ref(), method, meter)
+    })
+}
+
 fn find_inputs(project: &Project, request: &Request, progress: &dyn Progress) -> Result<Inputs> {
     let mut inputs = project.find_models(&request.inputs, progress)?;
     inputs.keep_shard(request.shard);
     if let Some(output) = project.output.as_deref().filter(|_| request.inputs.is_empty()) {
         inputs.pass_over(Input::cooked_name, progress);
-        inputs.prefer_cooked_copies(output);
+        let no_flags = Settings::default();
+        inputs.prefer_cooked_copies(output, |it| {
+            ModelSettings::new(project, it, &no_flags).output_name(it)
+        });
     }
-    inputs.add_mjcf();
+    inputs.add_descriptions();
     inputs.protect(&request.reports)?;
     Ok(inputs)
 }
@@ -148,49 +172,16 @@ fn inspect(
     if let Some(colliders) = colliders {
         asset.asset.adopt_colliders(colliders);
     }
-    let findings = findings(&asset, &settings, method, meter);
+    let mut findings = findings(&asset, &settings, method, meter);
     let illustrate = |brief: &Brief| Illustration::of(&asset, brief, &findings);
     let illustration =
         request.wants_html.then(|| with_brief(&asset, &settings, method, meter, illustrate));
+    findings.iter_mut().for_each(|it| it.point = it.point.map(|point| asset.in_file_axes(point)));
     let mut warnings = std::mem::take(&mut asset.asset.warnings);
-    if asset.is_from_first_release() && colliders.is_none() {
+    if asset.is_from_first_release() && colliders.is_none() && !asset.is_robot {
         let advice = "forge 0.1 cooked it, and Godot 4 may misread it; cook it again for Godot";
         warnings.push(advice.into());
     }
     let names = ModelNames::of(&asset);
     Ok(Inspected { audited: Audited { findings, warnings }, illustration, names })
-}
-
-/// How avatars are played, and how copies are measured.
-#[derive(Clone, Copy)]
-pub(crate) struct Method<'a> {
-    pub clips: &'a [Clip],
-    pub poses: &'a [String],
-    pub segments: bool,
-    pub measures_each_copy: bool,
-}
-
-pub(crate) fn findings(
-    asset: &Imported,
-    settings: &ModelSettings,
-    method: Method,
-    meter: Meter,
-) -> Vec<Finding> {
-    let mut findings =
-        with_brief(asset, settings, method, meter, |brief| forge_audit::audit(asset, brief));
-    settings.apply_waivers(&mut findings);
-    findings
-}
-
-fn with_brief<T>(
-    asset: &Imported,
-    settings: &ModelSettings,
-    method: Method,
-    progress: Meter,
-    work: impl FnOnce(&Brief) -> T,
-) -> T {
-    let Method { clips, poses, segments, measures_each_copy } = method;
-    let target = settings.engine_to_audit(asset);
-    let budgets = &|node: &str, material: Option<&str>| settings.budgets(node, material);
-    work(&Brief { budgets, clips, poses, segments, measures_each_copy, target, progress })
 }

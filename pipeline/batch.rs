@@ -5,7 +5,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Mutex;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use crate::admission;
+use crate::cluster::{self, Cluster};
 use crate::error::{Cause, Error, InFile, Result};
 use crate::inputs::{Input, Inputs};
 use crate::progress::{Meter, Notice, Progress};
@@ -34,28 +38,14 @@ pub struct Finished<'a> {
     pub unreadable: Vec<&'a Input>,
 }
 
-/// If `report` fails, the run does.
+/// On this machine's threads. If `report` fails, the run does.
 pub fn run<'a, T: Send>(
     activity: &'static str,
     inputs: &'a Inputs,
     progress: &dyn Progress,
     work: impl Fn(&Input, Meter) -> Result<T> + Sync,
-    mut report: impl FnMut(&Input, Outcome<T>) -> Result<()> + Send,
+    report: impl FnMut(&Input, Outcome<T>) -> Result<()> + Send,
 ) -> Result<Finished<'a>> {
-    let mut status = inputs.status;
-    let mut unreadable = Vec::new();
-    let hear = |model: &'a Input, result: Result<T>| {
-        if let Err(error) = &result {
-            if model.is_excused_from(error) {
-                progress.notice(model.passed_over(&error.cause));
-                unreadable.push(model);
-                return Ok(());
-            }
-            status = Status::Error;
-        }
-        let path = model.path();
-        report(model, Outcome { label: inputs.label(model), result: result.in_file(&path), path })
-    };
     let attempt = |model: &Input| {
         let left = Mutex::new(1.0_f64);
         let meter = |share: f64| {
@@ -64,13 +54,79 @@ pub fn run<'a, T: Send>(
             *left -= share;
             progress.advance(share);
         };
-        let result = catch_unwind(AssertUnwindSafe(|| work(model, &meter)));
+        let result = without_panic(|| work(model, &meter));
         meter(1.0);
-        result.unwrap_or_else(|_| Err(Cause::Panic.into()))
+        result
+    };
+    gather(
+        activity,
+        inputs,
+        progress,
+        |hear| for_each_in_order(&inputs.models, attempt, hear),
+        report,
+    )
+}
+
+/// On the cluster if there is one, whose workers [`answer`] with the same `work`.
+pub fn run_anywhere<'a, T: Send + DeserializeOwned>(
+    activity: &'static str,
+    (inputs, cluster): (&'a Inputs, Option<&dyn Cluster>),
+    progress: &dyn Progress,
+    work: impl Fn(&Input, Meter) -> Result<T> + Sync,
+    report: impl FnMut(&Input, Outcome<T>) -> Result<()> + Send,
+) -> Result<Finished<'a>> {
+    let Some(cluster) = cluster else { return run(activity, inputs, progress, work, report) };
+    let collect = |hear: Listener<'_, 'a, T>| {
+        let mut replies = cluster.map(inputs.models.iter().map(cluster::job).collect())?;
+        inputs.models.iter().try_for_each(|model| {
+            let reply = replies.next().transpose()?.flatten();
+            progress.advance(1.0);
+            hear(model, cluster::result(reply))
+        })
+    };
+    gather(activity, inputs, progress, collect, report)
+}
+
+/// A reply for each job of a cluster.
+pub fn answer<T: Serialize>(
+    jobs: &[String],
+    work: impl Fn(&Input, Meter) -> Result<T>,
+) -> Result<Vec<String>> {
+    let attempt = |model: &Input| without_panic(|| work(model, &|_| ()));
+    jobs.iter().map(|job| cluster::answer(job, attempt)).collect()
+}
+
+fn without_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Cause::Panic.into()))
+}
+
+/// Hears each model's result, in order.
+type Listener<'l, 'a, T> = &'l mut (dyn FnMut(&'a Input, Result<T>) -> Result<()> + Send);
+
+fn gather<'a, T: Send>(
+    activity: &'static str,
+    inputs: &'a Inputs,
+    progress: &dyn Progress,
+    produce: impl FnOnce(Listener<'_, 'a, T>) -> Result<()>,
+    mut report: impl FnMut(&Input, Outcome<T>) -> Result<()> + Send,
+) -> Result<Finished<'a>> {
+    let mut status = inputs.status;
+    let mut unreadable = Vec::new();
+    let mut hear = |model: &'a Input, result: Result<T>| {
+        if let Err(error) = &result {
+            if model.is_excused_from(error) {
+                progress.notice(model.passed_over(error));
+                unreadable.push(model);
+                return Ok(());
+            }
+            status = Status::Error;
+        }
+        let path = model.path();
+        report(model, Outcome { label: inputs.label(model), result: result.in_file(&path), path })
     };
 
     progress.start(activity, inputs.models.len() as u64);
-    let ended = for_each_in_order(&inputs.models, attempt, hear);
+    let ended = produce(&mut hear);
     progress.finish();
     ended?;
 

@@ -46,8 +46,6 @@ pub enum Cause {
     SharedRecord { first: PathBuf, second: PathBuf },
     #[error("CI is set, so records are not updated; --force overrides")]
     UpdateInCi,
-    #[error("forge audits {format} but does not cook it; cook the model that it was made from")]
-    NotCookable { format: &'static str },
     #[error("it is not a VRM avatar, so it takes no clip, pose or crowd")]
     NotAnAvatar,
     #[error("node {node} has no finite pose at frame {frame}; check its scale")]
@@ -70,6 +68,11 @@ pub enum Cause {
     /// A stored baseline record cannot be parsed.
     #[error("{0}")]
     Record(forge_audit::baseline::ParseError),
+    /// What a worker said, as text.
+    #[error("{0}")]
+    Remote(String),
+    #[error("each worker that took it died; it may need more memory than one has")]
+    WorkersLost,
     #[error("forge has a bug; please report this file")]
     Panic,
 }

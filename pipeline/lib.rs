@@ -9,15 +9,18 @@
 //! Internal to `asset-forge`. The public interface is the command line and the files.
 
 mod admission;
+pub mod arrays;
 pub mod audit;
 mod backend;
 pub mod baseline;
 mod batch;
 mod clips;
+mod cluster;
 pub mod config;
 pub mod cook;
 mod error;
 mod files;
+mod findings;
 mod inputs;
 pub mod measure;
 mod paths;
@@ -29,6 +32,7 @@ mod status;
 
 pub use backend::BackendChoice;
 pub use batch::Outcome;
+pub use cluster::{Cluster, Replies};
 pub use config::{Project, Settings};
 pub use error::{Cause, Error, Result};
 pub use inputs::Shard;

@@ -6,10 +6,11 @@ use forge_asset::Asset;
 use forge_asset::measure::track::track_measurements;
 use forge_asset::measure::{Measurement, measurements};
 use forge_cook::Order;
+use glam::DVec3;
 
 use crate::batch::{self, Outcome};
 use crate::config::{ModelSettings, Project, Settings};
-use crate::error::{Cause, Result};
+use crate::error::{Cause, Error, Result};
 use crate::inputs::Input;
 use crate::progress::{Meter, Progress};
 use crate::source::Source;
@@ -43,10 +44,17 @@ pub fn run(
         let settings = ModelSettings::new(project, model, &request.overrides);
         let source = Source::new(model, project);
         let imported = source.import(&settings.assumptions())?;
-        let mut measurements = of_asset(&imported, &settings)?;
+        let mut measurements =
+            of_asset(&imported, &settings, |point| imported.in_file_axes(point))?;
         if request.curve {
             let order = Order { rules: &settings, clips: &[], target: settings.target(), progress };
-            let curves = forge_cook::error_curves(&imported, &source, &order);
+            // A curve is of the art, and would leave out each link that has shapes.
+            let art = imported
+                .is_robot
+                .then(|| source.describe(&source.bytes()?)?.import_art().map_err(Error::from));
+            let art = art.transpose()?;
+            let curves =
+                forge_cook::error_curves(art.as_ref().unwrap_or(&imported), &source, &order);
             measurements.extend(curves.map_err(Cause::Cook)?);
         }
         Ok(Measured { measurements, warnings: imported.asset.warnings })
@@ -57,8 +65,12 @@ pub fn run(
 }
 
 /// With the lanes and bores of each node that has a ball.
-pub(crate) fn of_asset(asset: &Asset, settings: &ModelSettings) -> Result<Vec<Measurement>> {
-    let mut rows = measurements(asset);
+pub(crate) fn of_asset(
+    asset: &Asset,
+    settings: &ModelSettings,
+    axes: impl Fn(DVec3) -> DVec3,
+) -> Result<Vec<Measurement>> {
+    let mut rows = measurements(asset, axes);
     rows.extend(track_measurements(asset, &|node| settings.ball(node))?);
     Ok(rows)
 }

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
+use forge_asset::formats::Standing;
 use forge_asset::formats::gltf::Output;
 use forge_asset::{Asset, Imported, Node, limits};
 use forge_sim::crowd::{CrowdSettings, CrowdSetup, Physique};
@@ -10,6 +11,7 @@ use forge_sim::motion::{Motion, named_pose};
 use forge_sim::pose::Rig;
 use forge_sim::rigid::{self, Precision, RigidPlay, SolverStats};
 use forge_sim::{AvatarPlay, AvatarSummary, Baker, NodePose, Observer};
+use glam::DQuat;
 
 use crate::backend::BackendChoice;
 use crate::clips::load_clip;
@@ -79,7 +81,11 @@ pub fn run(
     let input = Input::of_file(&request.input);
     let source = Source::new(&input, project);
     let assumptions = ModelSettings::new(project, &input, &request.overrides).assumptions();
-    let asset = source.import(&assumptions).in_file(&request.input)?;
+    let load = || match input.standing() {
+        Standing::Robot => Ok(source.describe(&source.bytes()?)?.articulate()?),
+        _ => source.import(&assumptions),
+    };
+    let asset = load().in_file(&request.input)?;
     warn_about(request.input.display(), &asset.warnings, progress);
 
     let baker = request.wants_glb.then(|| Baker::new(&asset));
@@ -167,6 +173,13 @@ impl Recorder<'_, '_> {
         if let Some(pose) = poses.iter().find(|pose| !is_finite(pose)) {
             return Err(Cause::NonFinitePose { node: pose.node, frame: number }.into());
         }
+        let in_file_axes = |pose: &NodePose| {
+            let axis = self.asset.in_file_axes(pose.rotation.xyz());
+            let rotation = DQuat::from_vec4(axis.extend(pose.rotation.w));
+            NodePose { position: self.asset.in_file_axes(pose.position), rotation, ..*pose }
+        };
+        let turned = self.asset.is_robot.then(|| Vec::from_iter(poses.iter().map(in_file_axes)));
+        let poses = turned.as_deref().unwrap_or(poses);
         if tracer(&Frame { number, poses, nodes, is_f32: self.is_f32 })?.is_break() {
             self.tracer = None;
             if self.baker.is_none() {

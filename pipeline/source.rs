@@ -5,7 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Mutex;
 
-use forge_asset::formats::{self, Assumptions};
+use forge_asset::formats::robot::Robot;
+use forge_asset::formats::{self, Assumptions, description};
 use forge_asset::{Files, Imported};
 
 use crate::config::Project;
@@ -36,11 +37,12 @@ impl<'a> Source<'a> {
     }
 
     pub fn import_from(&self, bytes: &[u8], assumptions: &Assumptions) -> Result<Imported> {
-        let read = || formats::read(&self.input.name, bytes, self, assumptions);
-        // A stray file that upsets a parser must count as unreadable, like any other.
-        let imported = catch_unwind(AssertUnwindSafe(read))
-            .unwrap_or_else(|_| Err(forge_asset::Error::unsupported(Cause::Panic)));
-        Ok(imported.map_err(Cause::Import)?)
+        guarded(|| formats::read(&self.input.name, bytes, self, assumptions))
+    }
+
+    /// Of a robot.
+    pub fn describe(&self, bytes: &[u8]) -> Result<Robot> {
+        guarded(|| description::describe(bytes, self))
     }
 
     /// The files that the model has referred to so far, found or not.
@@ -68,6 +70,12 @@ impl<'a> Source<'a> {
             cause => io::Error::other(cause),
         })
     }
+}
+
+/// A stray file that upsets a parser must count as unreadable, like any other.
+fn guarded<T>(read: impl FnOnce() -> forge_asset::Result<T>) -> Result<T> {
+    let panicked = |_| Err(forge_asset::Error::unsupported(Cause::Panic));
+    Ok(catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(panicked).map_err(Cause::Import)?)
 }
 
 impl Files for Source<'_> {

@@ -50,7 +50,7 @@ pub enum Motion {
     Dynamic(Vec<usize>, Option<MassProperties>),
 }
 
-/// In world space.
+/// In world space, unless its holder says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MassProperties {
     /// In kg.
@@ -58,6 +58,38 @@ pub struct MassProperties {
     pub centre: DVec3,
     /// About the centre, in kg m².
     pub inertia: DMat3,
+}
+
+impl MassProperties {
+    /// `spread` is the integral of x xᵀ over the mass, about the centre.
+    pub(crate) fn of_spread(mass: f64, centre: DVec3, spread: DMat3) -> Self {
+        Self { mass, centre, inertia: DMat3::IDENTITY * spread.diagonal().element_sum() - spread }
+    }
+
+    /// By the parallel axis theorem.
+    pub fn joined(self, other: Self) -> Self {
+        let mass = self.mass + other.mass;
+        let apart = other.centre - self.centre;
+        let outer = DMat3::from_cols(apart * apart.x, apart * apart.y, apart * apart.z);
+        let spread =
+            (DMat3::IDENTITY * apart.length_squared() - outer) * (self.mass * other.mass / mass);
+        let centre = self.centre + apart * (other.mass / mass);
+        Self { mass, centre, inertia: self.inertia + other.inertia + spread }
+    }
+
+    /// With its density scaled to give this mass.
+    pub fn weighing(self, mass: f64) -> Self {
+        Self { mass, inertia: self.inertia * (mass / self.mass), ..self }
+    }
+
+    /// A stretch leaves its density as it is.
+    pub(crate) fn placed(self, place: DAffine3) -> Self {
+        let growth = place.matrix3.determinant().abs();
+        let growth = if (growth - 1.0).abs() < 1e-12 { 1.0 } else { growth };
+        let spread = DMat3::IDENTITY * (self.inertia.diagonal().element_sum() / 2.0) - self.inertia;
+        let spread = place.matrix3 * spread * place.matrix3.transpose() * growth;
+        Self::of_spread(self.mass * growth, place.transform_point3(self.centre), spread)
+    }
 }
 
 /// One body of a ragdoll. The first has no joint.

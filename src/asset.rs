@@ -31,6 +31,8 @@ pub struct Asset {
     pub warnings: Vec<String>,
     /// The physics in the file that forge does not play, in words.
     pub unsimulated: Vec<String>,
+    /// It was read from MJCF or URDF, whose Z is up.
+    pub is_robot: bool,
     pub(crate) default_scene: usize,
     /// By node: the index of the body that is on it, or that follows its animation.
     pub(crate) body_at: BTreeMap<usize, usize>,
@@ -159,6 +161,18 @@ impl Asset {
     pub fn label(&self, node: usize) -> String {
         let name = &self.nodes[node].name;
         if name.is_empty() { node.to_string() } else { name.clone() }
+    }
+
+    /// A point in world space, as the asset's own file has it.
+    pub fn in_file_axes(&self, point: DVec3) -> DVec3 {
+        // Subtracting from zero makes no −0.
+        if self.is_robot { DVec3::new(point.x, 0.0 - point.z, point.y) } else { point }
+    }
+
+    /// They are in node order.
+    pub(crate) fn set_bodies(&mut self, bodies: Vec<Body>) {
+        self.body_at = bodies.iter().zip(0..).map(|(body, index)| (body.node, index)).collect();
+        self.bodies = bodies;
     }
 
     /// The label of each run's material.

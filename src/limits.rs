@@ -24,6 +24,11 @@ pub const POLYGON_CORNERS: Limit = Limit { what: "corners of a polygon", most: 5
 /// FBX compresses its arrays, so the size of a file says little of this.
 pub const PARSER_BYTES: Limit = Limit { what: "bytes of parsed FBX or OBJ", most: 4 << 30 };
 pub const XML_NODES: Limit = Limit { what: "XML elements and texts", most: 30_000_000 };
+/// MuJoCo's own parser stops at 500.
+pub const XML_DEPTH: Limit = Limit { what: "levels of nested XML elements", most: 500 };
+pub const ROBOT_ELEMENTS: Limit =
+    Limit { what: "elements of a robot, with its replicas", most: 1_000_000 };
+pub const HEIGHT_SAMPLES: Limit = Limit { what: "samples of a height field", most: 20_000_000 };
 pub const FRAMES: Limit = Limit { what: "frames", most: 1_000_000_000 };
 pub const CLIP_SECONDS: Limit = Limit { what: "seconds of a clip", most: 1800 };
 pub const CROWD: Limit = Limit { what: "avatars in a crowd", most: 20_000 };

@@ -84,6 +84,7 @@ impl Asset {
             avatar: self.avatar.clone(),
             warnings: self.warnings.clone(),
             unsimulated: self.unsimulated.clone(),
+            is_robot: self.is_robot,
             default_scene: self.default_scene,
             body_at: self.body_at.clone(),
             piece_tree: OnceLock::new(),

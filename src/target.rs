@@ -14,6 +14,8 @@ pub enum Target {
     Unreal,
     /// As `Gltf`, with an MJCF file beside it.
     Mujoco,
+    /// As `Gltf`, with a URDF file beside it.
+    Urdf,
 }
 
 impl Target {
@@ -23,6 +25,7 @@ impl Target {
             Self::Godot => "Godot",
             Self::Unreal => "Unreal",
             Self::Mujoco => "MuJoCo",
+            Self::Urdf => "URDF",
         }
     }
 

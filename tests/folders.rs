@@ -142,7 +142,8 @@ fn the_meshes_of_a_cook_for_mujoco_are_no_models() {
     assert!(sandbox.path("out/ramp_meshes").read_dir().unwrap().count() > 0);
     assert_eq!(models_in(&sandbox, "out"), ["ramp.glb"]);
     sandbox.forge("audit out").exits(0).says("2 of 2 files pass");
-    sandbox.forge("cook out/ramp.xml -o again").exits(2).says("does not cook it");
+    sandbox.forge("cook out/ramp.xml -o again").exits(0);
+    sandbox.forge("audit again").exits(0).says("1 of 1 files pass");
 }
 
 #[test]

@@ -31,6 +31,7 @@ mod plain;
 mod properties;
 mod report;
 mod rigid;
+mod robots;
 mod solids;
 mod support;
 mod surfaces;

@@ -55,8 +55,6 @@ fn mjcf_is_z_up_and_the_audit_reads_it_back() {
 
     sandbox.write("out/model.xml", text.replacen("size=\"0.5", "size=\"0.7", 1));
     sandbox.forge("audit out/model.xml").exits(1).says("phantom 200 mm");
-    sandbox.write("out/odd.xml", text.replacen("<geom ", "<geom euler=\"0 0 9\" ", 1));
-    sandbox.forge("audit out/odd.xml").exits(2).says("does not read `euler`");
     sandbox.write("out/model.xml", text);
     sandbox.cook("");
     assert!(!sandbox.has("out/model_meshes"));

@@ -36,6 +36,12 @@ impl Sandbox {
         sandbox
     }
 
+    pub fn holding(files: Vec<(&str, Vec<u8>)>) -> Self {
+        let sandbox = Self::new();
+        files.into_iter().for_each(|(name, bytes)| sandbox.write(name, bytes));
+        sandbox
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }

@@ -75,7 +75,8 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
         let convexity = plainly_convex.get(&Arc::as_ptr(hull).addr()).map(carried_over);
         let convexity = convexity.filter(|finding| finding.verdict == Verdict::Pass);
         let convexity = convexity.or_else(|| self::convexity(&subject, collider, hull, budget));
-        let findings = convexity.into_iter().chain([size]);
+        // MuJoCo, Bullet and Drake take hulls of any size.
+        let findings = convexity.into_iter().chain((!inspection.asset.is_robot).then_some(size));
         let node = collider.owner.unwrap_or(collider.node);
         findings
             .map(|finding| (node, Finding { context: collider.label.clone(), ..finding }))

@@ -17,7 +17,7 @@ mod walk;
 use std::cmp::Ordering;
 use std::sync::LazyLock;
 
-use serde::{Deserialize, Deserializer, de};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 pub use hulls::fold_into_phantom;
 
@@ -72,6 +72,12 @@ impl Ord for Check {
 impl PartialOrd for Check {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
+    }
+}
+
+impl Serialize for Check {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name)
     }
 }
 

@@ -1,16 +1,19 @@
 //! `forge audit`.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use forge_audit::report::{AUDIT_COLUMNS, audit_row};
 use forge_pipeline::audit::{self, Audited, Request, Summary};
-use forge_pipeline::{Outcome, Project, Status};
+use forge_pipeline::{Cluster, Outcome, Project, Status};
 
 use crate::args;
 use crate::console::Console;
+use crate::host::Event;
 use crate::output::{self, Table};
 
-pub fn run(args: &args::Audit, project: &Project, console: &Console) -> Result<Status> {
-    let request = Request {
+pub fn request(args: &args::Audit) -> Request {
+    Request {
         inputs: args.inputs.clone(),
         overrides: args.settings(),
         collider: args.collider.clone(),
@@ -18,14 +21,25 @@ pub fn run(args: &args::Audit, project: &Project, console: &Console) -> Result<S
         poses: args.pose.clone(),
         segments: args.segments,
         shard: args.shard,
+        cluster: None,
         wants_html: args.html.is_some(),
         wants_junit: args.junit.is_some(),
         reports: output::given([&args.csv, &args.html, &args.junit]),
-    };
+    }
+}
+
+pub fn run(
+    args: &args::Audit,
+    project: &Project,
+    cluster: Option<Arc<dyn Cluster>>,
+    console: &Console,
+) -> Result<Status> {
+    let request = Request { cluster, ..request(args) };
     let mut table = args.csv.as_deref().map(|path| Table::new(path, &AUDIT_COLUMNS));
     let print = |Outcome { label, result, .. }: Outcome<Audited>| {
         let Some(audited) = console.unless_failed(result) else { return Ok(()) };
         console.warn_about(&label, &audited.warnings);
+        console.host.result(Event::Audited(&label, &audited.findings))?;
         let Some(table) = &mut table else { return Ok(()) };
         audited.findings.iter().try_for_each(|finding| table.row(audit_row(&label, finding)))
     };

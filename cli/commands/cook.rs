@@ -1,17 +1,19 @@
 //! `forge cook`.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Result;
-use forge_pipeline::cook::{self, BuildId, Cooked, DepfileRequest, Request, Summary};
-use forge_pipeline::{Outcome, Project, Status};
+use forge_pipeline::cook::{self, Cooked, DepfileRequest, Request, Summary};
+use forge_pipeline::{Cluster, Outcome, Project, Status};
 
 use crate::console::{Console, printable};
+use crate::host::{Event, Host};
 use crate::{args, output};
 
-pub fn run(args: &args::Cook, project: &Project, console: &Console) -> Result<Status> {
+pub fn request(args: &args::Cook, host: &dyn Host) -> Request {
     let depfile = |path| DepfileRequest { path, target: args.depfile_target.clone() };
-    let request = Request {
+    Request {
         inputs: args.inputs.clone(),
         output: args.output.clone(),
         overrides: args.settings(),
@@ -22,8 +24,18 @@ pub fn run(args: &args::Cook, project: &Project, console: &Console) -> Result<St
         html: args.html.clone(),
         depfile: args.depfile.clone().map(depfile),
         shard: args.shard,
-        build: BuildId::of_executable(),
-    };
+        cluster: None,
+        build: host.build(),
+    }
+}
+
+pub fn run(
+    args: &args::Cook,
+    project: &Project,
+    cluster: Option<Arc<dyn Cluster>>,
+    console: &Console,
+) -> Result<Status> {
+    let request = Request { cluster, ..request(args, console.host) };
     let print = |Outcome { label, result, .. }: Outcome<Cooked>| {
         let Some(cooked) = console.unless_failed(result) else { return Ok(()) };
         cooked.notes.iter().for_each(|note| console.say(format_args!("{label}: {note}")));
@@ -31,6 +43,7 @@ pub fn run(args: &args::Cook, project: &Project, console: &Console) -> Result<St
         for shortfall in &cooked.shortfalls {
             console.fail(format_args!("failed: {label}: {shortfall}"));
         }
+        console.host.result(Event::Cooked(&label, &cooked))?;
         let line = |line: &String| printable(&format!("{label}: {line}").replace('\n', " ")) + "\n";
         let explanation: String = cooked.explanation.iter().map(line).collect();
         output::write_report(args.explain.then_some(Path::new("-")), Some(explanation))

@@ -11,6 +11,7 @@ use forge_pipeline::{Outcome, Project, Status};
 
 use crate::args;
 use crate::console::{Console, printable};
+use crate::host::Event;
 use crate::output::{self, Table};
 
 pub fn run(args: &args::Measure, project: &Project, console: &Console) -> Result<Status> {
@@ -30,10 +31,12 @@ pub fn run(args: &args::Measure, project: &Project, console: &Console) -> Result
         for bare in measurements.iter().filter(|row| row.quantity == "lanes" && row.value == 0.0) {
             console.say(format_args!("{label}: {} has no lane for this ball", bare.subject));
         }
+        console.host.result(Event::Measured(&label, &measurements))?;
         match &mut table {
             Some(table) => {
                 measurements.iter().try_for_each(|row| table.row(measure_row(&label, row)))
             }
+            None if console.host.is_listening() => Ok(()),
             None => Ok(listing.write_all(printable(&list(&label, &measurements)).as_bytes())?),
         }
     };

@@ -44,7 +44,7 @@ pub fn add(
     if !source.first_instances().any(|piece| is_asked(source, piece)) {
         return Ok(cooked);
     }
-    if matches!(order.target, Target::Unreal | Target::Mujoco) {
+    if matches!(order.target, Target::Unreal | Target::Mujoco | Target::Urdf) {
         return Err(Error::TargetTakesNoBones(order.target));
     }
     let asset = &Imported::from_gltf(&cooked.bytes, files)?;

@@ -10,12 +10,12 @@ use forge_audit::report::{self, Suite, junit};
 use forge_sim::spring::Backend;
 
 use super::store::Store;
-use crate::audit::{self, Method};
 use crate::backend::BackendChoice;
 use crate::batch::{self, Outcome};
 use crate::clips::Clips;
 use crate::config::{ModelSettings, Project, Settings};
 use crate::error::{Cause, Result};
+use crate::findings::{Method, findings};
 use crate::inputs::Input;
 use crate::paths::resolved;
 use crate::progress::{Meter, Progress};
@@ -154,14 +154,16 @@ fn fill(
     let source = Source::new(model, project);
     let half = |share: f64| meter(share / 2.0);
     let mut asset = source.import(&settings.assumptions())?;
-    record.add_measurements(&measure::of_asset(&asset, &settings)?);
-    if !asset.is_cooked() {
+    record.add_measurements(&measure::of_asset(&asset, &settings, |point| point)?);
+    if !asset.is_cooked() && asset.is_robot {
+        asset = cook::robot::and_read_back(&source, &settings, &half)?;
+    } else if !asset.is_cooked() {
         let cooked = cook::with_settings(&asset, &source, &settings, clips, &half)?;
         asset = Imported::from_gltf(&cooked.bytes, &source)?;
     }
     record.add_colliders(&[asset.colliders.as_slice(), &asset.triggers].concat());
     let method = Method { clips, poses: &[], segments: false, measures_each_copy: true };
-    record.add_findings(&audit::findings(&asset, &settings, method, &half));
+    record.add_findings(&findings(&asset, &settings, method, &half));
     record.add_traces(&asset, backend)?;
     if project.records_crowds && asset.avatar.is_some() {
         record.add_crowd_traces(&asset, project.crowd, backend)?;

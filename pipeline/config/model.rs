@@ -1,8 +1,11 @@
 //! Resolves defaults, rules and overrides into the settings of one model and its nodes. Later rules beat
 //! earlier ones, and overrides beat them all.
 
-use forge_asset::formats::Assumptions;
-use forge_asset::physics::Substance;
+use std::path::PathBuf;
+
+use forge_asset::formats::robot::Dialect;
+use forge_asset::formats::{Assumptions, Standing};
+use forge_asset::physics::{BodyKind, Substance};
 use forge_asset::{Asset, Target, Tolerance, Walker};
 use forge_audit::{Budgets, Finding, Waiver};
 use forge_cook::{Levers, Recipe, Rules};
@@ -75,6 +78,33 @@ impl<'a> ModelSettings<'a> {
         self.of_file.target.unwrap_or_default()
     }
 
+    /// The format of a cooked robot: its `own`, unless there is a target. `None` for one that takes a plain model.
+    pub fn dialect(&self, own: Option<Dialect>) -> Option<Dialect> {
+        match self.of_file.target {
+            None => own,
+            Some(Target::Mujoco) => Some(Dialect::Mjcf),
+            Some(Target::Urdf) => Some(Dialect::Urdf),
+            Some(Target::Gltf | Target::Godot | Target::Unreal) => None,
+        }
+    }
+
+    /// The path of the model's cooked copy under an output folder.
+    pub fn output_name(&self, model: &Input) -> PathBuf {
+        match self.dialect(None) {
+            _ if model.standing() != Standing::Robot => model.cooked_name(),
+            _ if self.of_file.target.is_none() => model.name.clone(),
+            Some(Dialect::Mjcf) => model.name.with_extension("xml"),
+            Some(Dialect::Urdf) => model.name.with_extension("urdf"),
+            None => model.cooked_name(),
+        }
+    }
+
+    /// As text: all that decides whether a robot's link passes its audit.
+    pub fn terms_of_audit(&self, link: &str) -> String {
+        let waivers = self.waivers.iter().map(|it| (&it.subject, it.check.name(), it.ceiling));
+        format!("{:?} {:?}", self.budgets(link, None), Vec::from_iter(waivers))
+    }
+
     /// forge.toml's `target` was a key of the cook alone in 0.1, so it counts for files of later cooks only.
     pub fn engine_to_audit(&self, asset: &Asset) -> Option<Target> {
         let is_cooked_since =
@@ -116,12 +146,17 @@ impl Rules for ModelSettings<'_> {
             stairs: settings.stairs.unwrap_or_default(),
             is_trigger: settings.trigger.unwrap_or(false),
             merge: settings.merge.unwrap_or(false),
-            body: settings.body.unwrap_or_default(),
+            body: settings.body.unwrap_or(if self.target() == Target::Urdf {
+                BodyKind::Dynamic
+            } else {
+                BodyKind::Static
+            }),
             max_hulls: settings.max_hulls,
             hulls: settings.hulls,
             triangles: settings.triangles.map(|count| count.0),
             hull_vertices: settings.hull_vertices.map(|count| count.0),
             encloses: settings.enclose.unwrap_or(false),
+            replaces: settings.replace.unwrap_or(false),
             colliders: settings.colliders,
             levers: Levers::of(&settings.vary.unwrap_or_default()),
             target: settings.target.unwrap_or_default(),

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use forge_asset::Asset;
+use forge_asset::formats::robot::Robot;
 use serde::{Deserialize, Serialize};
 
 /// By the name of each visible node and each spring, the labels of its materials. An empty one stands for
@@ -11,6 +12,11 @@ use serde::{Deserialize, Serialize};
 pub struct ModelNames(BTreeMap<String, BTreeSet<String>>);
 
 impl ModelNames {
+    pub fn of_robot(robot: &Robot) -> Self {
+        let drawn = robot.links.iter().filter(|link| link.art().next().is_some());
+        Self(drawn.map(|link| (link.name.clone(), BTreeSet::from([String::new()]))).collect())
+    }
+
     pub fn of(asset: &Asset) -> Self {
         let mut names = BTreeMap::<String, BTreeSet<String>>::new();
         for piece in asset.first_instances() {

@@ -124,6 +124,8 @@ settings! {
     hull_vertices: Option<HullVertices> => Node,
     /// No art may stick out of convex parts.
     enclose: Option<bool> => Node,
+    /// A robot's link gets new shapes even if its own pass their audit.
+    replace: Option<bool> => Node,
     /// A budget of spring colliders, for an avatar.
     colliders: Option<usize> => File,
     /// What a fit may change of a spring, beside its colliders.

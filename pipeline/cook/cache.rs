@@ -45,6 +45,8 @@ pub struct Report {
     #[serde(default)]
     pub see_through: BTreeSet<String>,
     pub is_avatar: bool,
+    #[serde(default)]
+    pub is_robot: bool,
     pub warnings: Vec<String>,
     pub shortfalls: Vec<String>,
 }

@@ -1,7 +1,7 @@
 //! Keeps an output from replacing an input or another output.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::config::{ModelSettings, Project, Settings};
 use crate::error::Cause;
@@ -9,6 +9,9 @@ use crate::inputs::{Input, Inputs};
 use crate::paths::{caseless_key, name_key, resolved, slashed};
 use crate::progress::Progress;
 use crate::source::Source;
+
+/// The path of a model's output.
+type Naming<'a> = &'a dyn Fn(&Input) -> PathBuf;
 
 /// Optional files give way to a preferred model, or if they cannot be read. Models that still clash are
 /// left out, as errors.
@@ -20,20 +23,21 @@ pub fn drop_clashes(
     progress: &dyn Progress,
 ) {
     inputs.pass_over(Input::cooked_name, progress);
-    drop_unreadable_rivals(inputs, project, overrides, progress);
+    let name = |model: &Input| ModelSettings::new(project, model, overrides).output_name(model);
+    drop_unreadable_rivals(inputs, &name, project, overrides, progress);
 
     let mut clashing = BTreeSet::new();
-    for [first, second] in sharing_an_output(&inputs.models) {
+    for [first, second] in sharing_an_output(&inputs.models, &name) {
         let cause = Cause::SharedOutput {
             first: inputs.models[first].path(),
             second: inputs.models[second].path(),
-            output: output.join(inputs.models[first].cooked_name()),
+            output: output.join(name(&inputs.models[first])),
         };
         inputs.fail(cause.into(), progress);
         clashing.extend([first, second]);
     }
-    for index in replacing_an_input(&inputs.models, output) {
-        let path = output.join(inputs.models[index].cooked_name());
+    for index in replacing_an_input(&inputs.models, &name, output) {
+        let path = output.join(name(&inputs.models[index]));
         inputs.fail(Cause::OutputIsInput(path).into(), progress);
         clashing.insert(index);
     }
@@ -43,12 +47,13 @@ pub fn drop_clashes(
 /// A compiler's `gear.obj` is no rival to `gear.stl`.
 fn drop_unreadable_rivals(
     inputs: &mut Inputs,
+    name: Naming,
     project: &Project,
     overrides: &Settings,
     progress: &dyn Progress,
 ) {
     let mut rivals: BTreeSet<usize> =
-        sharing_an_output(&inputs.models).concat().into_iter().collect();
+        sharing_an_output(&inputs.models, name).concat().into_iter().collect();
     rivals.retain(|&index| {
         let model = &inputs.models[index];
         if !model.is_optional {
@@ -62,17 +67,17 @@ fn drop_unreadable_rivals(
 }
 
 /// Pairs of indices.
-fn sharing_an_output(models: &[Input]) -> Vec<[usize; 2]> {
+fn sharing_an_output(models: &[Input], name: Naming) -> Vec<[usize; 2]> {
     let mut keys: Vec<(u64, usize)> =
-        models.iter().map(|model| caseless_key(&model.cooked_name())).zip(0..).collect();
+        models.iter().map(|model| caseless_key(&name(model))).zip(0..).collect();
     keys.sort_unstable();
     let shared = keys.windows(2).filter(|pair| pair[0].0 == pair[1].0);
     shared.map(|pair| [pair[0].1, pair[1].1]).collect()
 }
 
-fn replacing_an_input(models: &[Input], output: &Path) -> Vec<usize> {
+fn replacing_an_input(models: &[Input], name: Naming, output: &Path) -> Vec<usize> {
     let identity = |path: &Path| name_key(&slashed(&resolved(path)));
     let sources: BTreeSet<u64> = models.iter().map(|model| identity(&model.absolute())).collect();
-    let replaces = |model: &Input| sources.contains(&identity(&output.join(model.cooked_name())));
+    let replaces = |model: &Input| sources.contains(&identity(&output.join(name(model))));
     (0..models.len()).filter(|&index| replaces(&models[index])).collect()
 }

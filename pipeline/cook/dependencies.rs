@@ -36,8 +36,8 @@ impl<'a> Dependencies<'a> {
         Self { request, project, output, clips, written_folders, rules: Vec::new() }
     }
 
-    /// A model that failed has no receipt.
-    pub fn add(&mut self, model: &Input, receipt: Option<&Receipt>) {
+    /// `name` is that of its output. A model that failed has no receipt.
+    pub fn add(&mut self, model: &Input, name: &Path, receipt: Option<&Receipt>) {
         let path = model.path();
         let mut needs = vec![path.clone()];
         if let Some(receipt) = receipt {
@@ -55,7 +55,7 @@ impl<'a> Dependencies<'a> {
             }
         }
         needs.extend(self.project.file.clone());
-        self.rules.push((self.output.join(model.cooked_name()), needs));
+        self.rules.push((self.output.join(name), needs));
     }
 
     /// A missing prerequisite would have its target built on every run. So the folder that changes when the

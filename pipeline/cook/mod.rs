@@ -8,6 +8,7 @@ mod depfile;
 mod model;
 mod prune;
 mod request;
+pub(crate) mod robot;
 mod see_through;
 mod whole;
 
@@ -15,4 +16,4 @@ pub use build_id::BuildId;
 pub use model::in_memory;
 pub(crate) use model::with_settings;
 pub use request::{Cooked, DepfileRequest, Request, Summary};
-pub use whole::run;
+pub use whole::{run, work};

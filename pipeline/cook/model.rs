@@ -3,13 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use forge_asset::clip::Clip;
-use forge_asset::formats::{Assumptions, Format, Standing, mjcf};
-use forge_asset::{Files, Imported, Target};
+use forge_asset::formats::robot::{Robot, Written};
+use forge_asset::formats::{Assumptions, Format, Standing, description};
+use forge_asset::{Files, Imported};
 use forge_audit::report::fit_section;
 use forge_cook::{Cooked, Order, Rules, ShapeChoice};
+use serde::{Deserialize, Serialize};
 
 use super::cache::{Cache, Receipt, Report};
 use super::request::Request;
+use super::robot;
 use crate::config::{ModelNames, ModelSettings, Project, Settings};
 use crate::error::{Cause, Result};
 use crate::files::hash;
@@ -44,6 +47,7 @@ pub struct CookRun<'a> {
 }
 
 /// An output that is up to date.
+#[derive(Serialize, Deserialize)]
 pub struct Refreshed {
     pub receipt: Receipt,
     /// What was made, or `None` if there was nothing to do.
@@ -70,14 +74,11 @@ impl<'a> CookRun<'a> {
     /// Brings one model's output up to date.
     pub fn refresh(&self, model: &Input, meter: Meter) -> Result<Refreshed> {
         let format = Format::of(&model.name);
-        if let Some(format) = format.filter(|format| format.standing == Standing::OnlyIfNamed) {
-            return Err(Cause::NotCookable { format: format.name }.into());
-        }
         let settings = ModelSettings::new(self.project, model, &self.request.overrides);
         let source = Source::new(model, self.project);
         let bytes = source.bytes()?;
         let content = format!("{:?} {}", format.map(|format| format.name), hash(&bytes));
-        let name = slashed(&model.cooked_name());
+        let name = slashed(&settings.output_name(model));
         let source_key = self.cache.source_key(&model.absolute());
 
         if let Some(mut receipt) = self.cache.receipt(&name).filter(|_| !self.request.force)
@@ -92,9 +93,13 @@ impl<'a> CookRun<'a> {
             return Ok(Refreshed { receipt, notes: None });
         }
 
-        let asset = source.import_from(&bytes, &settings.assumptions())?;
-        drop(bytes);
-        let Made { files, notes, report } = self.make(model, asset, &source, &settings, meter)?;
+        let Made { files, notes, report } = if model.standing() == Standing::Robot {
+            self.make_robot(model, &source.describe(&bytes)?, &source, &settings, meter)?
+        } else {
+            let asset = source.import_from(&bytes, &settings.assumptions())?;
+            drop(bytes);
+            self.make(model, asset, &source, &settings, meter)?
+        };
         let receipt = Receipt {
             source: source_key,
             recipe: self.cache_key(&content, &settings, &report),
@@ -130,6 +135,9 @@ impl<'a> CookRun<'a> {
         for terms in report.names.pairs().map(terms) {
             recipes.update(format!("{terms:?}").as_bytes());
         }
+        for (link, _) in report.names.pairs().filter(|_| report.is_robot) {
+            recipes.update(settings.terms_of_audit(link).as_bytes());
+        }
         let recipes = recipes.finalize();
         hash(format!("{build} {target:?} {assumptions:?} {content} {clips} {recipes}").as_bytes())
     }
@@ -145,24 +153,52 @@ impl<'a> CookRun<'a> {
         let Cooked { bytes, products, see_through, notes, mut warnings, shortfalls } =
             with_settings(&asset, source, settings, self.clips, meter)?;
         let mut files = Vec::new();
-        if settings.target() == Target::Mujoco {
+        if let Some(dialect) = settings.dialect(None) {
             let stem = model.name.file_stem().unwrap_or_default().to_string_lossy();
-            let written = mjcf::write(&Imported::from_gltf(&bytes, source)?.asset, &stem);
-            for (path, bytes) in written.files {
-                files.push((model.name.with_file_name(path), bytes));
-            }
-            warnings.extend(written.warnings);
+            let cooked = Imported::from_gltf(&bytes, source)?;
+            files =
+                beside(model, description::write_plain(&cooked, dialect, &stem)?, &mut warnings);
         }
         files.push((model.cooked_name(), bytes));
         let report = Report {
             names: ModelNames::of(&asset),
             see_through,
             is_avatar: asset.avatar.is_some(),
+            is_robot: false,
             warnings: [asset.asset.warnings, warnings].concat(),
             shortfalls,
         };
         let notes = forge_cook::describe(&products).into_iter().chain(notes).collect();
         Ok(Made { files, notes, report })
+    }
+
+    fn make_robot(
+        &self,
+        model: &Input,
+        robot: &Robot,
+        source: &Source,
+        settings: &ModelSettings,
+        meter: Meter,
+    ) -> Result<Made> {
+        let Some(dialect) = settings.dialect(Some(robot.dialect)) else {
+            let mut made = self.make(model, robot.import_still()?, source, settings, meter)?;
+            let lost = "its art is cooked at rest, without its joints and shapes; --target mujoco and urdf keep those";
+            made.report.warnings.push(lost.into());
+            return Ok(made);
+        };
+        let name = settings.output_name(model);
+        let name = name.file_name().unwrap_or_default().to_string_lossy();
+        let (written, Cooked { products, notes, warnings, shortfalls, .. }) =
+            robot::cook(robot, (dialect, &name), source, settings, meter)?;
+        let mut warnings = [robot.warnings.clone(), warnings].concat();
+        let files = beside(model, written, &mut warnings);
+        let names = ModelNames::of_robot(robot);
+        let report = Report { names, is_robot: true, warnings, shortfalls, ..Report::default() };
+        Ok(Made {
+            files,
+            notes: forge_cook::describe(&products).into_iter().chain(notes).collect(),
+            report,
+        })
     }
 
     /// Writes the files, removes those that only the previous cook made, and writes the receipt last.
@@ -174,4 +210,14 @@ impl<'a> CookRun<'a> {
         }
         self.cache.write_receipt(name, receipt)
     }
+}
+
+/// The files, by their paths under the output folder.
+fn beside(model: &Input, written: Written, warnings: &mut Vec<String>) -> Vec<(PathBuf, Vec<u8>)> {
+    warnings.extend(written.warnings);
+    written
+        .files
+        .into_iter()
+        .map(|(path, bytes)| (model.name.with_file_name(path), bytes))
+        .collect()
 }

@@ -1,8 +1,10 @@
 //! What a cook is asked, and what it answers.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::build_id::BuildId;
+use crate::cluster::Cluster;
 use crate::config::Settings;
 use crate::inputs::Shard;
 use crate::status::Status;
@@ -25,6 +27,7 @@ pub struct Request {
     pub html: Option<PathBuf>,
     pub depfile: Option<DepfileRequest>,
     pub shard: Option<Shard>,
+    pub cluster: Option<Arc<dyn Cluster>>,
     /// Outputs of any other build are out of date.
     pub build: BuildId,
 }

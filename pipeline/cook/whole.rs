@@ -1,6 +1,7 @@
 //! The steps of a cook of many models.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use forge_audit::report::fit_page;
 
@@ -17,7 +18,7 @@ use crate::config::{ModelSettings, Project, RuleUse};
 use crate::error::{Cause, Result};
 use crate::inputs::{Input, Inputs};
 use crate::paths::slashed;
-use crate::progress::Progress;
+use crate::progress::{Meter, Progress, Silent};
 use crate::status::Status;
 
 /// Writes a cooked copy of each model whose copy is not up to date.
@@ -27,7 +28,7 @@ pub fn run(
     progress: &dyn Progress,
     mut on_model: impl FnMut(Outcome<Cooked>) -> Result<()> + Send,
 ) -> Result<Summary> {
-    let output = request.output.as_ref().or(project.output.as_ref()).ok_or(Cause::NoOutput)?;
+    let output = output_of(project, request)?;
     if output.is_file() {
         return Err(Cause::OutputIsFile(output.clone()).into());
     }
@@ -46,6 +47,8 @@ pub fn run(
         .depfile
         .as_ref()
         .map(|depfile| Dependencies::new(depfile, project, output, &clips.paths));
+    let name_of =
+        |model: &Input| ModelSettings::new(project, model, &request.overrides).output_name(model);
     let mut cooked = 0;
     let mut up_to_date = 0;
     let mut fell_short = false;
@@ -54,7 +57,7 @@ pub fn run(
     let hear = |model: &Input, outcome: Outcome<Refreshed>| {
         let refreshed = outcome.result.as_ref().ok();
         if let Some(dependencies) = &mut dependencies {
-            dependencies.add(model, refreshed.map(|refreshed| &refreshed.receipt));
+            dependencies.add(model, &name_of(model), refreshed.map(|refreshed| &refreshed.receipt));
         }
         let settings = ModelSettings::new(project, model, &request.overrides);
         if let Some(Refreshed { receipt, notes }) = refreshed {
@@ -78,19 +81,25 @@ pub fn run(
         on_model(outcome.map(|Refreshed { receipt, notes }| Cooked {
             explanation:
                 receipt.report.names.pairs().filter(|_| request.explain).map(line).collect(),
-            output: output.join(model.cooked_name()),
+            output: output.join(name_of(model)),
             was_up_to_date: notes.is_none(),
             notes: notes.unwrap_or_default(),
             warnings: receipt.report.warnings,
             shortfalls: receipt.report.shortfalls,
         }))
     };
-    let finished =
-        batch::run("cooking", &inputs, progress, |model, meter| run.refresh(model, meter), hear)?;
+    let refresh = |model: &Input, meter: Meter| run.refresh(model, meter);
+    let finished = batch::run_anywhere(
+        "cooking",
+        (&inputs, request.cluster.as_deref()),
+        progress,
+        refresh,
+        hear,
+    )?;
     see_through::warn(&see_through, progress);
     rule_use.report_rules(progress);
 
-    let output_name = |model: &Input| slashed(&model.cooked_name());
+    let output_name = |model: &Input| slashed(&name_of(model));
     let unmade: BTreeSet<String> = finished.unreadable.iter().copied().map(output_name).collect();
     let current = inputs.models.iter().map(output_name).filter(|name| !unmade.contains(name));
     sweep(&cache, current, request.prune, output, progress)?;
@@ -103,4 +112,16 @@ pub fn run(
     let html = request.html.as_ref().map(|_| fit_page(&sections));
     let status = Status::failure_if(fell_short).max(finished.status);
     Ok(Summary { output: output.clone(), cooked, up_to_date, depfile, html, status })
+}
+
+/// A worker's share of [`run`].
+pub fn work(project: &Project, request: &Request, jobs: &[String]) -> Result<Vec<String>> {
+    let clips = Clips::load(&request.clips, project, &Silent)?;
+    let cache = Cache::new(output_of(project, request)?);
+    let run = CookRun::new(project, request, &cache, &clips.clips);
+    batch::answer(jobs, |model, meter| run.refresh(model, meter))
+}
+
+fn output_of<'a>(project: &'a Project, request: &'a Request) -> Result<&'a PathBuf> {
+    Ok(request.output.as_ref().or(project.output.as_ref()).ok_or(Cause::NoOutput)?)
 }

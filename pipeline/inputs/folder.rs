@@ -6,18 +6,23 @@ use forge_asset::formats::{FORMATS, Format, Standing};
 use walkdir::{DirEntry, WalkDir};
 
 use super::input::{Input, Root};
-use super::mjcf;
+use super::robots;
 use crate::error::{Cause, Error};
 use crate::paths::resolved;
 
 /// The models in and under `folder`, by name. Hidden files, all under the resolved folder `output`, and the
-/// meshes of MJCF files are left out.
+/// meshes of robots are left out.
 pub fn search(folder: &Path, output: Option<&Path>, problems: &mut Vec<Error>) -> Vec<Input> {
     let root = Root::new(folder);
     let is_wanted = |entry: &DirEntry| {
         let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
         let is_output = || entry.file_type().is_dir() && output == Some(&resolved(entry.path()));
         entry.depth() == 0 || !(is_hidden || is_output())
+    };
+    let input = |path: &Path, is_optional: bool| Input {
+        root: root.clone(),
+        name: path.strip_prefix(folder).unwrap_or(path).into(),
+        is_optional,
     };
     let mut models = Vec::new();
     let mut xml_files: Vec<PathBuf> = Vec::new();
@@ -34,19 +39,21 @@ pub fn search(folder: &Path, output: Option<&Path>, problems: &mut Vec<Error>) -
             },
         };
         match standing(&path) {
-            Some(Standing::OnlyIfNamed) => xml_files.push(path),
-            Some(standing) => models.push(Input {
-                root: root.clone(),
-                name: path.strip_prefix(folder).unwrap_or(&path).into(),
-                is_optional: standing == Standing::Fallback,
-            }),
+            Some(Standing::Robot) if is_macro(&path) => {}
+            Some(Standing::Robot) => xml_files.push(path),
+            Some(standing) => models.push(input(&path, standing == Standing::Fallback)),
             None => {}
         }
     }
-    if !xml_files.is_empty() && models.iter().any(|model| model.is_optional) {
-        let meshes = mjcf::meshes_of(&xml_files);
-        models.retain(|model| !(model.is_optional && meshes.contains(&resolved(&model.path()))));
+    let survey = robots::survey(&xml_files);
+    if !survey.meshes.is_empty() {
+        models.retain(|model| {
+            !(model.is_optional && survey.meshes.contains(&resolved(&model.path())))
+        });
     }
+    // A cook for MuJoCo or URDF writes one of each.
+    let has_twin = |robot: &PathBuf| robot.with_extension("glb").is_file();
+    models.extend(survey.robots.iter().filter(|it| !has_twin(it)).map(|robot| input(robot, true)));
     if models.is_empty() {
         let cause = Cause::NoModelInFolder { extensions: searched_extensions() };
         problems.push(Error::from(cause).at(folder.display()));
@@ -59,6 +66,11 @@ fn standing(path: &Path) -> Option<Standing> {
     Format::of(path).map(|format| format.standing)
 }
 
+/// Most xacro files are parts of others, and all must be expanded first.
+fn is_macro(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xacro"))
+}
+
 /// A link that loops or dangles fails the search only if it is named as a preferred model. Otherwise it is
 /// like any file that cannot be read.
 fn is_harmless_link(path: &Path) -> bool {
@@ -67,8 +79,8 @@ fn is_harmless_link(path: &Path) -> bool {
 
 /// Such as ".glb, .gltf or .vrm".
 fn searched_extensions() -> String {
-    let formats = FORMATS.iter().filter(|format| format.standing != Standing::OnlyIfNamed);
-    let extensions = formats.flat_map(|format| format.extensions);
+    let extensions =
+        FORMATS.iter().flat_map(|format| format.extensions).filter(|it| **it != "xacro");
     let mut names: Vec<String> = extensions.map(|extension| format!(".{extension}")).collect();
     let last = names.pop().unwrap_or_default();
     format!("{} or {last}", names.join(", "))

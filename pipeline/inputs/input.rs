@@ -15,7 +15,7 @@ pub struct Input {
     pub root: Arc<Root>,
     /// The path under the root.
     pub name: PathBuf,
-    /// It is in a [`Standing::Fallback`] format and was only found by searching a folder, so it may be a
+    /// It is in no [`Standing::Preferred`] format and was only found by searching a folder, so it may be a
     /// by-product of a model, or no model at all.
     pub is_optional: bool,
 }
@@ -61,7 +61,7 @@ impl Input {
         Format::of(&self.name).map_or(Standing::Preferred, |format| format.standing)
     }
 
-    /// The path of its cooked copy under an output folder.
+    /// The path of its cooked copy under an output folder, unless that is a robot.
     pub fn cooked_name(&self) -> PathBuf {
         let is_vrm =
             self.name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vrm"));

@@ -86,27 +86,28 @@ impl Inputs {
     }
 
     /// Puts the cooked copy under `output` in the place of each model that has one.
-    pub fn prefer_cooked_copies(&mut self, output: &Path) {
+    pub fn prefer_cooked_copies(&mut self, output: &Path, name: impl Fn(&Input) -> PathBuf) {
         let root = Root::new(output);
         for model in &mut self.models {
-            let copy = Input { root: root.clone(), name: model.cooked_name(), is_optional: false };
+            let copy = Input { root: root.clone(), name: name(model), is_optional: false };
             if copy.path().exists() {
                 *model = copy;
             }
         }
     }
 
-    /// Adds the MJCF file that a cook wrote beside each glTF model of a folder.
-    pub fn add_mjcf(&mut self) {
-        let with_mjcf = |model: Input| {
-            let beside = Input { name: model.name.with_extension("xml"), ..model.clone() };
-            let is_wanted = model.standing() == Standing::Preferred
-                && self.folders.contains(&model.root.resolved)
-                && files::read(&beside.path()).is_ok_and(|bytes| bytes.starts_with(b"<mujoco"));
-            [Some(model), is_wanted.then_some(beside)]
-        };
-        self.models =
-            std::mem::take(&mut self.models).into_iter().flat_map(with_mjcf).flatten().collect();
+    /// Adds the MJCF or URDF file that a cook wrote beside each glTF model of a folder.
+    pub fn add_descriptions(&mut self) {
+        for model in std::mem::take(&mut self.models) {
+            let is_searched = model.standing() == Standing::Preferred
+                && self.folders.contains(&model.root.resolved);
+            let beside = [("xml", "<mujoco"), ("urdf", "<robot")].map(|(extension, start)| {
+                let beside = Input { name: model.name.with_extension(extension), ..model.clone() };
+                let is_one = |bytes: Vec<u8>| bytes.starts_with(start.as_bytes());
+                (is_searched && files::read(&beside.path()).is_ok_and(is_one)).then_some(beside)
+            });
+            self.models.extend([model].into_iter().chain(beside.into_iter().flatten()));
+        }
     }
 
     /// Refuses reports that would be written over a model.

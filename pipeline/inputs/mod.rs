@@ -3,9 +3,9 @@
 mod folder;
 mod input;
 mod list;
-mod mjcf;
+mod robots;
 mod shard;
 
-pub use input::Input;
+pub use input::{Input, Root};
 pub use list::Inputs;
 pub use shard::Shard;

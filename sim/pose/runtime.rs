@@ -1,7 +1,7 @@
 //! Whose rules springs are played by.
 
 /// Each runtime departs from `VRMC_springBone` in its own ways, which are taken from its source.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Runtime {
     #[default]
     Specification,

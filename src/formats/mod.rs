@@ -7,11 +7,14 @@ mod assumptions;
 mod bvh;
 pub mod collada;
 mod convert;
+pub mod description;
 pub mod fbx;
 pub mod gltf;
-pub mod mjcf;
+mod mjcf;
 pub mod obj;
+pub mod robot;
 pub mod stl;
+pub mod urdf;
 
 use std::path::Path;
 
@@ -37,8 +40,8 @@ pub enum Standing {
     Preferred,
     /// It is a model if it has no preferred namesake and can be read.
     Fallback,
-    /// It is left alone, since most files with its extension are no models.
-    OnlyIfNamed,
+    /// As a fallback, if it describes a robot: most XML files do not. The meshes that it names are no models.
+    Robot,
 }
 
 #[rustfmt::skip]
@@ -48,7 +51,8 @@ pub const FORMATS: &[Format] = &[
     Format { name: "COLLADA", extensions: &["dae"], standing: Standing::Fallback, read: collada::read },
     Format { name: "OBJ", extensions: &["obj"], standing: Standing::Fallback, read: obj::read },
     Format { name: "STL", extensions: &["stl"], standing: Standing::Fallback, read: stl::read },
-    Format { name: "MJCF", extensions: &["xml"], standing: Standing::OnlyIfNamed, read: mjcf::read },
+    Format { name: "MJCF", extensions: &["xml"], standing: Standing::Robot, read: description::read },
+    Format { name: "URDF", extensions: &["urdf", "xacro"], standing: Standing::Robot, read: description::read },
 ];
 
 impl Format {

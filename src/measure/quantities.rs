@@ -1,5 +1,7 @@
 //! The rows of `forge measure`.
 
+use glam::DVec3;
+
 use super::joint_radius::joint_radii;
 use crate::Asset;
 use crate::geometry::Aabb;
@@ -24,18 +26,19 @@ impl Measurement {
     }
 }
 
-pub fn measurements(asset: &Asset) -> Vec<Measurement> {
-    [scene_measurements(asset), joint_measurements(asset)].concat()
+/// `axes` takes a point in world space to the axes of the report.
+pub fn measurements(asset: &Asset, axes: impl Fn(DVec3) -> DVec3) -> Vec<Measurement> {
+    [scene_measurements(asset, axes), joint_measurements(asset)].concat()
 }
 
 /// The triangle count and bounds of the default scene's art.
-fn scene_measurements(asset: &Asset) -> Vec<Measurement> {
+fn scene_measurements(asset: &Asset, axes: impl Fn(DVec3) -> DVec3) -> Vec<Measurement> {
     let mut triangles = 0;
     let mut bounds = Aabb::EMPTY;
     for piece in asset.pieces.iter().filter(|piece| asset.is_shown(piece.node)) {
         triangles += piece.mesh.faces.len();
         let corners = piece.mesh.used_vertices().map(|v| piece.world.transform_point3(v));
-        bounds = bounds.union(Aabb::around(corners));
+        bounds = bounds.union(Aabb::around(corners.map(&axes)));
     }
     let mut rows = vec![Measurement::count("scene", "triangles", triangles)];
     if triangles > 0 {

@@ -115,7 +115,7 @@ impl Entry {
                 "budget": value.map(|_| check.readable(*budget)).unwrap_or_default(),
                 "verdict": verdict.name(),
                 "severity": severity.name(),
-                "point": point.map(|point| point.as_vec3().to_array()),
+                "point": point.map(|it| if self.illustration.is_z_up { [it.x, it.z, -it.y] } else { it.to_array() }),
                 "context": context,
                 "fix": fix,
                 "stage": self.illustration.moments.iter().position(|moment| *moment == finding.moment),

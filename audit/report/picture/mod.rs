@@ -11,7 +11,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use forge_asset::Imported;
 use forge_asset::measure::{ArtView, Collision};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Brief, Check, Finding, Inspection};
 use excerpt::Excerpt;
@@ -23,12 +23,14 @@ const COMPRESSION: u8 = 1;
 /// The colours span the worst error, within these many budgets.
 const SCALE_BUDGETS: [f64; 2] = [3.0, 100.0];
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Illustration {
     /// The picture as deflated JSON, in base 64.
     pub(super) packed: Option<String>,
     /// For each stage, the [`Finding::moment`] that it shows.
     pub(super) moments: Vec<Option<crate::Moment>>,
+    /// The findings' points have Z up, as a robot's file has. The picture has Y up.
+    pub(super) is_z_up: bool,
     /// What was left out.
     pub(super) note: String,
 }
@@ -61,6 +63,7 @@ impl Illustration {
         Self {
             packed: deflated.ok().map(|bytes| BASE64_STANDARD.encode(bytes)),
             moments: picture.stages.iter().map(|stage| stage.moment).collect(),
+            is_z_up: asset.is_robot,
             note: Vec::from_iter(notes.into_iter().flatten()).join(" "),
         }
     }

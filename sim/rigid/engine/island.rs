@@ -224,7 +224,11 @@ impl<'a> Island<'a> {
             }
         }
         *solver = best;
-        if best_residual <= target { best_residual } else { solver.iterate(LAST_ITERATIONS, target) }
+        if best_residual <= target {
+            best_residual
+        } else {
+            solver.iterate(LAST_ITERATIONS, target)
+        }
     }
 
     /// All members sleep or none, and none on a kinematic body that moves.

@@ -1,8 +1,13 @@
-//! MuJoCo's MJCF.
+//! MuJoCo's MJCF, as version 4.2 compiles it.
 
-mod conventions;
+mod classes;
+mod compiler;
+mod convert;
 mod read;
+mod rewrite;
 mod write;
 
-pub use read::read;
-pub use write::{Mjcf, write};
+pub(super) use convert::convert;
+pub(super) use read::describe;
+pub(super) use rewrite::rewrite;
+pub(super) use write::{draft_of, write};

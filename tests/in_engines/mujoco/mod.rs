@@ -1,5 +1,7 @@
 //! MuJoCo, through its Python package. Every point here is in its axes, with Z up.
 
+mod robots;
+
 use std::f64::consts::TAU;
 
 use forge_asset::physics::DENSITY;

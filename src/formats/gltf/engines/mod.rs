@@ -22,9 +22,13 @@ pub fn misreadings(
 ) -> Vec<Misreading> {
     let mut reading = Reading { asset, budget, found: Vec::new() };
     match target {
+        Target::Godot | Target::Gltf | Target::Unreal if asset.is_robot => {
+            reading.report_whole(None, "reads neither MJCF nor URDF", "cook it for that engine");
+        }
         Target::Godot => godot::read(&mut reading),
         Target::Gltf => khronos::read(&mut reading),
-        Target::Mujoco => mujoco::read(&mut reading),
+        // The simulators that read URDF take a mesh for its hull too.
+        Target::Mujoco | Target::Urdf => mujoco::read(&mut reading),
         Target::Unreal => unreal::read(&mut reading),
     }
     let mut worst = BTreeMap::<_, Misreading>::new();

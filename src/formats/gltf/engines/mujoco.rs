@@ -14,6 +14,8 @@ pub(super) fn read(reading: &mut Reading) {
         );
         let budget = (reading.budget)(collider.owner.unwrap_or(collider.node));
         let mesh = match &collider.shape {
+            // It is a height field.
+            Shape::Mesh(_) if reading.asset.is_robot => continue,
             Shape::Mesh(mesh) => &**mesh,
             Shape::Hull(hull) => &hull.boundary,
             Shape::Primitive(_) | Shape::Plane { .. } => continue,

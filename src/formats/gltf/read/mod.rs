@@ -70,6 +70,7 @@ impl Imported {
             avatar,
             warnings,
             unsimulated: Vec::new(),
+            is_robot: false,
             default_scene,
             piece_tree: OnceLock::new(),
         };

@@ -1,6 +1,6 @@
 //! The GLB that is being written.
 
-use glam::DVec3;
+use glam::{DAffine3, DQuat};
 use serde_json::{Value, json};
 
 use super::json::list_in;
@@ -8,7 +8,7 @@ use super::sealed::{Path, Sealed};
 use crate::error::Result;
 use crate::formats::gltf::document::{entries, write_glb};
 use crate::geometry::Mesh;
-use crate::{Files, Imported};
+use crate::{Files, Imported, NoFiles};
 
 /// What a node is a child of.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,12 +42,24 @@ impl Output {
         Self { json, binary: Vec::new(), sealed: Sealed::default(), warnings: Vec::new() }
     }
 
-    /// Returns its node.
-    pub(crate) fn add_art(&mut self, name: &str, mut mesh: Mesh, at: DVec3) -> usize {
+    /// Returns the index of its mesh, unless it has no faces.
+    pub(crate) fn add_art(&mut self, mut mesh: Mesh) -> Option<usize> {
         mesh.vertices.iter_mut().for_each(|vertex| *vertex = vertex.as_vec3().as_dvec3());
-        let mesh = self.add_mesh(&mesh);
-        let node = json!({"name": name, "mesh": mesh, "translation": at.to_array()});
-        self.attach(node, Holder::Scene(0))
+        (!mesh.faces.is_empty()).then(|| self.add_mesh(&mesh))
+    }
+
+    /// Adds a node without scale.
+    pub(crate) fn add_frame(
+        &mut self,
+        parent: Option<usize>,
+        local: DAffine3,
+        mesh: Option<usize>,
+    ) {
+        let rotation = DQuat::from_mat3(&local.matrix3).normalize();
+        let mut node =
+            json!({"translation": local.translation.to_array(), "rotation": rotation.to_array()});
+        mesh.into_iter().for_each(|mesh| node["mesh"] = mesh.into());
+        self.attach(node, parent.map_or(Holder::Scene(0), Holder::Node));
     }
 
     /// Returns its index.
@@ -131,5 +143,16 @@ impl Output {
                 names.retain(|name| name != extension);
             }
         }
+    }
+}
+
+impl Imported {
+    /// An asset with this one piece of art.
+    pub fn of_mesh(mesh: Mesh) -> Result<Self> {
+        let mut output = Output::empty();
+        let (mesh, centre) = mesh.centred();
+        let mesh = output.add_art(mesh);
+        output.add_frame(None, DAffine3::from_translation(centre), mesh);
+        Self::from_gltf(&output.finish()?, &NoFiles)
     }
 }

@@ -115,8 +115,7 @@ impl Writer<'_> {
             let node = self.named(limb.bone, ending);
             node_of(bodies[side].add(self.output, node, Transform { scale: DVec3::ONE, ..local }))
         });
-        let settings =
-            self.output.push(&["extensions", KHR, "physicsJoints"], settings(joint));
+        let settings = self.output.push(&["extensions", KHR, "physicsJoints"], settings(joint));
         self.output.json["nodes"][socket]["extensions"] =
             json!({KHR: {"joint": {"connectedNode": pivot, "joint": settings}}});
     }

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::contact::{Contact, Contacts};
-use super::geom::{Geom, GeomShape};
-use crate::formats::mjcf::conventions::{Y_TO_Z, printable};
+use crate::formats::robot::attributes::printable;
+use crate::formats::robot::part::{Part, PartShape};
+use crate::formats::robot::{Dialect, Y_TO_Z};
 use crate::geometry::{Mesh, Moments, principal_axes};
 use crate::physics::{Body, BodyKind, DENSITY};
 use crate::{Asset, Collider, Piece, Provenance};
@@ -22,8 +23,8 @@ pub struct MjcfBody {
     pub origin: DVec3,
     /// `None` leaves it to MuJoCo, which derives it from the geoms.
     pub inertial: Option<Inertial>,
-    pub art: Option<Geom>,
-    pub colliders: Vec<(Geom, Contact)>,
+    pub art: Option<Part>,
+    pub colliders: Vec<(Part, Contact)>,
     pub provenance: Option<Provenance>,
 }
 
@@ -41,12 +42,12 @@ struct Members<'a> {
     colliders: Vec<&'a Collider>,
 }
 
-pub fn bodies_of(asset: &Asset, warnings: &mut Vec<String>) -> Vec<MjcfBody> {
+pub fn bodies_of(asset: &Asset, dialect: Dialect, warnings: &mut Vec<String>) -> Vec<MjcfBody> {
     let mut names = BTreeSet::new();
     let mut bodies = Vec::new();
     let contacts = Contacts::of(asset, warnings);
     for (node, members) in members_by_node(asset) {
-        let mut body = members.body(asset, node, &contacts, warnings);
+        let mut body = members.body(asset, node, &contacts, dialect, warnings);
         while !names.insert(body.name.clone()) {
             body.name += &format!("_{}", node.unwrap_or_default());
         }
@@ -86,6 +87,7 @@ impl Members<'_> {
         asset: &Asset,
         node: Option<usize>,
         contacts: &Contacts,
+        dialect: Dialect,
         warnings: &mut Vec<String>,
     ) -> MjcfBody {
         let motion = node.and_then(|node| moving_body(asset, node));
@@ -98,10 +100,11 @@ impl Members<'_> {
             art.append(&Mesh::clone(&piece.mesh).transformed(body_from_gltf * piece.world));
         }
         let geom = |collider: &&Collider| {
-            let geom = Geom::of_collider(collider, body_from_gltf, warnings)?;
+            let placed = (&collider.shape, body_from_gltf * collider.world);
+            let geom = Part::of_shape(&collider.label, placed, dialect, warnings)?;
             Some((geom, contacts.of_collider(collider)))
         };
-        let colliders: Vec<(Geom, Contact)> = self.colliders.iter().filter_map(geom).collect();
+        let colliders: Vec<(Part, Contact)> = self.colliders.iter().filter_map(geom).collect();
         let inertial = motion.and_then(|body| {
             Inertial::stated(asset, body).or_else(|| Inertial::of_hulls(&colliders, body.mass))
         });
@@ -115,7 +118,7 @@ impl Members<'_> {
             kind,
             origin,
             inertial: inertial.map(Inertial::acceptable),
-            art: Geom::of_art(art),
+            art: Part::of_art(art),
             colliders,
             // Indices into the glTF mean nothing here.
             provenance: provenance.map(|known| Provenance {
@@ -146,14 +149,14 @@ impl Inertial {
 
     /// MuJoCo would derive the same, and then refuse it for a small flat body. `None` unless every
     /// geom is a hull.
-    fn of_hulls(geoms: &[(Geom, Contact)], mass: Option<f64>) -> Option<Self> {
+    fn of_hulls(geoms: &[(Part, Contact)], mass: Option<f64>) -> Option<Self> {
         // Moments about a far point would cancel to noise.
         let reference = geoms.first()?.0.position;
-        let of_geom = |(geom, _): &(Geom, Contact)| match &geom.shape {
-            GeomShape::Mesh(hull) => Some(Moments::of(
+        let of_geom = |(geom, _): &(Part, Contact)| match &geom.shape {
+            PartShape::Mesh(hull) => Some(Moments::of(
                 hull.placed(DAffine3::from_translation(geom.position - reference)),
             )),
-            GeomShape::Primitive { .. } => None,
+            PartShape::Primitive { .. } => None,
         };
         let solid: Moments = geoms.iter().map(of_geom).sum::<Option<_>>()?;
         let mass = mass.filter(|&mass| mass > 0.0).unwrap_or(DENSITY * solid.volume);

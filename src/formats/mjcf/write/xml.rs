@@ -11,15 +11,17 @@ use glam::{DQuat, DVec3};
 use quick_xml::escape::escape;
 
 use super::body::{Inertial, MjcfBody};
-use super::geom::{Geom, GeomShape};
-use crate::formats::mjcf::conventions::{NAMESPACE_END, PROVENANCE_PREFIX, printable};
+use crate::formats::robot::attributes::printable;
+use crate::formats::robot::part::{Part, PartShape, obj};
 use crate::geometry::Mesh;
 use crate::physics::BodyKind;
 
 /// In hexadecimal. Two models of one stem share a fingerprint once in four billion times.
 const FINGERPRINT_DIGITS: usize = 8;
-/// MuJoCo wants as many, even of one triangle.
-const LEAST_VERTICES: usize = 4;
+/// Before a body's name, in the name of the custom text that says what it was cooked for.
+pub const PROVENANCE_PREFIX: &str = "forge:";
+/// Between the model's name and a body's own.
+pub const NAMESPACE_END: char = '/';
 
 /// The OBJ files and then the model, by their paths from the model's folder.
 pub fn files(bodies: &[MjcfBody], stem: &str) -> Result<Vec<(String, Vec<u8>)>, fmt::Error> {
@@ -102,12 +104,12 @@ impl<'a> Writer<'a> {
         )
     }
 
-    fn geom(&mut self, geom: &Geom, attributes: &str, mesh_attributes: &str) -> fmt::Result {
+    fn geom(&mut self, geom: &Part, attributes: &str, mesh_attributes: &str) -> fmt::Result {
         let shape = match &geom.shape {
-            GeomShape::Mesh(mesh) => {
+            PartShape::Mesh(mesh) => {
                 format!("type=\"mesh\" mesh=\"{}\"", self.mesh(mesh, mesh_attributes)?)
             }
-            GeomShape::Primitive { kind, size, rotation } => {
+            PartShape::Primitive { kind, size, rotation } => {
                 let size = numbers(size);
                 format!("type=\"{kind}\" size=\"{size}\" quat=\"{}\"", quaternion(*rotation))
             }
@@ -123,20 +125,9 @@ impl<'a> Writer<'a> {
         let path = format!("{}_meshes/mesh{number}-{}.obj", self.stem, self.fingerprint);
         let file = escape(&path);
         writeln!(self.assets, "    <mesh name=\"{name}\" file=\"{file}\"{attributes}/>")?;
-        self.files.push((path, obj(mesh)?.into_bytes()));
+        self.files.push((path, obj(mesh)));
         Ok(name)
     }
-}
-
-fn obj(mesh: &Mesh) -> Result<String, fmt::Error> {
-    let mut text = String::new();
-    for vertex in mesh.vertices.iter().cycle().take(mesh.vertices.len().max(LEAST_VERTICES)) {
-        writeln!(text, "v {} {} {}", vertex.x, vertex.y, vertex.z)?;
-    }
-    for [a, b, c] in &mesh.faces {
-        writeln!(text, "f {} {} {}", a + 1, b + 1, c + 1)?;
-    }
-    Ok(text)
 }
 
 fn quaternion(rotation: DQuat) -> String {

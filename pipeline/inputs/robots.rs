@@ -1,10 +1,11 @@
-//! Finds the mesh files that belong to MJCF models, forge's own or anyone's.
+//! Finds which XML files of a folder are robots, and which mesh files belong to those.
 //!
-//! This scans for paths alone, so it also takes the many files that forge's MJCF reader declines.
+//! This only scans, so it also takes the files that forge's readers decline.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use forge_asset::formats::urdf;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
@@ -18,16 +19,35 @@ struct Paths {
     meshes: Vec<String>,
     mesh_folder: Option<String>,
     strips_folders: bool,
+    /// It is no mere part of another file, such as its materials or one of its limbs.
+    is_whole: bool,
+    has_bodies: bool,
+    has_shapes: bool,
 }
 
-/// The resolved paths of the meshes that any of `xml_files` refers to. Only these files are opened.
-pub fn meshes_of(xml_files: &[PathBuf]) -> BTreeSet<PathBuf> {
+pub struct Survey {
+    pub robots: Vec<PathBuf>,
+    /// Resolved.
+    pub meshes: BTreeSet<PathBuf>,
+}
+
+/// Only these files are opened.
+pub fn survey(xml_files: &[PathBuf]) -> Survey {
     let scanned: BTreeMap<PathBuf, Paths> =
         xml_files.iter().filter_map(|file| Some((resolved(file), scan(file)?))).collect();
+    let mut robots = Vec::new();
     let mut meshes = BTreeSet::new();
-    for main in scanned.keys() {
-        // One file may set the folder for the meshes of another, from the folder of the main file.
+    for file in xml_files {
+        let main = &resolved(file);
         let parts = with_includes(main, &scanned);
+        let has = |what: fn(&&Paths) -> bool| parts.iter().any(what);
+        if parts.first().is_some_and(|it| it.is_whole)
+            && has(|it| it.has_bodies)
+            && has(|it| it.has_shapes)
+        {
+            robots.push(file.clone());
+        }
+        // One file may set the folder for the meshes of another, from the folder of the main file.
         let mesh_folder = parts.iter().find_map(|part| part.mesh_folder.as_deref());
         let folder = folder_of(main).join(mesh_folder.unwrap_or_default());
         let strips_folders = parts.iter().any(|part| part.strips_folders);
@@ -36,7 +56,7 @@ pub fn meshes_of(xml_files: &[PathBuf]) -> BTreeSet<PathBuf> {
             meshes.insert(resolved(&folder.join(bare.unwrap_or(written))));
         }
     }
-    meshes
+    Survey { robots, meshes }
 }
 
 /// `main`, then all that it includes, each once.
@@ -55,15 +75,17 @@ fn with_includes<'a>(main: &Path, scanned: &'a BTreeMap<PathBuf, Paths>) -> Vec<
     parts
 }
 
-/// `None` for a file that is not MJCF. A damaged one counts as far as it can be read.
+/// `None` for a file that is neither MJCF nor URDF. A damaged one counts as far as it can be read.
 fn scan(file: &Path) -> Option<Paths> {
     let text = files::read_text(file).ok()?;
     let mut reader = Reader::from_str(&text);
     let mut elements = std::iter::from_fn(|| next_element(&mut reader));
-    if !matches!(elements.next()?.name().as_ref(), "mujoco" | "mujocoinclude") {
-        return None;
-    }
-    let mut paths = Paths::default();
+    let is_whole = match elements.next()?.name().as_ref() {
+        "mujoco" | "robot" => true,
+        "mujocoinclude" => false,
+        _ => return None,
+    };
+    let mut paths = Paths { is_whole, ..Paths::default() };
     for element in elements {
         let attribute = |name: &str| {
             let attribute = element.try_get_attribute(name).ok()??;
@@ -71,7 +93,14 @@ fn scan(file: &Path) -> Option<Paths> {
         };
         match element.name().as_ref() {
             "include" => paths.includes.extend(attribute("file")),
-            "mesh" | "flexcomp" => paths.meshes.extend(attribute("file")),
+            "mesh" | "flexcomp" => {
+                paths.meshes.extend(attribute("file"));
+                paths
+                    .meshes
+                    .extend(attribute("filename").iter().flat_map(|it| urdf::candidates(it)));
+            }
+            "worldbody" | "link" => paths.has_bodies = true,
+            "geom" | "geometry" => paths.has_shapes = true,
             "compiler" => {
                 let folder = attribute("meshdir").or_else(|| attribute("assetdir"));
                 paths.mesh_folder = folder.or(paths.mesh_folder);

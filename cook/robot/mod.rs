@@ -1,0 +1,168 @@
+//! New collision shapes for a robot's links. Each link's art is cooked as any moving piece is.
+
+mod apart;
+mod gap;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use forge_asset::formats::robot::{Form, Geom, Link, Refit, Robot, Y_TO_Z};
+use forge_asset::geometry::Aabb;
+use forge_asset::measure::{ArtView, Collision, Scope};
+use forge_asset::physics::{BodyKind, Substance};
+use forge_asset::{Asset, Imported, Length, NoFiles, Provenance, Tolerance, readable};
+use glam::DAffine3;
+
+use crate::cooked::Cooked;
+use crate::error::Result;
+use crate::order::{Order, Rules};
+use crate::parts::DEFAULT_HULL_VERTICES;
+use crate::proof::{LEAST_ERROR_SHARE, least_budget};
+use crate::recipe::Recipe;
+
+/// Primitives that span less than this share of a link's visible collision shapes only decorate them, as eyes do.
+/// By judgement.
+const DECORATION_SHARE: f64 = 0.5;
+
+/// By the names of the links that get new shapes.
+struct Chosen(BTreeMap<String, Recipe>);
+
+impl Rules for Chosen {
+    fn recipe(&self, node: &str, _: Option<&str>) -> Option<Recipe> {
+        self.0.get(node).copied()
+    }
+
+    fn substance(&self, _: &str, _: Option<&str>) -> Substance {
+        Substance::default()
+    }
+}
+
+/// `fails_audit` is asked only where it decides. The bytes that come back are of no use.
+pub fn cook_robot(
+    robot: &Robot,
+    fails_audit: &dyn Fn(&Link) -> bool,
+    order: &Order,
+) -> Result<(Vec<Refit>, Cooked)> {
+    let mut notes = Vec::new();
+    let chosen = choose(robot, fails_audit, order, &mut notes);
+    let art = robot.import_art()?;
+    let mut cooked = crate::whole::cook(&art, &NoFiles, &Order { rules: &chosen, ..*order })?;
+    cooked.notes.append(&mut notes);
+    if chosen.0.keys().any(|link| order.rules.substance(link, None) != Substance::default()) {
+        cooked.warnings.push(
+            "a robot keeps its own masses, friction and layers, whatever the rules say".into(),
+        );
+    }
+
+    let mut refits = refits(robot, &Imported::from_gltf(&cooked.bytes, &NoFiles)?.asset);
+    let most_vertices =
+        |link: &Link| chosen.0[&link.name].hull_vertices.unwrap_or(DEFAULT_HULL_VERTICES);
+    let outcome = apart::keep_apart(robot, &mut refits, &most_vertices);
+    for (index, neighbours) in outcome.cut_back {
+        let refit = &mut refits[index];
+        let name = &robot.links[refit.link].name;
+        let neighbours =
+            Vec::from_iter(neighbours.iter().map(|&it| robot.links[it].name.as_str())).join(", ");
+        let cut = format!("{name} is cut back so as not to touch {neighbours} at rest");
+        match (prove_again(robot, &art, refit), chosen.0[name].tolerance.0) {
+            (None, _) => cooked.notes.push(cut),
+            (Some(error), None) => {
+                cooked.notes.push(format!("{cut}, which raises its error to {}", readable(error)))
+            }
+            (Some(error), Some(_)) => cooked.shortfalls.push(format!(
+                "{cut}, and so is off by {}; raise the tolerance, or exclude that contact",
+                readable(error)
+            )),
+        }
+    }
+    for pair in outcome.touching {
+        let [a, b] = pair.map(|link| &robot.links[link].name);
+        cooked.shortfalls.push(format!(
+            "{a} now touches {b} at rest, as one lies within the other; exclude that contact, or give one `collider = false`"
+        ));
+    }
+    Ok((refits, cooked))
+}
+
+fn choose(
+    robot: &Robot,
+    fails_audit: &dyn Fn(&Link) -> bool,
+    order: &Order,
+    notes: &mut Vec<String>,
+) -> Chosen {
+    let mut chosen = BTreeMap::new();
+    let mut elements = BTreeSet::new();
+    let mut kept = 0;
+    for link in robot.links.iter().filter(|link| elements.insert(link.element)) {
+        let Some(recipe) = order.rules.recipe(&link.name, None) else { continue };
+        let is_own_hull = |geom: &Geom| geom.is_art && matches!(geom.form, Form::Mesh(_));
+        let is_wanted = if link
+            .art()
+            .all(|geom| geom.is_ground() || (geom.is_collision && !is_own_hull(geom)))
+        {
+            false
+        } else if link.provenance.is_some() || link.solids().any(is_own_hull) || recipe.replaces {
+            true
+        } else if is_decorated(link) || (link.is_mocap && link.solids().next().is_none()) {
+            notes.push(format!(
+                "{} is left as it is, since its art is only a marker; --replace cooks it",
+                link.name
+            ));
+            false
+        } else {
+            fails_audit(link)
+        };
+        kept += usize::from(!is_wanted && link.solids().next().is_some());
+        if is_wanted {
+            let recipe =
+                Recipe { body: BodyKind::Static, merge: false, is_trigger: false, ..recipe };
+            chosen.insert(link.name.clone(), recipe);
+        }
+    }
+    notes.extend((kept > 0).then(|| format!("{kept} of the links keep their authored shapes")));
+    Chosen(chosen)
+}
+
+fn is_decorated(link: &Link) -> bool {
+    let bounds = |geom: &Geom| geom.shape().bounds().transformed(geom.place);
+    let span = |geoms: &mut dyn Iterator<Item = &Geom>| {
+        geoms.map(bounds).fold(Aabb::EMPTY, Aabb::union).diagonal()
+    };
+    link.solids().any(|geom| geom.is_drawn)
+        && link.art().all(|geom| matches!(geom.form, Form::Primitive(_)))
+        && span(&mut link.art()) < DECORATION_SHARE * span(&mut link.solids())
+}
+
+fn refits(robot: &Robot, cooked: &Asset) -> Vec<Refit> {
+    let mut by_link = BTreeMap::new();
+    for collider in &cooked.colliders {
+        let Some(known @ &Provenance { owner: Some(link), .. }) = collider.provenance.as_ref()
+        else {
+            continue;
+        };
+        let provenance = Provenance { owner: None, ..known.clone() };
+        let place =
+            robot.links[link].world.inverse() * DAffine3::from_mat3(Y_TO_Z) * collider.world;
+        let refit = by_link.entry(link).or_insert(Refit { link, parts: Vec::new(), provenance });
+        refit.parts.push((collider.shape.clone(), place));
+    }
+    by_link.into_values().collect()
+}
+
+/// Returns the new error, if that is more than the refit claimed. It then claims that.
+fn prove_again(robot: &Robot, asset: &Asset, refit: &mut Refit) -> Option<f64> {
+    let piece = asset.piece_at(refit.link)?;
+    let art = ArtView::new(asset, &[piece]).in_world();
+    let to_world = DAffine3::from_mat3(Y_TO_Z.transpose()) * robot.links[refit.link].world;
+    let bound = |budget: f64| {
+        let collision = Collision::of(
+            refit.parts.iter().map(|(shape, place)| (shape, to_world * *place)),
+            budget,
+        );
+        Some(collision.error(&art, Scope::everywhere(budget))?.bound)
+    };
+    let claimed = Tolerance(refit.provenance.tolerance).metres(piece.diagonal);
+    let found = bound(claimed).filter(|&found| found > claimed)?;
+    let error = least_budget(&bound, found, LEAST_ERROR_SHARE * piece.diagonal, false)?;
+    refit.provenance.tolerance = Some(Length::Metres(error));
+    Some(error)
+}

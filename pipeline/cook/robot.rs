@@ -1,0 +1,56 @@
+//! The cook of a robot: its own shapes are audited, and those that fail are replaced.
+
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+use std::io;
+
+use forge_asset::formats::description;
+use forge_asset::formats::robot::{Dialect, Link, Robot, Written};
+use forge_asset::{Imported, Target};
+use forge_cook::{Cooked, Order};
+
+use crate::config::ModelSettings;
+use crate::error::{Cause, Result};
+use crate::findings::{Method, findings};
+use crate::progress::Meter;
+use crate::source::Source;
+
+/// As the file `name`, in `dialect`.
+pub fn cook(
+    robot: &Robot,
+    (dialect, name): (Dialect, &str),
+    source: &Source,
+    settings: &ModelSettings,
+    progress: Meter,
+) -> Result<(Written, Cooked)> {
+    let failing = LazyCell::new(|| {
+        let asset = robot.import().ok()?;
+        let found = findings(&asset, settings, Method::default(), &|_| ()).into_iter();
+        Some(BTreeSet::from_iter(
+            found.filter(|it| it.verdict.fails_the_run()).map(|it| it.subject),
+        ))
+    });
+    let fails_audit = |link: &Link| failing.as_ref().is_none_or(|it| it.contains(&link.name));
+    let target = if dialect == Dialect::Mjcf { Target::Mujoco } else { Target::Urdf };
+    let order = Order { rules: settings, clips: &[], target, progress };
+    let (refits, cooked) =
+        forge_cook::cook_robot(robot, &fails_audit, &order).map_err(Cause::Cook)?;
+    Ok((description::write(robot, &refits, dialect, name, source)?, cooked))
+}
+
+/// It writes nothing.
+pub fn and_read_back(
+    source: &Source,
+    settings: &ModelSettings,
+    progress: Meter,
+) -> Result<Imported> {
+    const NAME: &str = "robot.xml";
+    let robot = source.describe(&source.bytes()?)?;
+    let dialect = settings.dialect(None).unwrap_or(robot.dialect);
+    let (written, _) = cook(&robot, (dialect, NAME), source, settings, progress)?;
+    let files = |path: &str| {
+        let found = written.files.iter().find(|(known, _)| known == path);
+        found.map(|(_, bytes)| bytes.clone()).ok_or(io::ErrorKind::NotFound.into())
+    };
+    Ok(description::describe(&files(NAME)?, &files)?.import()?)
+}

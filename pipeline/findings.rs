@@ -1,0 +1,42 @@
+//! The findings of one asset under its settings, for an audit, a baseline or a cook.
+
+use forge_asset::Imported;
+use forge_asset::clip::Clip;
+use forge_audit::{Brief, Finding};
+
+use crate::config::ModelSettings;
+use crate::progress::Meter;
+
+/// How avatars are played, and how copies are measured.
+#[derive(Clone, Copy, Default)]
+pub struct Method<'a> {
+    pub clips: &'a [Clip],
+    pub poses: &'a [String],
+    pub segments: bool,
+    pub measures_each_copy: bool,
+}
+
+pub fn findings(
+    asset: &Imported,
+    settings: &ModelSettings,
+    method: Method,
+    meter: Meter,
+) -> Vec<Finding> {
+    let mut findings =
+        with_brief(asset, settings, method, meter, |brief| forge_audit::audit(asset, brief));
+    settings.apply_waivers(&mut findings);
+    findings
+}
+
+pub fn with_brief<T>(
+    asset: &Imported,
+    settings: &ModelSettings,
+    method: Method,
+    progress: Meter,
+    work: impl FnOnce(&Brief) -> T,
+) -> T {
+    let Method { clips, poses, segments, measures_each_copy } = method;
+    let target = settings.engine_to_audit(asset);
+    let budgets = &|node: &str, material: Option<&str>| settings.budgets(node, material);
+    work(&Brief { budgets, clips, poses, segments, measures_each_copy, target, progress })
+}

@@ -1,0 +1,13 @@
+//! URDF, as urdfdom reads it, with the capsule that several simulators add.
+//!
+//! The `urdf-rs` crate drops the elements that it does not know, and a cook must write them back.
+
+mod paths;
+mod read;
+mod rewrite;
+mod write;
+
+pub use paths::candidates;
+pub(super) use read::describe;
+pub(super) use rewrite::rewrite;
+pub(super) use write::write;
