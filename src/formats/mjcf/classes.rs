@@ -7,7 +7,7 @@ use crate::formats::robot::attributes::Attributes;
 use crate::formats::robot::xml::Tree;
 
 pub const MAIN: &str = "main";
-/// The ways to turn something that beat `quat`, even from a class. The last that is given counts.
+/// The ways to turn something besides `quat`. Any of the five replaces those of the class.
 pub const ORIENTATIONS: [&str; 4] = ["axisangle", "xyaxes", "zaxis", "euler"];
 /// Of these, an element may give the first numbers and inherit the rest.
 const PARTIAL: [&str; 4] = ["size", "friction", "solref", "solimp"];
@@ -62,7 +62,7 @@ impl Classes {
 }
 
 fn overlay(below: &mut Attributes, above: &Attributes) {
-    if ORIENTATIONS.iter().any(|name| above.has(name)) {
+    if above.has("quat") || ORIENTATIONS.iter().any(|name| above.has(name)) {
         ORIENTATIONS.iter().for_each(|name| below.remove(name));
     }
     for (name, value) in above.iter() {

@@ -13,6 +13,8 @@ pub struct Compiler {
     pub angle_unit: f64,
     /// The groups whose geoms weigh.
     pub weighing_groups: RangeInclusive<f64>,
+    /// In kg, if all masses are scaled to add up to it.
+    pub total_mass: Option<f64>,
     /// Those of all the `<compiler>` elements. A later one wins.
     settings: Attributes,
 }
@@ -49,7 +51,8 @@ impl Compiler {
             "`eulerseq` is `{sequence}`, and must be three of x, y, z, X, Y and Z"
         );
         let [first, last] = settings.leading("inertiagrouprange", [0.0, 5.0])?;
-        Ok(Self { angle_unit, weighing_groups: first..=last, settings })
+        let total_mass = settings.number("settotalmass")?.filter(|mass| *mass > 0.0);
+        Ok(Self { angle_unit, weighing_groups: first..=last, total_mass, settings })
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {

@@ -72,7 +72,26 @@ pub fn read(
             false => link.geoms.iter_mut().for_each(|geom| geom.weight = Weight::None),
         }
     }
+    if let Some(total) = compiler.total_mass {
+        scale_masses(&mut links[1..], total);
+    }
     Ok(links)
+}
+
+/// So that the links together weigh `total` kg.
+fn scale_masses(links: &mut [Link], total: f64) {
+    let now: f64 = links.iter().filter_map(Link::mass).map(|it| it.mass).sum();
+    let factor = if now > 0.0 { total / now } else { 1.0 };
+    for link in links {
+        if let Some(inertial) = link.inertial.as_mut().filter(|it| it.mass > 0.0) {
+            *inertial = inertial.weighing(inertial.mass * factor);
+        }
+        for geom in &mut link.geoms {
+            if let Weight::Mass(amount) | Weight::Density(amount) = &mut geom.weight {
+                *amount *= factor;
+            }
+        }
+    }
 }
 
 /// Each height field becomes a link of its own, since a cook never replaces one.
