@@ -24,6 +24,8 @@ pub struct Brief<'a> {
     /// Measure every copy of a mesh, and carry no bound over from another. Records compare bits, and released
     /// ones hold each copy's own.
     pub measures_each_copy: bool,
+    /// For a cooked copy that is audited in the place of its source.
+    pub freshness: Option<&'a Freshness>,
     /// Hears of each share of the work that is done.
     pub progress: &'a (dyn Fn(f64) + Sync),
 }
@@ -119,4 +121,14 @@ impl Budgets {
             |collider: &&Collider| collider.provenance.as_ref().is_some_and(|cooked| cooked.track);
         self.any_ball(colliders).filter(|_| self.ball.is_some() || colliders.iter().any(is_track))
     }
+}
+
+/// What the caller found when it held a cooked copy against its source.
+pub enum Freshness {
+    /// What has changed since the cook, which may be nothing.
+    Known(Vec<String>),
+    /// No record of its cook belongs to it, but its art is its source's.
+    SameArt,
+    /// With the error that the source gives.
+    SourceUnreadable(String),
 }

@@ -1,7 +1,10 @@
 //! The result of one check on one subject. Every report is a view of these.
 
+use std::sync::Arc;
+
+use forge_asset::Walker;
 use forge_sim::pose::Runtime;
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
 
 use crate::check::Check;
@@ -54,11 +57,25 @@ impl Severity {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Moment {
     pub take: usize,
     pub runtime: Runtime,
     pub frame: u64,
+}
+
+/// What a picture of a finding needs, beside its point.
+#[derive(Debug)]
+pub enum Site {
+    /// An index into a track's lanes, and the metres from its start.
+    Lane { lane: usize, distance: f64 },
+    Walker { foot: DVec3, walker: Walker },
+    /// A character's hitboxes, with each node's world transform in the worst frame.
+    Pose { bone: usize, worlds: Vec<DAffine3> },
+    /// An index into an avatar's chains. Without a moment, it is at rest.
+    Chain { chain: usize, moment: Option<Moment> },
+    /// An index into an avatar's colliders.
+    SpringCollider(usize),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -78,8 +95,9 @@ pub struct Finding {
     pub context: String,
     /// What to do about a failure.
     pub fix: String,
-    /// For an avatar in motion: when the point lies there.
-    pub moment: Option<Moment>,
+    /// Only the process that measured it draws it.
+    #[serde(skip)]
+    pub site: Option<Arc<Site>>,
     /// The name of its spring, by which waivers know it too, if the subject says more.
     pub spring: Option<String>,
     /// The audit was given no budget, and took what the file says of its own cook.
@@ -131,7 +149,7 @@ impl Finding {
             samples: 0,
             context: String::new(),
             fix: fix.into(),
-            moment: None,
+            site: None,
             spring: None,
             is_on_own_terms: false,
         }

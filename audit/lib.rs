@@ -2,6 +2,7 @@
 //!
 //! Internal to `asset-forge`. The public interface is the command line and the files.
 
+mod advice;
 pub mod baseline;
 mod budgets;
 mod check;
@@ -16,9 +17,9 @@ mod walkway;
 
 use forge_asset::Imported;
 
-pub use budgets::{Brief, Budgets};
+pub use budgets::{Brief, Budgets, Freshness};
 pub use check::Check;
-pub use finding::{Finding, Moment, Severity, Verdict};
+pub use finding::{Finding, Severity, Verdict};
 use inspection::Inspection;
 pub use waiver::Waiver;
 

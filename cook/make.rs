@@ -226,7 +226,8 @@ fn triangles_of(members: &Members) -> usize {
 fn provenance(recipe: &Recipe, shapes: &Shapes, stretch: impl Fn() -> f64) -> Provenance {
     let asked = recipe.provenance();
     let found = shapes.error.map(|error| Length::Metres(rounded_up(error * stretch())));
-    Provenance { tolerance: found.or(asked.tolerance), ..asked }
+    let limited = shapes.error.is_some() || shapes.shortfall.is_some();
+    Provenance { tolerance: found.or(asked.tolerance), limited, ..asked }
 }
 
 fn built<'a>(

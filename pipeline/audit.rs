@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use forge_asset::Imported;
-use forge_audit::report::{self, Illustration, Page, Suite, junit};
+use forge_audit::report::{self, Illustration, Page, Reason, Unjudged, junit};
 use forge_audit::{Brief, Finding};
 use serde::{Deserialize, Serialize};
 
@@ -12,10 +12,12 @@ use crate::batch::{self, Outcome};
 use crate::clips::Clips;
 use crate::cluster::Cluster;
 use crate::config::{ModelNames, ModelSettings, Project, RuleUse, Settings};
+use crate::cook::freshness;
 use crate::error::{InFile, Result};
 use crate::findings::{Method, findings, with_brief};
 use crate::inputs::{Input, Inputs, Shard};
-use crate::progress::{Meter, Progress, Silent};
+use crate::progress::{Meter, Notice, Progress, Silent};
+use crate::reports::Reports;
 use crate::source::Source;
 use crate::status::Status;
 
@@ -71,31 +73,25 @@ pub fn run(
     let inputs = find_inputs(project, request, progress)?;
     let work = inspector(project, request, progress)?;
 
-    let mut verdicts = report::Summary::default();
-    let mut suites = request.wants_junit.then(Vec::new);
-    let mut page = request.wants_html.then(Page::default);
+    let mut reports = Reports {
+        verdicts: report::Summary::default(),
+        suites: request.wants_junit.then(Vec::new),
+        page: request.wants_html.then(Page::default),
+    };
+    let unjudged = |file: &str, reason, text| Unjudged { file: file.into(), reason, text };
+    for (file, text) in &inputs.problems {
+        reports.add_unjudged(unjudged(file, Reason::Unreadable, text.clone()));
+    }
     let mut rule_use = RuleUse::new(project, &inputs.models);
     let hear = |model: &Input, mut outcome: Outcome<Inspected>| {
         let label = &outcome.label;
         match &mut outcome.result {
-            Ok(Inspected { audited: Audited { findings, .. }, illustration, names }) => {
+            Ok(Inspected { audited, illustration, names }) => {
                 rule_use.saw(model, names);
-                verdicts.add(label, findings);
-                if let Some(suites) = &mut suites {
-                    suites.push(Suite::of_findings(label, findings));
-                }
-                if let Some((page, illustration)) = page.as_mut().zip(illustration.take()) {
-                    page.add(label, findings.clone(), illustration);
-                }
+                reports.add(label, &audited.findings, illustration.take());
             }
             Err(error) => {
-                if let Some(suites) = &mut suites {
-                    let failed = report::Outcome::Error(error.to_string());
-                    suites.push(Suite::single(label, "import", failed));
-                }
-                if let Some(page) = &mut page {
-                    page.add_unreadable(label, &error.cause.to_string());
-                }
+                reports.add_unjudged(unjudged(label, Reason::Unreadable, error.to_string()));
             }
         }
         on_model(outcome.map(|inspected| inspected.audited))
@@ -108,11 +104,19 @@ pub fn run(
         hear,
     )?;
 
+    for (model, warning) in finished.unreadable {
+        reports.add_unjudged(unjudged(&inputs.label(model), Reason::PassedOver, warning));
+    }
+    rule_use.report_rules(progress);
+    for (file, text) in rule_use.waivers_of_gone_files() {
+        progress.notice(Notice::Failure(text.clone()));
+        reports.add_unjudged(unjudged(file, Reason::StaleWaiver, text));
+    }
+
+    let Reports { verdicts, suites, page } = reports;
     let junit = suites.map(|suites| junit("forge audit", &suites)).transpose()?;
     let html = page.map(|page| page.html(&verdicts));
-    rule_use.report_rules(progress);
-    let waivers = rule_use.report_waivers(progress);
-    let status = Status::failure_if(verdicts.has_failures()).max(finished.status).max(waivers);
+    let status = Status::failure_if(verdicts.has_failures()).max(finished.status);
     Ok(Summary { verdicts, html, junit, status })
 }
 
@@ -132,8 +136,7 @@ fn inspector(
     let clips = Clips::load(&request.clips, project, progress)?.clips;
     Ok(move |model: &Input, meter: Meter| {
         let Request { poses, segments, .. } = request;
-        let method =
-            Method { clips: &clips, poses, segments: *segments, measures_each_copy: false };
+        let method = Method { clips: &clips, poses, segments: *segments, ..Method::default() };
         inspect(model, project, request, colliders.as_ref(), method, meter)
     })
 }
@@ -169,6 +172,8 @@ fn inspect(
 ) -> Result<Inspected> {
     let settings = ModelSettings::new(project, model, &request.overrides);
     let mut asset = Source::new(model, project).import(&settings.assumptions())?;
+    let freshness = freshness::of_copy(model, &asset, project);
+    let method = Method { freshness: freshness.as_ref(), ..method };
     if let Some(colliders) = colliders {
         asset.asset.adopt_colliders(colliders);
     }

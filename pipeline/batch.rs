@@ -34,8 +34,8 @@ impl<T> Outcome<T> {
 pub struct Finished<'a> {
     /// Of the search for the inputs too.
     pub status: Status,
-    /// The optional inputs that turned out to be no models. They had a warning, and no outcome.
-    pub unreadable: Vec<&'a Input>,
+    /// The optional inputs that turned out to be no models, each with the warning that it had for an outcome.
+    pub unreadable: Vec<(&'a Input, String)>,
 }
 
 /// On this machine's threads. If `report` fails, the run does.
@@ -115,8 +115,9 @@ fn gather<'a, T: Send>(
     let mut hear = |model: &'a Input, result: Result<T>| {
         if let Err(error) = &result {
             if model.is_excused_from(error) {
-                progress.notice(model.passed_over(error));
-                unreadable.push(model);
+                let warning = model.passed_over(error);
+                progress.notice(Notice::Warning(warning.clone()));
+                unreadable.push((model, warning));
                 return Ok(());
             }
             status = Status::Error;

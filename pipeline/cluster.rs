@@ -25,6 +25,22 @@ pub trait Cluster: Send + Sync {
 struct Job {
     root: OsString,
     name: OsString,
+    source: Option<Box<Self>>,
+}
+
+impl Job {
+    fn of(model: &Input) -> Self {
+        Self {
+            root: model.root.given.clone().into(),
+            name: model.name.clone().into(),
+            source: model.source.as_deref().map(|source| Box::new(Self::of(source))),
+        }
+    }
+
+    fn into_model(self) -> Input {
+        let source = self.source.map(|source| Box::new(source.into_model()));
+        Input { source, ..Input::new(Root::new(Path::new(&self.root)), self.name.into()) }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -35,20 +51,15 @@ enum Reply<T> {
 }
 
 pub(crate) fn job(model: &Input) -> String {
-    serde_json::json!(Job {
-        root: model.root.given.clone().into(),
-        name: model.name.clone().into()
-    })
-    .to_string()
+    serde_json::json!(Job::of(model)).to_string()
 }
 
 pub(crate) fn answer<T: Serialize>(
     job: &str,
     work: impl FnOnce(&Input) -> Result<T>,
 ) -> Result<String> {
-    let Job { root, name } = serde_json::from_str(job).map_err(io::Error::from)?;
-    let model = Input { root: Root::new(Path::new(&root)), name: name.into(), is_optional: false };
-    let reply = match work(&model) {
+    let job: Job = serde_json::from_str(job).map_err(io::Error::from)?;
+    let reply = match work(&job.into_model()) {
         Ok(result) => Reply::Done(result),
         Err(error @ Error { cause: Cause::Import(_), .. }) => Reply::Unreadable(error.to_string()),
         Err(error) => Reply::Failed(error.to_string()),

@@ -2,18 +2,19 @@
 
 use forge_asset::Imported;
 use forge_asset::clip::Clip;
-use forge_audit::{Brief, Finding};
+use forge_audit::{Brief, Finding, Freshness};
 
 use crate::config::ModelSettings;
 use crate::progress::Meter;
 
-/// How avatars are played, and how copies are measured.
+/// How avatars are played, how copies are measured, and what is known of the file's source.
 #[derive(Clone, Copy, Default)]
 pub struct Method<'a> {
     pub clips: &'a [Clip],
     pub poses: &'a [String],
     pub segments: bool,
     pub measures_each_copy: bool,
+    pub freshness: Option<&'a Freshness>,
 }
 
 pub fn findings(
@@ -35,8 +36,8 @@ pub fn with_brief<T>(
     progress: Meter,
     work: impl FnOnce(&Brief) -> T,
 ) -> T {
-    let Method { clips, poses, segments, measures_each_copy } = method;
+    let Method { clips, poses, segments, measures_each_copy, freshness } = method;
     let target = settings.engine_to_audit(asset);
     let budgets = &|node: &str, material: Option<&str>| settings.budgets(node, material);
-    work(&Brief { budgets, clips, poses, segments, measures_each_copy, target, progress })
+    work(&Brief { budgets, clips, poses, segments, measures_each_copy, freshness, target, progress })
 }

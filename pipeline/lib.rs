@@ -25,6 +25,7 @@ mod inputs;
 pub mod measure;
 mod paths;
 mod progress;
+mod reports;
 pub mod sim;
 mod sink;
 mod source;

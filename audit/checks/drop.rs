@@ -14,6 +14,7 @@ use forge_sim::rigid::{Precision, Scene, Settings};
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
+use crate::advice::Case;
 use crate::check::{Check, Release};
 use crate::finding::Finding;
 use crate::inspection::Inspection;
@@ -31,10 +32,8 @@ const LARGEST_SLOP: f64 = 0.002;
 /// Stops round bodies from rocking for long.
 const DAMPING: f64 = 0.5;
 
-const FIX_FLOATING: &str =
-    "the collider reaches below the art: shrink it, or run `forge cook --body dynamic`";
-const FIX_SINKING: &str =
-    "the art reaches below the collider: extend it, or run `forge cook --body dynamic`";
+const FIX_FLOATING: &str = "the collider reaches below the art: shrink it";
+const FIX_SINKING: &str = "the art reaches below the collider: extend it";
 
 pub fn check(inspection: &Inspection) -> Vec<Finding> {
     let judge = |prop: &Prop| {
@@ -42,9 +41,12 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
         let diagonal = prop.pieces.iter().map(|piece| piece.diagonal).fold(0.0, f64::max);
         let budgets = inspection.budgets_for(&subject, prop.pieces.first().copied());
         let budget = budgets.fit(Check::DROP, &prop.colliders, diagonal);
-        prop.finding(inspection.asset, &subject, budget).unwrap_or_else(|error| {
-            Finding::not_evaluable(&subject, Check::DROP, budget, &error.to_string())
-        })
+        let (asset, colliders) = (inspection.asset, &prop.colliders);
+        let case = Case { asset, budgets: &budgets, colliders, diagonal, is_track: false };
+        match prop.finding(asset, &subject, budget) {
+            Ok(finding) => case.advise(finding),
+            Err(error) => Finding::not_evaluable(&subject, Check::DROP, budget, &error.to_string()),
+        }
     };
     props(inspection).par_iter().map(judge).collect()
 }

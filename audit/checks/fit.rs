@@ -10,6 +10,8 @@ use forge_asset::{Asset, Collider, Coverage, Piece, Shape};
 use rayon::prelude::*;
 
 use super::copies;
+use crate::advice::Case;
+use crate::budgets::Budgets;
 use crate::check::{Check, Release};
 use crate::finding::{Finding, Severity, Verdict};
 use crate::inspection::Inspection;
@@ -80,6 +82,8 @@ struct Fit<'a> {
 
 /// One comparison's terms.
 struct Terms<'a> {
+    asset: &'a Asset,
+    budgets: Budgets,
     subject: String,
     check: Check,
     budget: f64,
@@ -117,7 +121,8 @@ impl Fit<'_> {
         let lanes = if has_ball { self.inspection.lanes_on(pieces) } else { Vec::new() };
         let ball = self.reach(&subject, piece, check, colliders);
         let ramps = self.inspection.ramps(pieces, check, colliders);
-        Terms { subject, check, budget, diagonal, colliders, ball, lanes, ramps, piece }
+        let asset = self.asset;
+        Terms { asset, budgets, subject, check, budget, diagonal, colliders, ball, lanes, ramps, piece }
     }
 
     /// A subject that is no piece may have a ball by its own name.
@@ -149,8 +154,7 @@ impl Fit<'_> {
                 .get_or_init(|| found.filter(|_| scope.zone.is_none() && terms.lanes.is_empty()));
             found
         });
-        let budgets = self.inspection.budgets_for(&terms.subject, terms.piece);
-        let budget = budgets.fit(Check::FILLED, terms.colliders, terms.diagonal);
+        let budget = terms.budgets.fit(Check::FILLED, terms.colliders, terms.diagonal);
         // What a ball meets is `phantom`'s to judge, so a track's air is held as loosely as its trim.
         let budget = if terms.lanes.is_empty() { budget } else { TRIM_TOLERANCES * budget };
         let ball = self.reach(&terms.subject, terms.piece, Check::FILLED, terms.colliders);
@@ -222,7 +226,7 @@ impl Fit<'_> {
             let art = self.art(&[*piece]);
             let mut finding = terms.judge(|scope| collision.missing(&art, &whole, scope));
             if finding.severity == Severity::Critical {
-                finding.fix = NO_COLLIDER.into();
+                finding.fix = no_collider(self.asset).into();
             }
             of_piece(piece, finding)
         };
@@ -257,7 +261,14 @@ impl Fit<'_> {
     }
 }
 
-const NO_COLLIDER: &str = "run `forge cook`, or give the node `collider = false` in forge.toml";
+fn no_collider(asset: &Asset) -> &'static str {
+    match asset.is_cooked() {
+        true => {
+            "its cook left it out: audit with that cook's forge.toml, give the node `collider = false` there, or cook it from its source"
+        }
+        false => "run `forge cook`, or give the node `collider = false` in forge.toml",
+    }
+}
 
 impl Terms<'_> {
     fn judge(&self, measure: impl Fn(Scope) -> Option<Farthest> + Sync) -> Finding {
@@ -294,25 +305,23 @@ impl Terms<'_> {
         if self.ramps.is_some() {
             finding.add_context("stairs may be a ramp");
         }
-        finding
+        let Self { asset, ref budgets, colliders, diagonal, .. } = *self;
+        Case { asset, budgets, colliders, diagonal, is_track: !self.lanes.is_empty() }.advise(finding)
     }
 
     fn fix(&self) -> &'static str {
         let is_convex = |collider: &&Collider| !matches!(collider.shape, Shape::Mesh(_));
         match self.check {
-            _ if self.colliders.iter().all(|collider| collider.provenance.is_some()) => {
-                "cook again: the art has changed, or the cook had a wider tolerance or a ball that this audit was not given"
-            }
             Check::FILLED => {
-                "a convex shape fills a room, a pipe or a hollow here: split it, or delete it and run `forge cook`"
+                "a convex shape fills a room, a pipe or a hollow here: split it"
             }
             Check::PHANTOM if self.colliders.iter().any(is_convex) => {
-                "a convex shape overhangs the art or fills a hollow here: shrink or split it, or delete it and run `forge cook`"
+                "a convex shape overhangs the art or fills a hollow here: shrink or split it"
             }
             Check::PHANTOM => {
-                "move the collider back to the art here, or delete it and run `forge cook`"
+                "move the collider back to the art here"
             }
-            _ => "extend the collider to the art here, or delete it and run `forge cook`",
+            _ => "extend the collider to the art here",
         }
     }
 
@@ -322,7 +331,7 @@ impl Terms<'_> {
             severity: Severity::Critical,
             point: piece.mesh.placed(piece.world).next().map(|triangle| triangle.centre()),
             context: "no collider".into(),
-            ..Finding::not_evaluable(&self.subject, self.check, self.budget, NO_COLLIDER)
+            ..Finding::not_evaluable(&self.subject, self.check, self.budget, no_collider(self.asset))
         }
     }
 }

@@ -1,12 +1,14 @@
 //! `phantom` and `missing` of a character's hitboxes: at rest, and through its animations or the given clips.
 
+use std::sync::Arc;
+
 use forge_asset::{Collider, Length, NoFiles};
 use forge_sim::character::{Character, Deviation, Hitbox, Repertoire};
 use forge_sim::motion::named_pose;
 use forge_sim::rigid::RigidPlay;
 
 use crate::check::Check;
-use crate::finding::Finding;
+use crate::finding::{Finding, Site};
 use crate::inspection::Inspection;
 use crate::rigged::Rigged;
 
@@ -14,8 +16,10 @@ use crate::rigged::Rigged;
 /// a human, which lets an ear or a sleeve stick out, and not a hand.
 const DEFAULT_SHARE: f64 = 0.05;
 
-const FIX_MISSING: &str = "the skin leaves the hitboxes here: give this bone one or enlarge it, or cook with --shape bones and more --hulls";
-const FIX_PHANTOM: &str = "this bone's hitbox reaches into the air: shrink or move it, or cook with --shape bones and more --hulls";
+const FIX_MISSING: &str = "the skin leaves the hitboxes here: give this bone one or enlarge it";
+const FIX_PHANTOM: &str = "this bone's hitbox reaches into the air: shrink or move it";
+const FIX_COOKED: &str =
+    "cook it with `--shape bones`, a higher --hulls, and any --clip that this audit plays";
 
 pub fn check(inspection: &Inspection) -> Vec<Finding> {
     if inspection.rigged.is_empty() {
@@ -86,11 +90,17 @@ fn findings(
     let finding = |(check, worst, fix): (Check, Deviation, &str)| {
         let budget = budgets.given(check).map_or(default, metres);
         let bone = character.asset.label(worst.bone);
+        let fix = match rigged.hitboxes.iter().all(|(_, it)| it.provenance.is_some()) {
+            true => FIX_COOKED.into(),
+            false => format!("{fix}, or delete them all and run `forge cook --shape bones`"),
+        };
+        let worlds = repertoire.worlds(worst.frame);
         Finding {
             point: Some(worst.point),
+            site: Some(Arc::new(Site::Pose { bone: worst.bone, worlds })),
             samples: error.frames as u64,
             context: format!("hitboxes at {bone}, {}; sampled", repertoire.describe(worst.frame)),
-            ..Finding::measured(&subject, check, worst.distance, budget, fix)
+            ..Finding::measured(&subject, check, worst.distance, budget, &fix)
         }
     };
     [(Check::PHANTOM, error.phantom, FIX_PHANTOM), (Check::MISSING, error.missing, FIX_MISSING)]

@@ -9,6 +9,7 @@ use glam::DAffine3;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::advice::Case;
 use crate::check::{Check, DefaultBudget, Release, Unit};
 use crate::finding::{Finding, Verdict};
 use crate::inspection::Inspection;
@@ -30,7 +31,7 @@ const MOST_ELSEWHERE: f64 = 129.0;
 
 /// Of a hull's diagonal: a twenty-fifth of the default tolerance.
 const ROUNDING_SHARE: f64 = 1e-4;
-const FIX: &str = "an engine will fill this hollow: split the mesh into convex parts, or delete it and run `forge cook`";
+const FIX: &str = "an engine will fill this hollow: split the mesh into convex parts";
 
 pub fn check(inspection: &Inspection) -> Vec<Finding> {
     let plainly_convex = match inspection.brief.measures_each_copy {
@@ -45,11 +46,8 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
         let art = inspection.art_of(collider);
         let budgets = inspection.budgets_for(&subject, art);
         let bounds = hull.boundary.bounds().transformed(collider.world);
-        let budget = budgets.fit(
-            Check::CONVEXITY,
-            &[collider],
-            art.map_or(bounds.diagonal(), |piece| piece.diagonal),
-        );
+        let diagonal = art.map_or(bounds.diagonal(), |piece| piece.diagonal);
+        let budget = budgets.fit(Check::CONVEXITY, &[collider], diagonal);
 
         let most = if collider.label.to_uppercase().starts_with("UCX_") {
             MOST_IN_UNREAL
@@ -57,7 +55,7 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
             MOST_ELSEWHERE
         };
         let most = budgets.own(Check::HULL_SIZE, most);
-        let fix = "an engine will refuse or coarsen this hull: simplify it, or delete it and run `forge cook`";
+        let fix = "an engine will refuse or coarsen this hull: simplify it";
         let size = Finding::measured(
             &subject,
             Check::HULL_SIZE,
@@ -78,8 +76,10 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
         // MuJoCo, Bullet and Drake take hulls of any size.
         let findings = convexity.into_iter().chain((!inspection.asset.is_robot).then_some(size));
         let node = collider.owner.unwrap_or(collider.node);
+        let (asset, colliders) = (inspection.asset, &[collider]);
+        let case = Case { asset, budgets: &budgets, colliders, diagonal, is_track: false };
         findings
-            .map(|finding| (node, Finding { context: collider.label.clone(), ..finding }))
+            .map(|it| (node, Finding { context: collider.label.clone(), ..case.advise(it) }))
             .collect()
     };
     Finding::worst_of_each(inspection.asset.colliders.par_iter().flat_map_iter(judge).collect())

@@ -11,6 +11,7 @@ mod hitboxes;
 mod hulls;
 mod opening;
 mod springs;
+mod stale;
 mod track;
 mod walk;
 
@@ -42,6 +43,7 @@ const ALL: &[Entry] = &[
         &[Check::CLIPPING, Check::ARM_CLIPPING, Check::COLLIDER_SIZE, Check::REST_DRIFT],
     ),
     (engine::check, &[Check::ENGINE]),
+    (stale::check, &[Check::STALE]),
 ];
 
 pub fn run(inspection: &Inspection) -> Vec<Finding> {

@@ -13,6 +13,7 @@ use glam::{DAffine3, DMat3, DVec3, dvec3};
 use rayon::prelude::*;
 
 use super::copies;
+use crate::advice::Case;
 use crate::check::{Check, Release};
 use crate::finding::Finding;
 use crate::inspection::Inspection;
@@ -21,7 +22,7 @@ impl Check {
     pub const OPENING: Self = Self { is_sampled: true, ..Self::new("opening", Release(0, 1)) };
 }
 
-const FIX: &str = "a collider stands in this opening: split it, or delete it and run `forge cook`";
+const FIX: &str = "a collider stands in this opening: split it";
 // The constants are by judgement.
 /// A ball is stopped by a straight opening of this share of its radius. It may wind through a wider one.
 const WEDGED_SHARE: f64 = 0.98;
@@ -82,7 +83,15 @@ fn of_group(inspection: &Inspection, pieces: &[&Piece]) -> Vec<(usize, Finding)>
         let terms = Some(terms(piece)).filter(|terms| !terms.is_track)?;
         let losses_in = |view: View| view.losses(&art, || collision.surface(), terms.least_radius);
         let losses: Vec<Loss> = views(piece).into_iter().flat_map(losses_in).collect();
-        Some((piece.node, terms.finding(&inspection.asset.label(piece.node), &losses)?))
+        let finding = terms.finding(&inspection.asset.label(piece.node), &losses)?;
+        let case = Case {
+            asset: inspection.asset,
+            budgets: &inspection.budgets(piece),
+            colliders: &colliders,
+            diagonal: piece.diagonal,
+            is_track: false,
+        };
+        Some((piece.node, case.advise(finding)))
     };
     pieces.par_iter().filter_map(judge).collect()
 }

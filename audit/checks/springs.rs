@@ -3,6 +3,7 @@
 //! [`forge_sim::skin`] plays the motions and measures. This sets the budgets, and says what to mend.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use forge_asset::avatar::Chain;
 use forge_asset::measure::percentile;
@@ -12,7 +13,7 @@ use forge_sim::skin::{Clipping, Flesh, Played, Skinned, Survey, Take, rest_drift
 
 use crate::budgets::Brief;
 use crate::check::{Check, DefaultBudget, Release};
-use crate::finding::{Finding, Moment};
+use crate::finding::{Finding, Moment, Site};
 use crate::inspection::Inspection;
 
 impl Check {
@@ -151,7 +152,7 @@ impl Springs<'_> {
         let mut depths: Vec<f64> = frames.iter().map(|(_, frame)| frame.depth).collect();
         Ok(Some(Finding {
             point: (worst.depth > 0.0).then_some(worst.point),
-            moment: Some(moment),
+            site: Some(Arc::new(Site::Chain { chain: index, moment: Some(moment) })),
             spring: Some(chain.name.clone()),
             samples: frames.iter().map(|(_, frame)| frame.tested).sum(),
             context: format!(
@@ -244,6 +245,7 @@ impl Springs<'_> {
         let budget = self.budget(&subject, Check::COLLIDER_SIZE, allowed);
         Finding {
             point: Some(self.asset.nodes[collider.node].world.transform_point3(collider.offset)),
+            site: Some(Arc::new(Site::SpringCollider(index))),
             samples: 1,
             context: format!("{origin} collider {index}; flesh {}", readable(flesh)),
             ..Finding::measured(&subject, Check::COLLIDER_SIZE, collider.radius, budget, FIX_SIZE)
@@ -272,6 +274,7 @@ impl Springs<'_> {
             let root = chain.joints[0].node;
             shows[root].then(|| Finding {
                 point: Some(point),
+                site: Some(Arc::new(Site::Chain { chain: index, moment: None })),
                 spring: Some(chain.name.clone()),
                 samples: chain.joints.len() as u64,
                 context: format!(

@@ -5,6 +5,7 @@ use std::io;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
+use super::{Reason, Unjudged};
 use crate::{Finding, Verdict};
 
 pub struct Suite {
@@ -36,6 +37,16 @@ impl Suite {
             },
         };
         Self { file: file.into(), cases: findings.iter().map(case).collect() }
+    }
+
+    pub fn of_unjudged(Unjudged { file, reason, text }: &Unjudged) -> Self {
+        let (name, outcome): (_, fn(String) -> Outcome) = match reason {
+            Reason::Unreadable => ("import", Outcome::Error),
+            Reason::PassedOver => ("import", Outcome::Skipped),
+            Reason::StaleWaiver => (reason.name(), Outcome::Failed),
+            Reason::NothingToTest => (reason.name(), Outcome::Skipped),
+        };
+        Self::single(file, name, outcome(text.clone()))
     }
 
     pub fn single(file: &str, name: &str, outcome: Outcome) -> Self {

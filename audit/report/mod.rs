@@ -6,6 +6,7 @@ mod page;
 mod picture;
 mod summary;
 mod table;
+mod unjudged;
 
 pub use fit_page::{fit_page, fit_section};
 pub use junit::{Case, Outcome, Suite, junit};
@@ -13,3 +14,4 @@ pub use page::Page;
 pub use picture::Illustration;
 pub use summary::Summary;
 pub use table::{AUDIT_COLUMNS, MEASURE_COLUMNS, as_text, audit_row, measure_row};
+pub use unjudged::{Reason, Unjudged};

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use super::{Reason, Unjudged};
 use crate::{Finding, Verdict};
 
 const MOST_SHOWN: usize = 10;
@@ -11,8 +12,8 @@ const MOST_SHOWN: usize = 10;
 #[derive(Default)]
 pub struct Summary {
     files: usize,
-    failed_files: usize,
-    files_without_checks: usize,
+    passed_files: usize,
+    unjudged: BTreeMap<Reason, FileList>,
     files_on_own_terms: usize,
     passed: usize,
     failed: usize,
@@ -23,11 +24,26 @@ pub struct Summary {
     worst: Vec<(String, Finding)>,
 }
 
+/// How many files there are, and the names of the first few.
+#[derive(Default)]
+struct FileList {
+    count: usize,
+    names: Vec<String>,
+}
+
 impl Summary {
+    pub fn add_unjudged(&mut self, unjudged: &Unjudged) {
+        self.files += 1;
+        let list = self.unjudged.entry(unjudged.reason).or_default();
+        list.count += 1;
+        if list.names.len() < MOST_SHOWN {
+            list.names.push(unjudged.file.clone());
+        }
+    }
+
     pub fn add(&mut self, file: &str, findings: &[Finding]) {
         self.files += 1;
-        self.failed_files += usize::from(findings.iter().any(|f| f.verdict.fails_the_run()));
-        self.files_without_checks += usize::from(findings.is_empty());
+        self.passed_files += usize::from(!findings.iter().any(|f| f.verdict.fails_the_run()));
         self.files_on_own_terms +=
             usize::from(findings.iter().any(|finding| finding.is_on_own_terms));
         for finding in findings {
@@ -46,17 +62,18 @@ impl Summary {
         self.worst.truncate(MOST_SHOWN);
     }
 
-    /// The coverage, and then the verdicts.
+    /// The files that were not judged, the coverage, and last the verdicts.
     pub(super) fn counts(&self) -> Vec<String> {
-        let Self { files, failed_files, passed, failed, waived, not_evaluable, .. } = self;
+        let Self { files, passed_files, passed, failed, waived, not_evaluable, .. } = self;
+        let unjudged =
+            self.unjudged.iter().map(|(reason, files)| format!("{}: {files}", reason.name()));
         let families: Vec<String> =
             self.coverage.iter().map(|(family, count)| format!("{family} {count}")).collect();
         let coverage = (!families.is_empty())
             .then(|| format!("Coverage, in pieces evaluated: {}", families.join(", ")));
         let verdicts = format!(
-            "{} of {files} files pass. Checks: {passed} pass, {failed} fail, {waived} waived, \
-             {not_evaluable} not-evaluable",
-            files - failed_files
+            "{passed_files} of {files} files pass. Checks: {passed} pass, {failed} fail, \
+             {waived} waived, {not_evaluable} not-evaluable"
         );
         let own_terms = (self.files_on_own_terms > 0).then(|| {
             format!(
@@ -64,11 +81,25 @@ impl Summary {
                 self.files_on_own_terms
             )
         });
-        coverage.into_iter().chain(own_terms).chain([verdicts]).collect()
+        unjudged.chain(coverage).chain(own_terms).chain([verdicts]).collect()
     }
 
     pub fn has_failures(&self) -> bool {
-        self.failed_files > 0
+        self.failed + self.not_evaluable > 0 || self.unjudged.keys().any(|it| it.fails_the_run())
+    }
+
+    pub(super) fn do_all_pass(&self) -> bool {
+        self.passed_files == self.files
+    }
+}
+
+impl fmt::Display for FileList {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.names.join(", "))?;
+        match self.count - self.names.len() {
+            0 => Ok(()),
+            more => write!(f, " and {more} more"),
+        }
     }
 }
 
@@ -84,14 +115,6 @@ impl fmt::Display for Summary {
         }
         if let Some((file, finding)) = self.worst.first().filter(|_| !self.has_failures()) {
             writeln!(f, "worst: {file}: {}", finding.describe())?;
-        }
-
-        if self.files_without_checks > 0 {
-            writeln!(
-                f,
-                "nothing to test in {} of the files: they have no springs that sway, or no art",
-                self.files_without_checks
-            )?;
         }
         write!(f, "{}", self.counts().join("\n"))
     }

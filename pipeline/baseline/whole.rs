@@ -162,7 +162,7 @@ fn fill(
         asset = Imported::from_gltf(&cooked.bytes, &source)?;
     }
     record.add_colliders(&[asset.colliders.as_slice(), &asset.triggers].concat());
-    let method = Method { clips, poses: &[], segments: false, measures_each_copy: true };
+    let method = Method { clips, measures_each_copy: true, ..Method::default() };
     record.add_findings(&findings(&asset, &settings, method, &half));
     record.add_traces(&asset, backend)?;
     if project.records_crowds && asset.avatar.is_some() {

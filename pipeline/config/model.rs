@@ -1,6 +1,7 @@
 //! Resolves defaults, rules and overrides into the settings of one model and its nodes. Later rules beat
 //! earlier ones, and overrides beat them all.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use forge_asset::formats::robot::Dialect;
@@ -97,6 +98,11 @@ impl<'a> ModelSettings<'a> {
             Some(Dialect::Urdf) => model.name.with_extension("urdf"),
             None => model.cooked_name(),
         }
+    }
+
+    /// As text: the settings that a cook of this part reads.
+    pub fn terms_of_cook(&self, node: &str, material: Option<&str>) -> String {
+        Settings { speed: None, budgets: BTreeMap::new(), ..self.of_part(node, material) }.text()
     }
 
     /// As text: all that decides whether a robot's link passes its audit.

@@ -91,6 +91,15 @@ macro_rules! settings {
                 keys.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key)
             }
 
+            /// The keys that are set and their values. A key that a later release adds does not change it.
+            pub(super) fn text(&self) -> String {
+                let mut text = String::new();
+                $(if self.$key.is_set() {
+                    text += &format!("{}={:?} ", stringify!($key), self.$key);
+                })*
+                text
+            }
+
             /// The first key that is set and cannot differ between the nodes of a file.
             pub(super) fn whole_file_key(&self) -> Option<&'static str> {
                 let keys = [$((stringify!($key), Scope::$scope, self.$key.is_set()),)*];

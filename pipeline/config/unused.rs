@@ -1,6 +1,6 @@
 //! Finds rules and waivers that match nothing.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::names::ModelNames;
 use super::project::Project;
@@ -8,7 +8,6 @@ use super::rule::{Pattern, Rule};
 use super::text::suggestion;
 use crate::inputs::Input;
 use crate::progress::{Notice, Progress};
-use crate::status::Status;
 
 /// Watches a run. A pattern is judged against all the project's files, not only those of the run.
 pub struct RuleUse<'a> {
@@ -89,16 +88,18 @@ impl<'a> RuleUse<'a> {
         }
     }
 
-    /// A waiver whose file is gone is stale too.
-    pub fn report_waivers(&self, progress: &dyn Progress) -> Status {
+    /// For each file that is gone and still has waivers, what to say of them.
+    pub fn waivers_of_gone_files(&self) -> BTreeMap<&'a str, String> {
         let is_gone = |file: &str| !self.project.root.join(file).exists();
-        let stale: Vec<_> = self.project.waivers.iter().filter(|(file, _)| is_gone(file)).collect();
-        for (file, waiver) in &stale {
-            let hint = self.nearest_file(file);
-            let text = format!("{}: stale waiver: there is no file `{file}`{hint}", waiver.place);
-            progress.notice(Notice::Failure(text));
+        let mut places: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for (file, waiver) in self.project.waivers.iter().filter(|(file, _)| is_gone(file)) {
+            places.entry(file).or_default().push(&waiver.place);
         }
-        Status::failure_if(!stale.is_empty())
+        let describe = |(file, places): (&'a str, Vec<&str>)| {
+            let (places, hint) = (places.join(", "), self.nearest_file(file));
+            (file, format!("{places}: stale waiver: there is no file `{file}`{hint}"))
+        };
+        places.into_iter().map(describe).collect()
     }
 
     fn nearest_file(&self, wrong: &str) -> String {

@@ -33,6 +33,17 @@ pub struct Receipt {
     /// By their paths under the output folder.
     pub outputs: Hashes,
     pub report: Report,
+    /// Receipts of other builds may lack it.
+    #[serde(default)]
+    pub origin: Option<Origin>,
+}
+
+/// Hashes by which an audit can tell that an output is stale. Unlike the cache key, they leave out forge's
+/// build and the flags of the cook, which the audit does not know.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    pub content: String,
+    pub settings: String,
 }
 
 /// What a cook has to say, kept so that a second cook can say it too.
@@ -49,6 +60,13 @@ pub struct Report {
     pub is_robot: bool,
     pub warnings: Vec<String>,
     pub shortfalls: Vec<String>,
+}
+
+impl Receipt {
+    pub fn changed_references(&self, source: &dyn Files) -> impl Iterator<Item = &String> {
+        let now = |path: &str| source.read(path).ok().map(|bytes| hash(&bytes));
+        self.references.iter().filter(move |(path, known)| now(path) != **known).map(|it| it.0)
+    }
 }
 
 pub struct Cache {
@@ -72,11 +90,11 @@ impl Cache {
 
     /// Whether the outputs, and the files that the model refers to, are as the receipt has them.
     pub fn is_intact(&self, receipt: &Receipt, source: &dyn Files) -> bool {
-        receipt
-            .references
-            .iter()
-            .all(|(path, known)| source.read(path).ok().map(|b| hash(&b)) == *known)
-            && receipt.outputs.iter().all(|(name, known)| self.hash_of(name) == *known)
+        self.holds_outputs_of(receipt) && receipt.changed_references(source).next().is_none()
+    }
+
+    pub fn holds_outputs_of(&self, receipt: &Receipt) -> bool {
+        receipt.outputs.iter().all(|(name, known)| self.hash_of(name) == *known)
     }
 
     pub fn write_output(&self, name: &Path, bytes: &[u8]) -> Result<()> {

@@ -7,7 +7,7 @@ use crate::config::{ModelSettings, Project, Settings};
 use crate::error::Cause;
 use crate::inputs::{Input, Inputs};
 use crate::paths::{caseless_key, name_key, resolved, slashed};
-use crate::progress::Progress;
+use crate::progress::{Notice, Progress};
 use crate::source::Source;
 
 /// The path of a model's output.
@@ -61,7 +61,7 @@ fn drop_unreadable_rivals(
         }
         let assumptions = ModelSettings::new(project, model, overrides).assumptions();
         let imported = Source::new(model, project).import(&assumptions);
-        imported.inspect_err(|error| progress.notice(model.passed_over(error))).is_err()
+        imported.inspect_err(|error| progress.notice(Notice::Warning(model.passed_over(error)))).is_err()
     });
     inputs.remove(&rivals);
 }

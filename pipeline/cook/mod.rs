@@ -5,6 +5,7 @@ mod cache;
 mod clashes;
 mod dependencies;
 mod depfile;
+pub(crate) mod freshness;
 mod model;
 mod prune;
 mod request;

@@ -11,6 +11,7 @@ use forge_cook::{Cooked, Order, Rules, ShapeChoice};
 use serde::{Deserialize, Serialize};
 
 use super::cache::{Cache, Receipt, Report};
+use super::freshness;
 use super::request::Request;
 use super::robot;
 use crate::config::{ModelNames, ModelSettings, Project, Settings};
@@ -77,7 +78,9 @@ impl<'a> CookRun<'a> {
         let settings = ModelSettings::new(self.project, model, &self.request.overrides);
         let source = Source::new(model, self.project);
         let bytes = source.bytes()?;
-        let content = format!("{:?} {}", format.map(|format| format.name), hash(&bytes));
+        let bytes_hash = hash(&bytes);
+        let content = format!("{:?} {bytes_hash}", format.map(|format| format.name));
+        let origin = |report: &Report| freshness::origin(model, &bytes_hash, report, self.project);
         let name = slashed(&settings.output_name(model));
         let source_key = self.cache.source_key(&model.absolute());
 
@@ -86,8 +89,9 @@ impl<'a> CookRun<'a> {
             // A source of its own, so that the old references do not count as new ones.
             && self.cache.is_intact(&receipt, &Source::new(model, self.project))
         {
-            if receipt.source != source_key {
-                receipt.source = source_key;
+            let origin = Some(origin(&receipt.report));
+            if receipt.source != source_key || receipt.origin != origin {
+                (receipt.source, receipt.origin) = (source_key, origin);
                 self.cache.write_receipt(&name, &receipt)?;
             }
             return Ok(Refreshed { receipt, notes: None });
@@ -105,6 +109,7 @@ impl<'a> CookRun<'a> {
             recipe: self.cache_key(&content, &settings, &report),
             references: source.references(),
             outputs: files.iter().map(|(path, bytes)| (slashed(path), Some(hash(bytes)))).collect(),
+            origin: Some(origin(&report)),
             report,
         };
         self.store(&name, &files, &receipt)?;

@@ -100,11 +100,12 @@ pub fn run(
     rule_use.report_rules(progress);
 
     let output_name = |model: &Input| slashed(&name_of(model));
-    let unmade: BTreeSet<String> = finished.unreadable.iter().copied().map(output_name).collect();
+    let unreadable: Vec<&Input> = finished.unreadable.iter().map(|(model, _)| *model).collect();
+    let unmade: BTreeSet<String> = unreadable.iter().copied().map(output_name).collect();
     let current = inputs.models.iter().map(output_name).filter(|name| !unmade.contains(name));
     sweep(&cache, current, request.prune, output, progress)?;
 
-    let depfile = dependencies.map(|it| it.into_text(named, &finished.unreadable, progress));
+    let depfile = dependencies.map(|it| it.into_text(named, &unreadable, progress));
     let mut sections = Vec::new();
     for (model, label) in avatars {
         sections.extend(run.compare(&model, &label, &output.join(model.cooked_name()))?);

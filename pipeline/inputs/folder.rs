@@ -20,9 +20,8 @@ pub fn search(folder: &Path, output: Option<&Path>, problems: &mut Vec<Error>) -
         entry.depth() == 0 || !(is_hidden || is_output())
     };
     let input = |path: &Path, is_optional: bool| Input {
-        root: root.clone(),
-        name: path.strip_prefix(folder).unwrap_or(path).into(),
         is_optional,
+        ..Input::new(root.clone(), path.strip_prefix(folder).unwrap_or(path).into())
     };
     let mut models = Vec::new();
     let mut xml_files: Vec<PathBuf> = Vec::new();
@@ -33,7 +32,8 @@ pub fn search(folder: &Path, output: Option<&Path>, problems: &mut Vec<Error>) -
             Err(error) => match error.path().filter(|path| is_harmless_link(path)) {
                 Some(link) => link.into(),
                 None => {
-                    problems.push(Cause::Search(error).into());
+                    let place = error.path().unwrap_or(folder).display().to_string();
+                    problems.push(Error::from(Cause::Search(error)).at(place));
                     continue;
                 }
             },

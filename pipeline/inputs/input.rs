@@ -8,7 +8,6 @@ use forge_asset::formats::{Format, Standing};
 
 use crate::error::{Cause, Error};
 use crate::paths::{folder_of, resolved};
-use crate::progress::Notice;
 
 #[derive(Clone)]
 pub struct Input {
@@ -18,6 +17,8 @@ pub struct Input {
     /// It is in no [`Standing::Preferred`] format and was only found by searching a folder, so it may be a
     /// by-product of a model, or no model at all.
     pub is_optional: bool,
+    /// For a cooked copy that takes the place of a project's input: that input.
+    pub source: Option<Box<Self>>,
 }
 
 /// The folder that was named, or that of a file that was.
@@ -34,9 +35,13 @@ impl Root {
 }
 
 impl Input {
+    pub fn new(root: Arc<Root>, name: PathBuf) -> Self {
+        Self { root, name, is_optional: false, source: None }
+    }
+
     pub fn of_file(path: &Path) -> Self {
         let root = Root::new(path.parent().unwrap_or(folder_of(path)));
-        Self { root, name: path.file_name().unwrap_or_default().into(), is_optional: false }
+        Self::new(root, path.file_name().unwrap_or_default().into())
     }
 
     /// As the user would write it.
@@ -74,8 +79,7 @@ impl Input {
     }
 
     /// The warning for an optional file that cannot be read.
-    pub fn passed_over(&self, reason: impl Display) -> Notice {
-        let path = self.path();
-        Notice::Warning(format!("{}: passed over, as it cannot be read: {reason}", path.display()))
+    pub fn passed_over(&self, reason: impl Display) -> String {
+        format!("{}: passed over, as it cannot be read: {reason}", self.path().display())
     }
 }

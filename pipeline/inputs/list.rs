@@ -20,6 +20,8 @@ pub struct Inputs {
     pub folders: Vec<PathBuf>,
     /// `Error` if something that was named had to be left out.
     pub status: Status,
+    /// Each such thing, and what was said of it.
+    pub problems: Vec<(String, String)>,
     pub is_sharded: bool,
     /// Whether two models have one name under their roots.
     has_ambiguous_names: bool,
@@ -50,6 +52,7 @@ impl Inputs {
             models,
             folders,
             status: Status::Success,
+            problems: Vec::new(),
             is_sharded: false,
             has_ambiguous_names: false,
         };
@@ -61,6 +64,7 @@ impl Inputs {
     }
 
     pub fn fail(&mut self, error: Error, progress: &dyn Progress) {
+        self.problems.push((error.place.first().cloned().unwrap_or_default(), error.to_string()));
         progress.notice(Notice::Error(error));
         self.status = Status::Error;
     }
@@ -89,9 +93,9 @@ impl Inputs {
     pub fn prefer_cooked_copies(&mut self, output: &Path, name: impl Fn(&Input) -> PathBuf) {
         let root = Root::new(output);
         for model in &mut self.models {
-            let copy = Input { root: root.clone(), name: name(model), is_optional: false };
+            let copy = Input::new(root.clone(), name(model));
             if copy.path().exists() {
-                *model = copy;
+                *model = Input { source: Some(Box::new(model.clone())), ..copy };
             }
         }
     }

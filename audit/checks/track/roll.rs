@@ -11,7 +11,7 @@
 use std::sync::Arc;
 
 use forge_asset::geometry::{Primitive, Surface};
-use forge_asset::measure::track::{Bore, Lane, Port, Survey};
+use forge_asset::measure::track::{Bore, Lane, Port, Station, Survey};
 use forge_asset::physics::Material;
 use forge_asset::{Length, readable};
 use forge_sim::STOCK_HZ;
@@ -69,7 +69,7 @@ const SLOPS_PER_RADIUS: f64 = 40.0;
 const PATIENCE: f64 = 2.5;
 const MOST_TICKS: f64 = 5000.0;
 
-const FIX: &str = "smooth the collider here, or cook it as a track with a finer tolerance";
+const FIX: &str = "smooth the collider here";
 
 pub fn check(subject: &Subject, survey: &Survey) -> Option<Finding> {
     let ball = survey.ball;
@@ -82,7 +82,7 @@ pub fn check(subject: &Subject, survey: &Survey) -> Option<Finding> {
     }
 
     let outcomes: Vec<Outcome> = runs.par_iter().map(|run| roller.compare(run)).collect();
-    let samples: Vec<Sample> = outcomes.iter().map(|outcome| outcome.sample).collect();
+    let samples: Vec<Sample> = outcomes.iter().map(|it| at_kick(it.sample, survey)).collect();
     let mut finding = subject.finding(Check::ROLL, &samples, FIX)?;
     let mut worst = outcomes.iter().filter(|outcome| Some(outcome.sample.point) == finding.point);
     if let Some(fate) = worst.find_map(|outcome| outcome.fate) {
@@ -95,6 +95,17 @@ pub fn check(subject: &Subject, survey: &Survey) -> Option<Finding> {
         readable(speed / STOCK_HZ)
     ));
     Some(finding)
+}
+
+/// Moves a sample's place on its lane from the start of its run to the station nearest its kick.
+fn at_kick(sample: Sample, survey: &Survey) -> Sample {
+    let nearest = |start: LanePosition| {
+        let gap = |station: &&Station| station.section.floor.distance(sample.point);
+        let stations = survey.lanes[start.lane].stations.iter();
+        let station = stations.min_by(|a, b| gap(a).total_cmp(&gap(b)))?;
+        Some(LanePosition { distance: station.distance, ..start })
+    };
+    Sample { on_lane: sample.on_lane.and_then(nearest), ..sample }
 }
 
 struct Run {

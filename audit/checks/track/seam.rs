@@ -4,14 +4,14 @@
 //! followed. The value is the larger of its highest jump and the length over which it is missing.
 
 use forge_asset::Piece;
-use forge_asset::geometry::Triangle;
+use forge_asset::geometry::{Surface, Triangle};
 use forge_asset::measure::track::{STEEPEST_FLOOR, Slice, Survey};
 use glam::{DVec2, DVec3};
 
 use super::level::{Level, is_merged};
 use super::subject::{Sample, Subject};
 use crate::check::{Check, Release};
-use crate::finding::Finding;
+use crate::finding::{Finding, Verdict};
 
 impl Check {
     pub const SEAM: Self = Self { is_sampled: true, ..Self::new("seam", Release(0, 1)) };
@@ -33,7 +33,8 @@ const RUN_OUT: f64 = 0.1;
 const STEEPEST_TREAD: f64 = 0.2;
 /// In reaches. A crack this narrow shows what lies under the floor, which is no step.
 const HAIRLINE: f64 = 1e-4;
-const FIX: &str = "move the two pieces flush; if they are, cook them again";
+const FIX: &str = "make the collider meet its neighbour flush here";
+const FIX_ART: &str = "the art has this step or gap too: move the two pieces flush";
 
 /// A way off a piece.
 #[derive(Clone, Copy)]
@@ -78,19 +79,26 @@ pub fn without_lanes(level: &Level, piece: &Piece) -> Option<Finding> {
 
 fn judge(subject: &Subject, crossings: impl Iterator<Item = Crossing>) -> Option<Finding> {
     let budget = subject.budget(Check::SEAM);
-    let sample = |crossing: Crossing| {
-        let width = distance_to_neighbour(subject, crossing)?;
-        let (step, gap) = step_and_gap(subject.level, crossing, width);
-        Some(Sample {
+    let with_width = |crossing| Some((crossing, distance_to_neighbour(subject, crossing)?));
+    let crossings: Vec<(Crossing, f64)> = crossings.filter_map(with_width).collect();
+    let sample = |surface: &Surface, &(crossing, width): &(Crossing, f64)| {
+        let (step, gap) = step_and_gap(surface, crossing, width);
+        Sample {
             value: step.max(gap),
             budget,
             point: crossing.point,
             on_lane: None,
             is_critical: gap >= crossing.reach,
-        })
+        }
     };
-    let samples: Vec<Sample> = crossings.filter_map(sample).collect();
-    subject.finding(Check::SEAM, &samples, FIX)
+    let Level { art, collider, .. } = subject.level;
+    let samples: Vec<Sample> = crossings.iter().map(|it| sample(collider, it)).collect();
+    let mut finding = subject.finding(Check::SEAM, &samples, FIX)?;
+    let mut worst = crossings.iter().filter(|(crossing, _)| Some(crossing.point) == finding.point);
+    if finding.verdict == Verdict::Fail && worst.any(|it| sample(art, it).value > budget) {
+        finding.fix = FIX_ART.into();
+    }
+    Some(finding)
 }
 
 /// How far on the floor of another piece begins, if one does within reach.
@@ -109,12 +117,12 @@ pub fn distance_to_neighbour(subject: &Subject, crossing: Crossing) -> Option<f6
     None
 }
 
-/// The highest jump in the top of the colliders, and the length of the way over which they have none.
-fn step_and_gap(level: &Level, crossing: Crossing, width: f64) -> (f64, f64) {
+/// The highest jump in the top of the surface, and the length of the way over which it has none.
+fn step_and_gap(surface: &Surface, crossing: Crossing, width: f64) -> (f64, f64) {
     let Crossing { point, outward, reach } = crossing;
     let first = -RUN_UP * reach;
     let last = width + RUN_OUT * reach;
-    let slice = Slice::of(&level.collider, point, outward, last.max(-first));
+    let slice = Slice::of(surface, point, outward, last.max(-first));
     let treads = slice.lines.iter().filter(|(_, normal)| normal.y.abs() >= STEEPEST_TREAD);
     let treads: Vec<[DVec2; 2]> = treads.map(|(line, _)| *line).collect();
 

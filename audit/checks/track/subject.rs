@@ -1,14 +1,17 @@
 //! One track in its level, and how samples of it become a finding.
 
+use std::sync::Arc;
+
 use forge_asset::measure::percentile;
 use forge_asset::measure::track::{Station, Survey};
 use forge_asset::{Collider, Piece};
 use glam::DVec3;
 
 use super::level::Level;
+use crate::advice::Case;
 use crate::budgets::Budgets;
 use crate::check::Check;
-use crate::finding::Finding;
+use crate::finding::{Finding, Site};
 
 pub struct Subject<'a> {
     pub level: &'a Level<'a>,
@@ -61,11 +64,19 @@ impl<'a> Subject<'a> {
         let place =
             worst.on_lane.map(|at| format!("lane {} at {:.3} m; ", at.lane + 1, at.distance));
         let finding = Finding::measured(&self.name, check, worst.value, worst.budget, fix);
+        let case = Case {
+            asset: self.level.inspection.asset,
+            budgets: &self.budgets,
+            colliders: &self.colliders,
+            diagonal: self.pieces[0].diagonal,
+            is_track: true,
+        };
         Some(Finding {
             point: Some(worst.point),
+            site: worst.on_lane.map(|LanePosition { lane, distance }| Arc::new(Site::Lane { lane, distance })),
             samples: samples.len() as u64,
             context: format!("{}95th percentile {typical}", place.unwrap_or_default()),
-            ..finding.critical_if(worst.is_critical)
+            ..case.advise(finding.critical_if(worst.is_critical))
         })
     }
 }

@@ -41,7 +41,7 @@ pub fn floor(subject: &Subject, survey: &Survey) -> Option<Finding> {
     };
     let rests = survey.rests.iter().step_by(survey.rests.len() / MOST_FLOOR_SAMPLES + 1);
     let samples: Vec<Sample> = rests.filter_map(sample).collect();
-    let fix = "bring the collider's floor to the art's, or cook it as a track";
+    let fix = "bring the collider's floor to the art's";
     subject.finding(Check::FLOOR, &samples, fix)
 }
 
@@ -67,7 +67,7 @@ pub fn wall(subject: &Subject, survey: &Survey) -> Option<Finding> {
             }));
         }
     }
-    let fix = "make the collider's walls follow the lane's width, or cook it as a track";
+    let fix = "make the collider's walls follow the lane's width";
     subject.finding(Check::WALL, &samples, fix)
 }
 

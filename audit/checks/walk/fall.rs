@@ -14,7 +14,7 @@ const MOST_SINKING: f64 = 0.5;
 /// In radii: how far from an edge the walker is put, so that it is just clear of that.
 const OFF_EDGE: f64 = 1.05;
 const FIX: &str =
-    "put a collider under this floor, or delete the one that is there and run `forge cook`";
+    "bring the collider under this floor";
 
 /// In the middle of a drawn floor, or just inside its edge.
 pub fn try_on_art(trial: &Trial, probe: &Probe, tried: &mut Tried) {
@@ -74,6 +74,7 @@ fn try_over(trial: &Trial, at: DVec3, above: f64, tried: &mut Tried) {
     tried.faults.push(Fault {
         value: depth.unwrap_or(height),
         point: floor.point,
+        foot: floor.point,
         most: Some(most),
         context: match depth {
             Some(depth) => format!("the walker falls {} through drawn floor", readable(depth)),

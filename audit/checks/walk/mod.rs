@@ -8,13 +8,16 @@ mod fall;
 mod shut;
 mod step;
 
+use std::sync::Arc;
+
 use forge_asset::measure::walk::{Course, Probes, Scenery};
 use forge_asset::{Collider, Piece};
 use glam::DVec3;
 use rayon::prelude::*;
 
+use crate::advice::Case;
 use crate::check::{Check, Release};
-use crate::finding::Finding;
+use crate::finding::{Finding, Site};
 use crate::inspection::Inspection;
 use crate::walkway::Walkway;
 
@@ -34,6 +37,8 @@ struct Trial<'a> {
 struct Fault {
     value: f64,
     point: DVec3,
+    /// Where the walker then stands on the art.
+    foot: DVec3,
     /// For a fault that stops or loses the walker: the most that it could take. No budget is over this.
     most: Option<f64>,
     context: String,
@@ -140,7 +145,7 @@ impl Trial<'_> {
         }
         let diagonal = piece.map_or(self.walkway.art.bounds().diagonal(), |piece| piece.diagonal);
         let budget = budgets.fit(Check::WALK, &colliders, diagonal);
-        let Some(Fault { value, point, most, context, fix, .. }) = fault else {
+        let Some(Fault { value, point, foot, most, context, fix, .. }) = fault else {
             return Some((
                 node,
                 Finding { samples, ..Finding::measured(&subject, Check::WALK, 0.0, budget, "") },
@@ -148,7 +153,15 @@ impl Trial<'_> {
         };
         let budget = most.map_or(budget, |most| most.min(budget));
         let finding = Finding::measured(&subject, Check::WALK, *value, budget, fix);
-        let finding = Finding { point: Some(*point), samples, context: context.clone(), ..finding };
-        Some((node, finding.critical_if(most.is_some())))
+        let finding = Finding {
+            point: Some(*point),
+            site: Some(Arc::new(Site::Walker { foot: *foot, walker: self.walkway.walker })),
+            samples,
+            context: context.clone(),
+            ..finding.critical_if(most.is_some())
+        };
+        let case =
+            Case { asset, budgets: &budgets, colliders: &colliders, diagonal, is_track: false };
+        Some((node, case.advise(finding)))
     }
 }

@@ -16,7 +16,7 @@ use super::{Blame, Fault, Trial, Tried};
 const TIGHT: f64 = 1.15;
 /// In radii: how far the art's clearance is measured, for the report.
 const MOST_CLEARANCE: f64 = 8.0;
-const FIX: &str = "a collider stands in the walker's way: shrink or split it, or delete it and run `forge cook --walker`";
+const FIX: &str = "a collider stands in the walker's way: shrink or split it";
 
 pub fn try_at(trial: &Trial, obstacles: &[Obstacle], tried: &mut Tried) {
     let radius = trial.radius();
@@ -71,6 +71,7 @@ fn tightest(trial: &Trial, walk: &[Stance], across: DVec3) -> Option<Fault> {
     Some(Fault {
         value: drawn - best.clearance,
         point,
+        foot: on_art.foot,
         most: Some(drawn - radius),
         context: format!(
             "the walker is stopped: it has {} round its axis, and {} in the art",

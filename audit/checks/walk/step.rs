@@ -18,7 +18,7 @@ const LOWER: [f64; 3] = [0.5, 0.75, 1.0];
 /// In radii: a lower step is rounding.
 const LEAST_STEP: f64 = 1e-3;
 const FIX_STEP: &str =
-    "make the collider flush with the floor here, or delete it and run `forge cook --walker`";
+    "make the collider flush with the floor here";
 const FIX_SLOPE: &str =
     "make this ramp longer, or raise max_slope if the game's character climbs it";
 
@@ -70,6 +70,7 @@ fn step(trial: &Trial, edge: DVec3, outward: DVec3, item: usize) -> Option<Fault
     (behind.contact.is_none() && !trial.is_buried(start.foot)).then(|| Fault {
         value,
         point: edge,
+        foot: start.foot,
         most: None,
         context: "a step that the art does not have".into(),
         fix: FIX_STEP,
@@ -97,6 +98,7 @@ fn slope(trial: &Trial, point: DVec3, downhill: DVec3, item: usize) -> Option<Fa
     Some(Fault {
         value: rise,
         point,
+        foot: start.foot,
         most: Some(height),
         context: format!(
             "the walker is stopped by a slope of {degrees:.0}°, where it can climb the art"

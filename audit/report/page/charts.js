@@ -1,72 +1,115 @@
-// A lane's section and rim height, art against collider.
+// A lane's section at a finding, and its rim height, art against collider.
 
-/**
- * @param {Lane[]} lanes
- * @param {Point | null} point the section nearest to this is shown first
- * @returns {Element[]}
- */
-function laneCharts(lanes, point) {
-  /** @param {Section} section */
-  const gap = ({ floor }) => (point ? Math.hypot(...floor.map((at, axis) => at - point[axis])) : 0);
-  const cuts = lanes.flatMap((lane) => lane.sections.map((section) => ({ lane, section })));
-  const nearest = cuts.sort((a, b) => gap(a.section) - gap(b.section))[0];
-  if (!nearest) return [];
-  const { lane, section } = nearest;
+/** In the chart's own units, which are about pixels. */
+const CHART = { width: 380, height: 170, left: 52, right: 10, top: 8, bottom: 36 };
+const TICKS = 5;
+
+/** @param {Picture} picture @param {Focus} focus */
+function laneCharts({ lanes }, { section }) {
+  if (!section) return [];
+  const { name, rims } = lanes[section.lane];
+  /** @param {Line} line */
+  const inMillimetres = (line) => /** @type {Line} */ (line.map((metres) => 1000 * metres));
   /** @param {1 | 2} column @returns {Line[]} */
   const rim = (column) =>
-    lane.rims.slice(1).flatMap((to, index) => {
-      const [from, y1, y2] = [lane.rims[index], lane.rims[index][column], to[column]];
-      return y1 === null || y2 === null ? [] : [[from[0], y1, to[0], y2]];
+    rims.slice(1).flatMap((to, index) => {
+      const [from, y1, y2] = [rims[index], rims[index][column], to[column]];
+      return y1 === null || y2 === null ? [] : [[from[0], 1000 * y1, to[0], 1000 * y2]];
     });
   return [
-    chart(
-      `${lane.name}: section at ${section.distance.toFixed(2)} m`,
-      section.art,
-      section.collider,
-      true,
-    ),
-    chart("Rim height along the lane", rim(1), rim(2), false),
+    chart({
+      title: `${name}: section at ${section.distance.toFixed(3)} m`,
+      axes: ["across the lane (mm)", "over the floor (mm)"],
+      art: section.art.map(inMillimetres),
+      collider: section.collider.map(inMillimetres),
+      spot: [1000 * section.spot[0], 1000 * section.spot[1]],
+      isToScale: true,
+    }),
+    chart({
+      title: "Rim height",
+      axes: ["along the lane (m)", "over the floor (mm)"],
+      art: rim(1),
+      collider: rim(2),
+      spot: [section.distance, 0],
+      isToScale: false,
+    }),
   ];
 }
 
-/**
- * @param {string} title
- * @param {Line[]} art
- * @param {Line[]} collider
- * @param {boolean} isToScale
- */
-function chart(title, art, collider, isToScale) {
-  const lines = [...art, ...collider];
-  const [xs, ys] = [0, 1].map((axis) => [
-    0,
-    ...lines.flatMap((line) => [line[axis], line[axis + 2]]),
-  ]);
-  const [left, top] = [Math.min(...xs), Math.max(...ys)];
-  const [width, height] = [Math.max(...xs) - left || 1, top - Math.min(...ys) || 1];
-  const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
-  svg.setAttribute(
-    "viewBox",
-    `${left - width / 20} ${-top - height / 10} ${width * 1.1} ${height * 1.2}`,
+/** @param {Chart} chart */
+function chart({ title, axes, art, collider, spot, isToScale }) {
+  const { width, height, left, right, top, bottom } = CHART;
+  const room = [width - left - right, height - top - bottom];
+  const ranges = rangesOf([...art, ...collider, [0, 0, ...spot]], room, isToScale);
+  /** @param {number} axis @param {number} value */
+  const along = (axis, value) =>
+    (room[axis] * (value - ranges[axis][0])) / (ranges[axis][1] - ranges[axis][0]);
+  /** @param {number} value */
+  const x = (value) => left + along(0, value);
+  /** @param {number} value */
+  const y = (value) => height - bottom - along(1, value);
+  /** @param {string} kind @param {Line[]} lines */
+  const path = (kind, lines) => {
+    const moves = lines.map(([x1, y1, x2, y2]) => `M${x(x1)} ${y(y1)}L${x(x2)} ${y(y2)}`);
+    return makeSvg("path", { class: kind, d: moves.join("") });
+  };
+
+  const [[leftmost, rightmost], [lowest, highest]] = ranges;
+  const [xTicks, yTicks] = ranges.map(ticksIn);
+  const upright = `translate(12 ${top + room[1] / 2}) rotate(-90)`;
+  const svg = makeSvg(
+    "svg",
+    { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title },
+    path(
+      "grid",
+      xTicks.map((at) => [at, lowest, at, highest]),
+    ),
+    path(
+      "grid",
+      yTicks.map((at) => [leftmost, at, rightmost, at]),
+    ),
+    ...xTicks.map((at) => makeSvg("text", { x: x(at), y: y(lowest) + 14 }, String(at))),
+    ...yTicks.map((at) => makeSvg("text", { class: "end", x: left - 4, y: y(at) + 4 }, String(at))),
+    makeSvg("text", { x: left + room[0] / 2, y: height - 5 }, axes[0]),
+    makeSvg("text", { transform: upright }, axes[1]),
+    path("art", art),
+    path("collider", collider),
+    makeSvg("circle", { cx: x(spot[0]), cy: y(spot[1]), r: 5 }),
   );
-  svg.setAttribute("preserveAspectRatio", isToScale ? "xMidYMid" : "none");
-  for (const [name, drawn] of Object.entries({ art, collider })) {
-    const path = svg.appendChild(document.createElementNS(svg.namespaceURI, "path"));
-    path.setAttribute("class", name);
-    path.setAttribute("d", drawn.map(([x1, y1, x2, y2]) => `M${x1} ${-y1}L${x2} ${-y2}`).join(""));
-  }
-  const extent = `${Math.round(width * 1000)} × ${Math.round(height * 1000)} mm`;
-  return make("figure", "", make("figcaption", "", title, make("small", "", extent)), svg);
+  const key = [
+    keyEntry("line", COLOURS.art, "art"),
+    keyEntry("line", COLOURS.collider, "collider"),
+    keyEntry("ring", "", "this finding"),
+  ];
+  return make("figure", "", make("figcaption", "", title), svg, make("ul", "key", ...key));
 }
 
 /**
- * Strings among the children become text, never markup.
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {string} className
- * @param {...(Node | string)} children
+ * For each axis, the least and the greatest value that is shown.
+ * @param {Line[]} lines
+ * @param {number[]} room
+ * @param {boolean} isToScale both axes get one scale
  */
-function make(tag, className, ...children) {
-  const element = Object.assign(document.createElement(tag), { className });
-  element.append(...children);
-  return element;
+function rangesOf(lines, room, isToScale) {
+  const spans = [0, 1].map((axis) => {
+    const values = lines.flatMap((line) => [line[axis], line[axis + 2]]).sort((a, b) => a - b);
+    const [least, most] = [values[0], values[values.length - 1]];
+    return { middle: (least + most) / 2, perUnit: (1.15 * (most - least) || 1) / room[axis] };
+  });
+  const coarser = Math.max(...spans.map(({ perUnit }) => perUnit));
+  return spans.map(({ middle, perUnit }, axis) => {
+    const half = ((isToScale ? coarser : perUnit) * room[axis]) / 2;
+    return [middle - half, middle + half];
+  });
+}
+
+/** Round values, 1, 2 or 5 times a power of ten apart. @param {number[]} range */
+function ticksIn([least, most]) {
+  const rough = (most - least) / TICKS;
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
+  const [first, last] = [Math.ceil(least / step), Math.floor(most / step)];
+  return Array.from({ length: last - first + 1 }, (_, count) =>
+    Number(((first + count) * step).toPrecision(6)),
+  );
 }

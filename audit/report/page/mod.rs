@@ -1,9 +1,11 @@
 //! The HTML report: one file that needs nothing else. `types.d.ts` describes the data in it.
 
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 
-use super::{Illustration, Summary};
-use crate::{Check, Finding};
+use super::{Illustration, Summary, Unjudged};
+use crate::Finding;
 
 /// Of all pictures together, packed. Past this, those of the best assets are left out.
 const MOST_PICTURE_BYTES: usize = 24 << 20;
@@ -11,9 +13,14 @@ const LEFT_OUT: &str =
     "Its geometry was left out to keep the report small; audit it alone to see it.";
 /// Nothing may be fetched, whatever a name in the data says.
 const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'";
-const SCRIPTS: [&str; 4] = [
+const SCRIPTS: [&str; 9] = [
     include_str!("vendor/three.min.js"),
+    include_str!("dom.js"),
+    include_str!("address.js"),
+    include_str!("list.js"),
+    include_str!("shapes.js"),
     include_str!("viewer.js"),
+    include_str!("key.js"),
     include_str!("charts.js"),
     include_str!("page.js"),
 ];
@@ -21,6 +28,7 @@ const SCRIPTS: [&str; 4] = [
 #[derive(Default)]
 pub struct Page {
     assets: Vec<Entry>,
+    unjudged: Vec<Unjudged>,
     picture_bytes: usize,
     left_out: usize,
 }
@@ -28,42 +36,56 @@ pub struct Page {
 struct Entry {
     file: String,
     /// Never empty; the worst first.
-    findings: Vec<Finding>,
+    rows: Vec<Row>,
     illustration: Illustration,
 }
 
+struct Row {
+    finding: Finding,
+    /// Its place in the audit's order.
+    index: usize,
+    /// How many before it in that order have its subject and check. With those, it makes its address.
+    twin: usize,
+}
+
 impl Page {
-    pub fn add(&mut self, file: &str, mut findings: Vec<Finding>, illustration: Illustration) {
-        if findings.is_empty() {
-            return;
+    /// `findings` is not empty, and is in the order that `illustration` was made for.
+    pub fn add(&mut self, file: &str, findings: &[Finding], illustration: Illustration) {
+        let mut seen = HashMap::<(&str, &str), usize>::new();
+        let mut rows = Vec::new();
+        for (index, finding) in findings.iter().enumerate() {
+            let count = seen.entry((&finding.subject, finding.check.name())).or_default();
+            rows.push(Row { finding: Finding { site: None, ..finding.clone() }, index, twin: *count });
+            *count += 1;
         }
-        findings.sort_by(Finding::worst_first);
+        rows.sort_by(|a, b| a.finding.worst_first(&b.finding));
         self.picture_bytes += illustration.packed.as_ref().map_or(0, String::len);
-        self.assets.push(Entry { file: file.into(), findings, illustration });
+        self.assets.push(Entry { file: file.into(), rows, illustration });
         if self.picture_bytes > 2 * MOST_PICTURE_BYTES {
             self.trim();
         }
     }
 
-    pub fn add_unreadable(&mut self, file: &str, error: &str) {
-        self.add(
-            file,
-            vec![Finding::not_evaluable("scene", Check::MISSING, 0.0, error)],
-            Illustration::default(),
-        );
+    pub fn add_unjudged(&mut self, unjudged: Unjudged) {
+        self.unjudged.push(unjudged);
     }
 
     pub fn html(mut self, summary: &Summary) -> String {
         self.trim();
         let mut lines = summary.counts();
-        lines.extend(
-            (self.left_out > 0).then(|| {
-                format!("The geometry of {} assets, the best, was left out.", self.left_out)
-            }),
-        );
-        let assets: Vec<Value> = self.assets.iter().map(Entry::data).collect();
+        let headline = lines.pop();
+        if self.left_out > 0 {
+            lines.push(format!("The geometry of {} assets, the best, was left out.", self.left_out));
+        }
+        let data = json!({
+            "headline": headline,
+            "doAllPass": summary.do_all_pass(),
+            "hasFailures": summary.has_failures(),
+            "summary": lines,
+            "assets": self.listed(),
+        });
         // Escaped, so that no name can end the script element.
-        let data = json!({"summary": lines, "assets": assets}).to_string().replace('<', "\\u003c");
+        let data = data.to_string().replace('<', "\\u003c");
         let style = include_str!("page.css");
         let body = include_str!("body.html");
         let licence = include_str!("vendor/LICENSE");
@@ -77,8 +99,20 @@ impl Page {
         )
     }
 
+    /// What fails the run comes first, and what passes last.
+    fn listed(&self) -> Vec<Value> {
+        let fails = |entry: &&Entry| entry.rows[0].finding.verdict.fails_the_run();
+        let (failed, passed): (Vec<_>, Vec<_>) = self.assets.iter().partition(fails);
+        let (broken, untested): (Vec<_>, Vec<_>) =
+            self.unjudged.iter().partition(|it| it.reason.fails_the_run());
+        let broken = broken.into_iter().map(unjudged_data);
+        let untested = untested.into_iter().map(unjudged_data);
+        let [failed, passed] = [failed, passed].map(|entries| entries.into_iter().map(Entry::data));
+        broken.chain(failed).chain(untested).chain(passed).collect()
+    }
+
     fn trim(&mut self) {
-        self.assets.sort_by(|a, b| a.findings[0].worst_first(&b.findings[0]));
+        self.assets.sort_by(|a, b| a.rows[0].finding.worst_first(&b.rows[0].finding));
         self.picture_bytes = 0;
         for Entry { illustration, .. } in &mut self.assets {
             let bytes = illustration.packed.as_ref().map_or(0, String::len);
@@ -95,33 +129,36 @@ impl Page {
 
 impl Entry {
     fn data(&self) -> Value {
-        let row = |finding: &Finding| {
-            let Finding {
-                subject,
-                check,
-                value,
-                budget,
-                verdict,
-                severity,
-                point,
-                context,
-                fix,
-                ..
-            } = finding;
-            json!({
-                "subject": subject,
-                "check": check.name(),
-                "value": value.map(|value| check.readable(value)).unwrap_or_default(),
-                "budget": value.map(|_| check.readable(*budget)).unwrap_or_default(),
-                "verdict": verdict.name(),
-                "severity": severity.name(),
-                "point": point.map(|it| if self.illustration.is_z_up { [it.x, it.z, -it.y] } else { it.to_array() }),
-                "context": context,
-                "fix": fix,
-                "stage": self.illustration.moments.iter().position(|moment| *moment == finding.moment),
-            })
-        };
-        let Illustration { packed, note, .. } = &self.illustration;
-        json!({"file": self.file, "findings": Vec::from_iter(self.findings.iter().map(row)), "picture": packed, "note": note})
+        let Illustration { packed, note } = &self.illustration;
+        let findings: Vec<Value> = self.rows.iter().map(Row::data).collect();
+        json!({"file": self.file, "findings": findings, "picture": packed, "note": note})
     }
+}
+
+impl Row {
+    fn data(&self) -> Value {
+        let Finding { check, value, point, .. } = self.finding;
+        json!({
+            "subject": self.finding.subject,
+            "check": check.name(),
+            "twin": self.twin,
+            "value": value.map(|value| check.readable(value)).unwrap_or_default(),
+            "budget": value.map(|_| check.readable(self.finding.budget)).unwrap_or_default(),
+            "verdict": self.finding.verdict.name(),
+            "severity": self.finding.severity.name(),
+            "place": point.map(|it| format!("({:.3}, {:.3}, {:.3})", it.x, it.y, it.z)),
+            "context": self.finding.context,
+            "fix": self.finding.fix,
+            "focus": self.index,
+        })
+    }
+}
+
+/// As an asset with one finding, whose verdict is the reason.
+fn unjudged_data(Unjudged { file, reason, text }: &Unjudged) -> Value {
+    let finding = json!({
+        "subject": "", "check": "", "twin": 0, "value": "", "budget": "", "verdict": reason.name(),
+        "severity": "", "place": null, "context": text, "fix": "", "focus": 0,
+    });
+    json!({"file": file, "findings": [finding], "picture": null, "note": ""})
 }

@@ -5,19 +5,23 @@ declare const THREE: typeof import("three") &
 
 type Point = [number, number, number];
 
+/** A file that was not judged has one, whose check is empty and whose verdict says why. */
 interface Finding {
   subject: string;
   check: string;
+  /** How many before it, in the audit's order, have its subject and check. */
+  twin: number;
   /** With their units. */
   value: string;
   budget: string;
   verdict: string;
   severity: string;
-  point: Point | null;
+  /** Its point in the file's own axes. */
+  place: string | null;
   context: string;
   fix: string;
-  /** An index into its picture's stages, or null where its frame was left out. */
-  stage: number | null;
+  /** An index into its picture's foci. */
+  focus: number;
 }
 
 interface Asset {
@@ -30,6 +34,9 @@ interface Asset {
 }
 
 interface AuditReport {
+  headline: string;
+  doAllPass: boolean;
+  hasFailures: boolean;
   summary: string[];
   /** The worst first. */
   assets: Asset[];
@@ -52,27 +59,90 @@ interface Stage {
   collider: Soup;
   /** The collider before painting cut it up. */
   outline: Soup;
-  marks: Point[];
+  hulls: Hulls;
+  /** For each bone of the figure: the four columns of the matrix that moves it from its rest. */
+  pose: number[][];
 }
 
-/** A line in a section: x and y of one end, then of the other. */
+interface Hulls {
+  count: number;
+  /** The triangles of each that is drawn. */
+  sizes: number[];
+  soup: Soup;
+}
+
+/** An avatar at rest. */
+interface Figure {
+  vertices: Point[];
+  /** For each vertex: bones, with their weights. */
+  influences: [number, number][][];
+  /** For each vertex: the chain that swings it. */
+  chains: (number | null)[];
+  faces: [number, number, number][];
+}
+
+/** What is singled out for one finding. */
+interface Focus {
+  stage: number;
+  point: Point | null;
+  /** How much a close view takes in. */
+  extent: number;
+  capsules?: Capsule[];
+  chain?: Chain;
+  section?: Section;
+}
+
+interface Capsule {
+  role: "walker" | "filledAir" | "springCollider";
+  ends: [Point, Point];
+  radius: number;
+}
+
+interface Chain {
+  index: number;
+  bones: [Point, Point][];
+  clipped: Point[];
+}
+
+/** x and y of one end, then of the other. */
 type Line = [number, number, number, number];
 
 interface Section {
+  lane: number;
   distance: number;
-  floor: Point;
   art: Line[];
   collider: Line[];
+  spot: [number, number];
 }
 
 interface Lane {
   name: string;
   /** The distance, and the rim's height in the art and in the collider. */
   rims: [number, number | null, number | null][];
-  sections: Section[];
 }
 
 interface Picture {
   stages: Stage[];
+  figure: Figure | null;
   lanes: Lane[];
+  foci: Focus[];
+}
+
+/** The rest is the page's own. */
+
+interface Choice {
+  asset: Asset;
+  finding: Finding;
+  /** The address names a finding that this audit does not have. */
+  isGone: boolean;
+}
+
+interface Chart {
+  title: string;
+  /** Their labels, with their units. */
+  axes: [string, string];
+  art: Line[];
+  collider: Line[];
+  spot: [number, number];
+  isToScale: boolean;
 }

@@ -1,30 +1,38 @@
-// The 3D view: art and collider, with the error painted on.
+// The 3D view: its layers, its camera, and the marker on the fault.
 
-const FLIGHT_MILLISECONDS = 500;
-const NEUTRAL = new THREE.Color("#c9ced6");
-const TOO_LARGE = new THREE.Color("#e5352b");
-const TOO_SMALL = new THREE.Color("#1f6fe5");
+/** @typedef {import("three").Vector3} Vector */
+
+const FLIGHT_MILLISECONDS = 400;
+/** Of the view's width or height: what a fitted asset fills. */
+const FILL = 0.9;
+/** In radians, about the upright and over the horizon: the views to choose from, the best first. */
+const BEARINGS = [0.6, -0.6, 2.5, -2.5, 1.4, -1.4];
+const ELEVATIONS = [0.45, 1.1, 0.05, -0.6];
+/** Of a close view's extent: art that is no farther in front of a point does not hide it. */
+const SKIN = 0.02;
+const GHOST_OPACITY = 0.2;
 
 class Viewer {
-  /** @param {HTMLCanvasElement} canvas */
-  constructor(canvas) {
+  /** @param {HTMLCanvasElement} canvas @param {HTMLElement} marker */
+  constructor(canvas, marker) {
     this.canvas = canvas;
-    this.renderer = new THREE.WebGLRenderer({
-      canvas,
-      antialias: true,
-      preserveDrawingBuffer: true,
-    });
+    this.marker = marker;
+    const options = { canvas, antialias: true, preserveDrawingBuffer: true };
+    this.renderer = new THREE.WebGLRenderer(options);
     this.renderer.setPixelRatio(devicePixelRatio);
     this.camera = new THREE.PerspectiveCamera(35);
     this.controls = new THREE.OrbitControls(this.camera, canvas);
     this.art = new THREE.Group();
     this.collider = new THREE.Group();
-    this.marker = new THREE.Mesh(
-      new THREE.SphereGeometry(1),
-      new THREE.MeshBasicMaterial({ color: "#ffc400", depthTest: false, transparent: true }),
-    );
-    this.marker.renderOrder = 2;
+    this.hulls = new THREE.Group();
+    this.extras = new THREE.Group();
     this.bounds = new THREE.Box3();
+    /** @type {Stage | undefined} */
+    this.stage = undefined;
+    /** @type {{point: Vector, extent: number} | undefined} */
+    this.fault = undefined;
+    /** What the camera keeps to, until the reader moves it. @type {"all" | "fault" | "nothing"} */
+    this.follows = "all";
     this.flight = 0;
 
     const sun = new THREE.DirectionalLight("white", 2);
@@ -32,127 +40,168 @@ class Viewer {
     this.camera.add(sun, sun.target);
     this.scene = new THREE.Scene();
     this.scene.background = new THREE.Color("#1b1f27");
-    this.scene.add(
-      this.camera,
-      new THREE.AmbientLight("white", 1),
-      this.art,
-      this.collider,
-      this.marker,
-    );
+    this.scene.add(this.camera, new THREE.AmbientLight("white", 1));
+    this.scene.add(this.art, this.collider, this.hulls, this.extras);
     this.controls.addEventListener("change", () => this.draw());
-    new ResizeObserver(() => this.draw()).observe(canvas);
+    this.controls.addEventListener("start", () => {
+      cancelAnimationFrame(this.flight);
+      if (this.follows === "all") this.follows = "nothing";
+    });
+    new ResizeObserver(() => (this.follows === "all" ? this.fit() : this.draw())).observe(canvas);
   }
 
-  /** @param {Stage | undefined} stage */
-  show(stage) {
-    for (const group of [this.art, this.collider]) {
-      for (const { geometry, material } of /** @type {import("three").Mesh[]} */ (group.children)) {
-        [geometry, material].flat().forEach((resource) => resource.dispose());
-      }
-      group.clear();
+  /** @param {Picture} picture @param {Focus} focus @param {boolean} isNewAsset */
+  show(picture, focus, isNewAsset) {
+    const stage = picture.stages[focus.stage];
+    if (stage !== this.stage || picture.figure) refill(this.art, [artMesh(picture, stage, focus)]);
+    if (stage !== this.stage) {
+      refill(this.collider, colliderObjects(stage));
+      refill(this.hulls, [hullMesh(stage.hulls)]);
     }
-    if (stage) {
-      const [art, collider] = [painted(stage.art, 1), painted(stage.collider, 0.12)];
-      const look = { vertexColors: true, flatShading: true, side: THREE.DoubleSide };
-      const behind = { polygonOffset: true, polygonOffsetFactor: 2, polygonOffsetUnits: 4 };
-      const marks = new THREE.BufferGeometry().setFromPoints(
-        stage.marks.map((mark) => new THREE.Vector3(...mark)),
-      );
-      const dots = {
-        color: TOO_LARGE,
-        size: 5,
-        sizeAttenuation: false,
-        depthTest: false,
-        transparent: true,
-      };
-      // Where no error is painted, as on an avatar, the art would hide a collider inside it.
-      const through = stage.scale === 0 && { depthTest: false, transparent: true, opacity: 0.45 };
-      this.art.add(
-        new THREE.Mesh(art, new THREE.MeshLambertMaterial({ ...look, ...behind })),
-        new THREE.Points(marks, new THREE.PointsMaterial(dots)),
-      );
-      this.collider.add(
-        new THREE.Mesh(
-          collider,
-          new THREE.MeshLambertMaterial({ ...look, transparent: true, depthWrite: false }),
-        ),
-        new THREE.LineSegments(
-          new THREE.EdgesGeometry(painted(stage.outline, 1), 5),
-          new THREE.LineBasicMaterial({ color: "#19b37a", ...through }),
-        ),
-      );
-      this.bounds.setFromObject(this.art).expandByObject(this.collider);
-      const size = this.size();
-      this.controls.target.copy(this.bounds.getCenter(new THREE.Vector3()));
-      this.camera.position.set(0.9, 0.9, 1.4).multiplyScalar(size).add(this.controls.target);
-      [this.camera.near, this.camera.far] = [size / 200, size * 50];
-    }
-    this.flyTo(null);
+    refill(this.extras, [
+      ...(focus.capsules ?? []).flatMap(capsuleObjects),
+      ...(focus.chain ? chainObjects(focus.chain) : []),
+    ]);
+    this.stage = stage;
+    this.bounds.setFromObject(this.art).expandByObject(this.collider);
+    const { point, extent } = focus;
+    this.fault = point ? { point: new THREE.Vector3(...point), extent } : undefined;
+    if (!isNewAsset && this.follows === "fault" && this.fault) this.goToFault();
+    else this.fit();
   }
 
-  size() {
-    return this.bounds.getSize(new THREE.Vector3()).length() || 1;
-  }
-
-  /** @param {Point | null} point */
-  flyTo(point) {
-    cancelAnimationFrame(this.flight);
-    this.marker.visible = point !== null;
-    if (point) {
-      const target = this.marker.position.set(...point);
-      this.marker.scale.setScalar(this.size() / 150);
-      // From the point's own side, so that the model is not in the way.
-      const side = target
-        .clone()
-        .sub(this.bounds.getCenter(new THREE.Vector3()))
-        .setY(0)
-        .normalize();
-      const way = side.add(new THREE.Vector3(0.35, 0.8, 0.5)).setLength(1.1 * this.size());
-      const [eye, from, start] = [
-        this.camera.position.clone(),
-        this.controls.target.clone(),
-        performance.now(),
-      ];
-      const step = () => {
-        const progress = Math.min((performance.now() - start) / FLIGHT_MILLISECONDS, 1);
-        const share = progress * progress * (3 - 2 * progress);
-        this.controls.target.lerpVectors(from, target, share);
-        this.camera.position.lerpVectors(eye, target.clone().add(way), share);
-        this.controls.update();
-        this.flight = progress < 1 ? requestAnimationFrame(step) : 0;
-      };
-      step();
+  /** @param {{art: boolean, collider: boolean, hulls: boolean}} layers */
+  showLayers({ art, collider, hulls }) {
+    this.art.visible = art;
+    this.collider.visible = collider && !hulls;
+    this.hulls.visible = hulls;
+    this.extras.visible = collider;
+    // Art that stood in front of the hulls would hide them.
+    const look = { transparent: hulls, opacity: hulls ? GHOST_OPACITY : 1, depthWrite: !hulls };
+    for (const mesh of /** @type {import("three").Mesh[]} */ (this.art.children)) {
+      Object.assign(mesh.material, look, { needsUpdate: true });
     }
-    this.controls.update();
     this.draw();
+  }
+
+  /** Brings all of the asset into view. */
+  fit() {
+    this.follows = "all";
+    if (this.bounds.isEmpty()) return this.draw();
+    const centre = this.bounds.getCenter(new THREE.Vector3());
+    /** @param {Vector} way */
+    const eye = (way) => centre.clone().addScaledVector(way, this.distanceToFit(way));
+    this.flyTo(this.clearest(directions(ELEVATIONS.slice(0, 1)).map(eye)), centre, 0);
+  }
+
+  goToFault() {
+    if (!this.fault) return;
+    this.follows = "fault";
+    const { point, extent } = this.fault;
+    const distance = extent / 2 / Math.min(...this.halfAngles());
+    const eyes = directions(ELEVATIONS).map((way) => point.clone().addScaledVector(way, distance));
+    this.flyTo(this.clearest(eyes), point, FLIGHT_MILLISECONDS);
+  }
+
+  /** The tangents of half the view's width and of half its height. */
+  halfAngles() {
+    const upward = Math.tan((this.camera.fov * Math.PI) / 360);
+    return [upward * (this.canvas.clientWidth / this.canvas.clientHeight || 1), upward];
+  }
+
+  /** How far along `way` from its centre all the corners of the bounds are in view. @param {Vector} way */
+  distanceToFit(way) {
+    const half = this.bounds.getSize(new THREE.Vector3()).multiplyScalar(0.5);
+    const right = this.camera.up.clone().cross(way).normalize();
+    const up = way.clone().cross(right);
+    const [wide, high] = this.halfAngles().map((tangent) => FILL * tangent);
+    const needs = Array.from({ length: 8 }, (_, bits) => {
+      const [x, y, z] = [1, 2, 4].map((bit) => (bits & bit ? 1 : -1));
+      const corner = new THREE.Vector3(x, y, z).multiply(half);
+      const aside = Math.max(Math.abs(corner.dot(right)) / wide, Math.abs(corner.dot(up)) / high);
+      return corner.dot(way) + aside;
+    });
+    return Math.max(...needs);
+  }
+
+  /** The first of the places from which the least art hides the fault. @param {Vector[]} eyes */
+  clearest(eyes) {
+    let best = { eye: eyes[0], layers: Infinity };
+    for (const eye of eyes) {
+      const layers = this.layersBeforeFault(eye);
+      if (layers < best.layers) best = { eye, layers };
+      if (layers === 0) break;
+    }
+    return best.eye;
+  }
+
+  /** @param {Vector} eye */
+  layersBeforeFault(eye) {
+    if (!this.fault || !this.art.visible) return 0;
+    const way = this.fault.point.clone().sub(eye);
+    const far = Math.max(way.length() - SKIN * this.fault.extent, 0);
+    return new THREE.Raycaster(eye, way.normalize(), 0, far).intersectObject(this.art).length;
+  }
+
+  /** @param {Vector} eye @param {Vector} target @param {number} milliseconds */
+  flyTo(eye, target, milliseconds) {
+    cancelAnimationFrame(this.flight);
+    const isInstant = !milliseconds || matchMedia("(prefers-reduced-motion)").matches;
+    const [fromEye, fromTarget] = [this.camera.position.clone(), this.controls.target.clone()];
+    const start = performance.now();
+    const step = () => {
+      const progress = isInstant ? 1 : Math.min((performance.now() - start) / milliseconds, 1);
+      const share = progress * progress * (3 - 2 * progress);
+      this.camera.position.lerpVectors(fromEye, eye, share);
+      this.controls.target.lerpVectors(fromTarget, target, share);
+      this.flight = progress < 1 ? requestAnimationFrame(step) : 0;
+      // A change is drawn by the controls' listener.
+      if (!this.controls.update()) this.draw();
+    };
+    step();
   }
 
   draw() {
     const { clientWidth, clientHeight } = this.canvas;
+    if (!clientWidth || !clientHeight) return;
+    const distance = this.camera.position.distanceTo(this.controls.target) || 1;
+    const size = this.bounds.getSize(new THREE.Vector3()).length();
+    const lens = { aspect: clientWidth / clientHeight, near: distance / 50 };
+    Object.assign(this.camera, lens, { far: 2 * (distance + size) }).updateProjectionMatrix();
     this.renderer.setSize(clientWidth, clientHeight, false);
-    this.camera.aspect = clientWidth / clientHeight;
-    this.camera.updateProjectionMatrix();
     this.renderer.render(this.scene, this.camera);
+    this.placeMarker();
+  }
+
+  /** It is an element of the page, and so has one size at any distance. */
+  placeMarker() {
+    const onScreen = this.fault?.point.clone().project(this.camera);
+    this.marker.hidden = !onScreen || onScreen.toArray().some((at) => Math.abs(at) > 1);
+    if (!onScreen) return;
+    this.marker.style.left = `${50 + 50 * onScreen.x}%`;
+    this.marker.style.top = `${50 - 50 * onScreen.y}%`;
+    this.marker.classList.toggle("behind", this.layersBeforeFault(this.camera.position) > 0);
   }
 }
 
-/**
- * @param {Soup} soup
- * @param {number} opacity where there is no error
- */
-function painted({ origin, step, corners, errors }, opacity) {
-  const positions = Float32Array.from(
-    corners,
-    (corner, index) => origin[index % 3] + step * corner,
+/** Unit vectors from a target to an eye. @param {number[]} elevations */
+function directions(elevations) {
+  return elevations.flatMap((elevation) =>
+    BEARINGS.map((it) =>
+      new THREE.Vector3().setFromSphericalCoords(1, Math.PI / 2 - elevation, it),
+    ),
   );
-  const [colours, colour] = [new Float32Array((corners.length / 3) * 4), new THREE.Color()];
-  for (let corner = 0; corner < corners.length / 3; corner++) {
-    const error = (errors[corner] ?? 0) / 100;
-    const size = Math.abs(error);
-    colour.lerpColors(NEUTRAL, error > 0 ? TOO_LARGE : TOO_SMALL, Math.sqrt(size));
-    colours.set([colour.r, colour.g, colour.b, opacity + (0.95 - opacity) * size], 4 * corner);
+}
+
+/**
+ * Frees the graphics memory of what the group held.
+ * @param {import("three").Group} group
+ * @param {import("three").Object3D[]} objects
+ */
+function refill(group, objects) {
+  for (const { geometry, material } of /** @type {import("three").Mesh[]} */ (group.children)) {
+    [geometry, material].flat().forEach((resource) => resource.dispose());
   }
-  return new THREE.BufferGeometry()
-    .setAttribute("position", new THREE.BufferAttribute(positions, 3))
-    .setAttribute("color", new THREE.BufferAttribute(colours, 4));
+  group.clear();
+  objects.forEach((object) => group.add(object));
 }

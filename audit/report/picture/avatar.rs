@@ -1,100 +1,114 @@
-//! An avatar in its worst frames and at rest, with its colliders and the vertices that clip.
+//! An avatar in the frame of each finding, with that finding's chain, its colliders and the vertices that clip.
 
-use forge_asset::avatar::SpringCollider;
-use forge_asset::geometry::{Mesh, Primitive, Triangle};
-use forge_asset::{Asset, Piece};
+use forge_asset::Asset;
+use forge_asset::avatar::Joint;
 use forge_sim::pose::{FinalPose, Rig};
 use forge_sim::skin::{CLIPPED, Skinned, way_out};
-use glam::{DAffine3, DQuat, DVec3};
 
-use super::soup::Soup;
+use super::content::Picture;
+use super::figure::Figure;
+use super::focus::{Capsule, Chain, Focus, Role, point};
 use super::stage::Stage;
-use crate::{Brief, Finding, Moment};
+use crate::finding::{Moment, Site};
+use crate::{Brief, Finding};
 
-const MOST_FRAMES: usize = 3;
+/// In heights of the hips: a close view takes in about a torso.
+const CLOSE_VIEW: f64 = 0.7;
 
-pub fn stages(
+pub fn picture(
     asset: &Asset,
     brief: &Brief,
     findings: &[Finding],
-) -> Result<Vec<Stage>, forge_sim::Error> {
+) -> Result<Picture, forge_sim::Error> {
     let rig = Rig::new(asset)?;
     let skinned = Skinned::new(asset, &rig);
+    let figure = Figure::new(&rig, &skinned);
+    let extent = CLOSE_VIEW * asset.nodes[rig.hips].world.translation.y.abs();
+    let subject = Subject { rig: &rig, skinned: &skinned, extent };
+
+    let rest = FinalPose::rest(&rig);
+    let mut picture = Picture::default();
+    picture.stages.push(Stage { label: "At rest.".into(), pose: figure.pose(&rest), ..Stage::default() });
+    let at_rest = |finding: &Finding| match moment(finding) {
+        None => subject.focus(finding, &rest),
+        Some(_) => Focus::default(),
+    };
+    picture.foci = findings.iter().map(at_rest).collect();
+
     let takes = brief.takes(&rig);
-    let mut worst: Vec<&Finding> = findings.iter().collect();
-    worst.sort_by(|a, b| a.worst_first(b));
-    let mut stages: Vec<Stage> = Vec::new();
-    for moment @ Moment { take, runtime, frame } in
-        worst.iter().filter_map(|finding| finding.moment)
-    {
-        if stages.len() < MOST_FRAMES && stages.iter().all(|stage| stage.moment != Some(moment)) {
-            takes[take].play(&rig.played_in(runtime), brief.segments, |now, pose| {
-                if now == frame {
-                    let label = format!(
-                        "{} frame {frame}, in {}; red dots are inside the body.",
-                        takes[take].motion.name,
-                        runtime.name()
-                    );
-                    stages.push(Stage {
-                        moment: Some(moment),
-                        label,
-                        ..posed(asset, &rig, &skinned, pose)
-                    });
-                }
-            })?;
-        }
+    let mut waiting = picture.detailed(findings, |finding| moment(finding).is_some());
+    while let Some(Moment { take, runtime, .. }) = waiting.first().and_then(|it| moment(it.1)) {
+        takes[take].play(&rig.played_in(runtime), brief.segments, |frame, pose| {
+            let now = Some(Moment { take, runtime, frame });
+            let here: Vec<_> = waiting.iter().filter(|it| moment(it.1) == now).collect();
+            if here.is_empty() {
+                return;
+            }
+            let stage = picture.stages.len();
+            let label = format!("{} frame {frame}, in {}.", takes[take].motion.name, runtime.name());
+            picture.stages.push(Stage { label, pose: figure.pose(pose), ..Stage::default() });
+            for &(index, finding) in here {
+                picture.foci[index] = Focus { stage, ..subject.focus(finding, pose) };
+            }
+        })?;
+        waiting.retain(|it| moment(it.1).is_some_and(|it| (it.take, it.runtime) != (take, runtime)));
     }
-    stages.push(Stage {
-        label: "At rest.".into(),
-        ..posed(asset, &rig, &skinned, &FinalPose::rest(&rig))
-    });
-    Ok(stages)
+    Ok(Picture { figure: Some(figure), ..picture })
 }
 
-fn posed(asset: &Asset, rig: &Rig, skinned: &Skinned, pose: &FinalPose) -> Stage {
-    let world = |node: usize| pose.world(node).as_daffine3();
-    let of_piece = |piece: &Piece| match &piece.skin {
-        Some(skin) => {
-            Mesh { vertices: skin.positions(world).collect(), faces: piece.mesh.faces.clone() }
-        }
-        None => Mesh::clone(&piece.mesh).transformed(world(piece.node)),
-    };
-    let of_collider = |collider: &SpringCollider| {
-        let [from, to] = collider.ends(world(collider.node));
-        let capsule = Primitive::Capsule {
-            height: from.distance(to),
-            radius_bottom: collider.radius,
-            radius_top: collider.radius,
-        };
-        let rotation = DQuat::from_rotation_arc(DVec3::Y, (to - from).normalize_or(DVec3::Y));
-        capsule
-            .tessellate(collider.radius / 12.0)
-            .0
-            .transformed(DAffine3::from_rotation_translation(rotation, from.midpoint(to)))
-    };
-    let triangles =
-        |meshes: Vec<Mesh>| -> Vec<Triangle> { meshes.iter().flat_map(Mesh::triangles).collect() };
-    let art = triangles(
-        asset.pieces.iter().filter(|piece| asset.is_shown(piece.node)).map(of_piece).collect(),
-    );
-    let is_used =
-        |index: usize| rig.avatar.chains.iter().any(|chain| chain.colliders.contains(&index));
-    let solids = rig
-        .avatar
-        .colliders
-        .iter()
-        .enumerate()
-        .filter(|(index, c)| is_used(*index) && c.is_solid() && c.radius > 0.0);
-    let colliders = triangles(solids.map(|(_, collider)| of_collider(collider)).collect());
+fn moment(finding: &Finding) -> Option<Moment> {
+    match finding.site.as_deref()? {
+        Site::Chain { moment, .. } => *moment,
+        _ => None,
+    }
+}
 
-    let body = skinned.surface(&[skinned.body.as_slice(), &skinned.arms].concat(), pose);
-    let driven = skinned.driven.iter().map(|driven| skinned.vertices[driven.vertex].position(pose));
-    let marks = driven
-        .filter(|point| way_out(&body, point.as_dvec3()).is_some_and(|out| out.distance > CLIPPED));
-    Stage {
-        art: Soup::of(&art, None),
-        outline: Soup::of(&colliders, None),
-        marks: marks.map(|point| point.to_array()).collect(),
-        ..Stage::default()
+struct Subject<'a> {
+    rig: &'a Rig,
+    skinned: &'a Skinned,
+    extent: f64,
+}
+
+impl Subject<'_> {
+    fn focus(&self, finding: &Finding, pose: &FinalPose) -> Focus {
+        let avatar = &self.rig.avatar;
+        let (chain, colliders) = match finding.site.as_deref() {
+            Some(&Site::Chain { chain, moment }) => {
+                let clips = moment.is_some() && finding.point.is_some();
+                (Some(self.chain(chain, pose, clips)), avatar.chains[chain].colliders.clone())
+            }
+            Some(&Site::SpringCollider(index)) => (None, vec![index]),
+            _ => (None, Vec::new()),
+        };
+        let capsule = |index: usize| {
+            let collider = Some(&avatar.colliders[index]).filter(|it| it.is_solid())?;
+            let ends = collider.ends(pose.world(collider.node).as_daffine3());
+            Some(Capsule::new(Role::SpringCollider, ends, collider.radius))
+        };
+        Focus {
+            point: finding.point.map(point),
+            extent: self.extent as f32,
+            capsules: colliders.into_iter().filter_map(capsule).collect(),
+            chain,
+            ..Focus::default()
+        }
+    }
+
+    fn chain(&self, index: usize, pose: &FinalPose, clips: bool) -> Chain {
+        let bone = |joint: &Joint| {
+            let world = pose.world(joint.node).as_daffine3();
+            [world.translation, world.transform_point3(joint.tail)].map(point)
+        };
+        let bones = self.rig.avatar.chains[index].joints.iter().map(bone).collect();
+        let mut clipped = Vec::new();
+        if clips {
+            let Skinned { vertices, body, arms, driven, .. } = self.skinned;
+            let body = self.skinned.surface(&[body.as_slice(), arms].concat(), pose);
+            let own = driven.iter().filter(|driven| driven.chain == index);
+            let places = own.map(|driven| vertices[driven.vertex].position(pose).as_dvec3());
+            let inside = places.filter(|&at| way_out(&body, at).is_some_and(|it| it.distance > CLIPPED));
+            clipped.extend(inside.map(point));
+        }
+        Chain { index, bones, clipped }
     }
 }

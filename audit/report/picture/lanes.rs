@@ -1,73 +1,116 @@
-//! A lane's rim heights and a few of its sections, in the art and in the collider.
+//! The section of a lane at each finding, and that lane's rim heights, in the art and in the collider.
+
+use std::collections::BTreeMap;
 
 use forge_asset::geometry::Surface;
-use forge_asset::measure::track::{Section, Slice, Station, Track};
+use forge_asset::measure::track::{Slice, Station, Survey, Track};
 use glam::DVec3;
 use serde::Serialize;
 
-const SECTIONS: usize = 8;
+use super::focus::{Cut, rounded};
+use crate::Finding;
+use crate::finding::Site;
+
 /// Of a dense section, the longest are kept.
 const MOST_LINES: usize = 300;
+/// In a station's reach: how much of a section is drawn. A finding that is farther from any lane gets none.
+const SHOWN: f64 = 1.5;
 
 #[derive(Serialize)]
 pub struct Profile {
     name: String,
+    /// The distance along the lane, and the rim's height in the art and in the collider.
     rims: Vec<(f32, Option<f32>, Option<f32>)>,
-    sections: Vec<Cut>,
 }
 
-#[derive(Serialize)]
-struct Cut {
-    distance: f32,
-    floor: [f32; 3],
-    art: Vec<[f32; 4]>,
-    collider: Vec<[f32; 4]>,
+/// Cuts sections, and keeps the profile of each lane that it cuts.
+pub struct Cutter<'a> {
+    surveys: BTreeMap<&'a str, Vec<&'a Survey>>,
+    /// The art and the collider.
+    sides: [&'a Surface; 2],
+    /// By the address of a lane's stations.
+    profile_of_lane: BTreeMap<*const Station, usize>,
+    pub profiles: Vec<Profile>,
 }
 
-pub fn profiles(track: &Track, art: &Surface, collider: &Surface) -> Vec<Profile> {
-    let Ok(survey) = &track.survey else { return Vec::new() };
-    let rim = |station: &Station, surface: &Surface| {
-        let walls = station.walls_in(surface, survey.ball)?;
-        let own = walls.into_iter().zip(station.section.walls).filter(|(_, own)| own.is_some());
-        let highest = own.filter_map(|(wall, _)| Some(wall?.rim?.y)).reduce(f64::max)?;
-        Some(rounded(highest - station.section.floor.y))
-    };
-    let cut = |station: &Station| Cut {
-        distance: rounded(station.distance),
-        floor: station.section.floor.to_array().map(rounded),
-        art: lines(station, art),
-        collider: lines(station, collider),
-    };
-    let of_lane = |(stations, number): (&Vec<Station>, usize)| Profile {
-        name: format!("{} lane {number}", track.subject),
-        rims: stations
-            .iter()
-            .map(|at| (rounded(at.distance), rim(at, art), rim(at, collider)))
-            .collect(),
-        sections: stations
-            .iter()
-            .rev()
-            .step_by(stations.len().div_ceil(SECTIONS))
-            .map(cut)
-            .collect(),
-    };
-    survey.lanes.iter().map(|lane| &lane.stations).zip(1..).map(of_lane).collect()
+impl<'a> Cutter<'a> {
+    pub fn new(tracks: &'a [Track], sides: [&'a Surface; 2]) -> Self {
+        let mut surveys = BTreeMap::<&str, Vec<&Survey>>::new();
+        for track in tracks {
+            surveys.entry(&track.subject).or_default().extend(&track.survey);
+        }
+        Self { surveys, sides, profile_of_lane: BTreeMap::new(), profiles: Vec::new() }
+    }
+
+    pub fn is_on_track(&self, finding: &Finding) -> bool {
+        finding.point.is_some() && self.surveys.contains_key(finding.subject.as_str())
+    }
+
+    /// Through the finding's point, across the lane that it lies in.
+    pub fn cut(&mut self, finding: &Finding) -> Option<Cut> {
+        let point = finding.point?;
+        let (survey, lane, station) = self.station_of(finding, point)?;
+        let offset = point - station.section.floor;
+        let along = offset.dot(station.heading);
+        let floor = station.section.floor + along * station.heading;
+        let across = station.heading.cross(DVec3::Y);
+        let [art, collider] = self.sides.map(|side| lines(side, floor, across, station.reach));
+        Some(Cut {
+            lane: self.profile(&finding.subject, survey, lane),
+            distance: rounded(station.distance + along),
+            art,
+            collider,
+            spot: [offset.dot(across), offset.y].map(rounded),
+        })
+    }
+
+    /// The station that the finding names, or else the nearest. Copies of a track share a subject.
+    fn station_of(&self, finding: &Finding, point: DVec3) -> Option<(&'a Survey, usize, &'a Station)> {
+        let mut candidates = Vec::new();
+        for &survey in self.surveys.get(finding.subject.as_str())? {
+            for (index, lane) in survey.lanes.iter().enumerate() {
+                let is_wanted = |station: &&Station| match finding.site.as_deref() {
+                    Some(&Site::Lane { lane, distance }) => (lane, distance) == (index, station.distance),
+                    _ => station.section.floor.distance(point) <= SHOWN * station.reach,
+                };
+                candidates.extend(lane.stations.iter().filter(is_wanted).map(|it| (survey, index, it)));
+            }
+        }
+        let gap = |station: &Station| station.section.floor.distance(point);
+        candidates.into_iter().min_by(|a, b| gap(a.2).total_cmp(&gap(b.2)))
+    }
+
+    /// The index of the lane's profile.
+    fn profile(&mut self, subject: &str, survey: &Survey, lane: usize) -> usize {
+        let stations = &survey.lanes[lane].stations;
+        *self.profile_of_lane.entry(stations.as_ptr()).or_insert_with(|| {
+            let rims = |station: &Station| {
+                let [art, collider] = self.sides.map(|side| rim(station, side, survey.ball));
+                (rounded(station.distance), art, collider)
+            };
+            let name = format!("{subject} lane {}", lane + 1);
+            self.profiles.push(Profile { name, rims: stations.iter().map(rims).collect() });
+            self.profiles.len() - 1
+        })
+    }
 }
 
-fn lines(station: &Station, surface: &Surface) -> Vec<[f32; 4]> {
-    let Station { section: Section { floor, .. }, heading, reach, .. } = *station;
-    let slice = Slice::of(surface, floor, heading.cross(DVec3::Y), reach);
+/// The height of the higher of the lane's own walls.
+fn rim(station: &Station, surface: &Surface, ball: f64) -> Option<f32> {
+    let walls = station.walls_in(surface, ball)?;
+    let own = walls.into_iter().zip(station.section.walls).filter(|(_, own)| own.is_some());
+    let highest = own.filter_map(|(wall, _)| Some(wall?.rim?.y)).reduce(f64::max)?;
+    Some(rounded(highest - station.section.floor.y))
+}
+
+fn lines(surface: &Surface, floor: DVec3, across: DVec3, reach: f64) -> Vec<[f32; 4]> {
+    let slice = Slice::of(surface, floor, across, reach);
     let mut lines: Vec<_> = slice.lines.into_iter().map(|(line, _)| line).collect();
-    lines.retain(|line| line.iter().any(|end| end.abs().max_element() <= 1.5 * reach));
+    lines.retain(|line| line.iter().any(|end| end.abs().max_element() <= SHOWN * reach));
     lines.sort_by(|a, b| b[0].distance(b[1]).total_cmp(&a[0].distance(a[1])));
     lines
         .iter()
         .take(MOST_LINES)
         .map(|[from, to]| [from.x, from.y, to.x, to.y].map(rounded))
         .collect()
-}
-
-/// To a tenth of a millimetre, which keeps the text short.
-fn rounded(metres: f64) -> f32 {
-    ((metres * 1e4).round() / 1e4) as f32
 }

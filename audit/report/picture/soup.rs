@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use super::paint::{Brush, paint};
 
-const MOST_TRIANGLES: usize = 60_000;
+pub const MOST_TRIANGLES: usize = 60_000;
 /// Positions along the diagonal.
 const STEPS: f64 = 16_000.0;
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct Soup {
     origin: [f64; 3],
     step: f64,

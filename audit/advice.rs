@@ -1,0 +1,122 @@
+//! Says how a cook would cure a failure, with the flags that it needs.
+//!
+//! A check gives what an artist would do by hand. That does not suit a collider which forge made, and a cook on
+//! the same terms would only make it again. So this looks for what sets the audit's terms apart from the cook's.
+
+use forge_asset::{Asset, Collider, Length, Provenance, Walker};
+
+use crate::{Budgets, Check, Finding, Verdict};
+
+/// The colliders of one finding, and what they were held to.
+pub struct Case<'a> {
+    pub asset: &'a Asset,
+    pub budgets: &'a Budgets,
+    pub colliders: &'a [&'a Collider],
+    /// Of the art, in metres.
+    pub diagonal: f64,
+    /// They were judged as a track for a ball.
+    pub is_track: bool,
+}
+
+impl Case<'_> {
+    /// Completes the `fix` of a failure.
+    pub fn advise(&self, mut finding: Finding) -> Finding {
+        if finding.verdict != Verdict::Fail {
+            return finding;
+        }
+        let records = self.colliders.iter().map(|collider| collider.provenance.as_ref());
+        let records: Option<Vec<&Provenance>> = records.collect();
+        finding.fix = match records.as_deref() {
+            Some([cooked, ..]) => self.for_cooked(&finding, cooked),
+            _ => self.for_authored(&finding),
+        };
+        finding
+    }
+
+    fn for_authored(&self, finding: &Finding) -> String {
+        let mut command = vec!["forge cook".to_owned()];
+        command.extend(self.lacking_flags(finding, &Provenance::default()));
+        if finding.check == Check::DROP && !self.asset.is_robot {
+            command.push("--body dynamic".into());
+        }
+        // A cook keeps authored colliders, but for those of a robot that fail.
+        let is_in_the_way = !self.asset.is_robot && !self.colliders.is_empty();
+        let first = if is_in_the_way { "delete it and " } else { "" };
+        format!("{}, or {first}run `{}`", finding.fix, command.join(" "))
+    }
+
+    fn for_cooked(&self, finding: &Finding, cooked: &Provenance) -> String {
+        let flags = self.lacking_flags(finding, cooked).join(" ");
+        if cooked.limited {
+            let with = if flags.is_empty() { String::new() } else { format!("`{flags}` and ") };
+            return format!(
+                "a limit held its cook back: cook it with {with}no --shape, --hulls or --triangles, or with a higher --max-hulls"
+            );
+        }
+        if !flags.is_empty() {
+            return format!("its cook had other terms than this audit: cook it with `{flags}`");
+        }
+        if let Some(flag) = self.unheeded_flag(finding.check, cooked) {
+            return format!(
+                "its cook may be coarse where `{flag}` does not reach: give the audit that too, or cook without it"
+            );
+        }
+        if !finding.check.is_sampled {
+            return "the art or the collider was changed after the cook: cook it from its source"
+                .into();
+        }
+        let tolerance = self.tolerance_of_cook(finding.check);
+        let [finer, same] = [tolerance / 2.0, tolerance].map(typed);
+        format!("cook it with `--tolerance {finer}`, and audit it with `--tolerance {same}`")
+    }
+
+    /// In metres.
+    fn tolerance_of_cook(&self, check: Check) -> f64 {
+        Budgets::default().fit(check, self.colliders, self.diagonal)
+    }
+
+    /// The flags that would give a cook the audit's terms.
+    fn lacking_flags(&self, finding: &Finding, cooked: &Provenance) -> Vec<String> {
+        let Budgets { ball, walker, .. } = *self.budgets;
+        let mut flags = Vec::new();
+        if finding.check == Check::HULL_SIZE {
+            flags.push(format!("--hull-vertices {}", finding.budget));
+        }
+        let is_tighter =
+            |given: &Length| given.metres(self.diagonal) < self.tolerance_of_cook(finding.check);
+        let given = self.budgets.given(finding.check).filter(|_| finding.check.follows_tolerance());
+        flags.extend(given.filter(is_tighter).map(|given| format!("--tolerance {given}")));
+        if self.is_track && ball.is_some() && !cooked.track {
+            flags.push("--shape track".into());
+        }
+        let lacks_ball = ball != cooked.ball || self.is_track && !cooked.track;
+        flags.extend(ball.filter(|_| lacks_ball).map(ball_flag));
+        flags.extend(walker.filter(|_| walker != cooked.walker).map(walker_flag));
+        flags
+    }
+
+    /// What the cook was for, where an audit with a budget of its own gives no credit for that.
+    fn unheeded_flag(&self, check: Check, cooked: &Provenance) -> Option<String> {
+        self.budgets.given(check)?;
+        let ball = cooked.ball.filter(|_| self.budgets.ball.is_none()).map(ball_flag);
+        ball.or(cooked.walker.filter(|_| self.budgets.walker.is_none()).map(walker_flag))
+    }
+}
+
+fn ball_flag(radius: f64) -> String {
+    format!("--ball {radius}")
+}
+
+fn walker_flag(walker: Walker) -> String {
+    let Walker { radius, height, step, slope } = walker;
+    let mut flag = format!("--walker {radius}x{height}");
+    if walker != Walker::new(radius, height, None, None) {
+        flag += &format!(" --step-height {step} --max-slope {slope}");
+    }
+    flag
+}
+
+/// A length in metres, as one word for a command line.
+fn typed(metres: f64) -> String {
+    forge_asset::readable(metres).replace(' ', "")
+}
