@@ -68,12 +68,24 @@ pub struct Moment {
 #[derive(Debug)]
 pub enum Site {
     /// An index into a track's lanes, and the metres from its start.
-    Lane { lane: usize, distance: f64 },
-    Walker { foot: DVec3, walker: Walker },
+    Lane {
+        lane: usize,
+        distance: f64,
+    },
+    Walker {
+        foot: DVec3,
+        walker: Walker,
+    },
     /// A character's hitboxes, with each node's world transform in the worst frame.
-    Pose { bone: usize, worlds: Vec<DAffine3> },
+    Pose {
+        bone: usize,
+        worlds: Vec<DAffine3>,
+    },
     /// An index into an avatar's chains. Without a moment, it is at rest.
-    Chain { chain: usize, moment: Option<Moment> },
+    Chain {
+        chain: usize,
+        moment: Option<Moment>,
+    },
     /// An index into an avatar's colliders.
     SpringCollider(usize),
 }

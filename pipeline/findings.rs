@@ -39,5 +39,14 @@ pub fn with_brief<T>(
     let Method { clips, poses, segments, measures_each_copy, freshness } = method;
     let target = settings.engine_to_audit(asset);
     let budgets = &|node: &str, material: Option<&str>| settings.budgets(node, material);
-    work(&Brief { budgets, clips, poses, segments, measures_each_copy, freshness, target, progress })
+    work(&Brief {
+        budgets,
+        clips,
+        poses,
+        segments,
+        measures_each_copy,
+        freshness,
+        target,
+        progress,
+    })
 }

@@ -122,7 +122,19 @@ impl Fit<'_> {
         let ball = self.reach(&subject, piece, check, colliders);
         let ramps = self.inspection.ramps(pieces, check, colliders);
         let asset = self.asset;
-        Terms { asset, budgets, subject, check, budget, diagonal, colliders, ball, lanes, ramps, piece }
+        Terms {
+            asset,
+            budgets,
+            subject,
+            check,
+            budget,
+            diagonal,
+            colliders,
+            ball,
+            lanes,
+            ramps,
+            piece,
+        }
     }
 
     /// A subject that is no piece may have a ball by its own name.
@@ -306,21 +318,18 @@ impl Terms<'_> {
             finding.add_context("stairs may be a ramp");
         }
         let Self { asset, ref budgets, colliders, diagonal, .. } = *self;
-        Case { asset, budgets, colliders, diagonal, is_track: !self.lanes.is_empty() }.advise(finding)
+        Case { asset, budgets, colliders, diagonal, is_track: !self.lanes.is_empty() }
+            .advise(finding)
     }
 
     fn fix(&self) -> &'static str {
         let is_convex = |collider: &&Collider| !matches!(collider.shape, Shape::Mesh(_));
         match self.check {
-            Check::FILLED => {
-                "a convex shape fills a room, a pipe or a hollow here: split it"
-            }
+            Check::FILLED => "a convex shape fills a room, a pipe or a hollow here: split it",
             Check::PHANTOM if self.colliders.iter().any(is_convex) => {
                 "a convex shape overhangs the art or fills a hollow here: shrink or split it"
             }
-            Check::PHANTOM => {
-                "move the collider back to the art here"
-            }
+            Check::PHANTOM => "move the collider back to the art here",
             _ => "extend the collider to the art here",
         }
     }
@@ -331,7 +340,12 @@ impl Terms<'_> {
             severity: Severity::Critical,
             point: piece.mesh.placed(piece.world).next().map(|triangle| triangle.centre()),
             context: "no collider".into(),
-            ..Finding::not_evaluable(&self.subject, self.check, self.budget, no_collider(self.asset))
+            ..Finding::not_evaluable(
+                &self.subject,
+                self.check,
+                self.budget,
+                no_collider(self.asset),
+            )
         }
     }
 }

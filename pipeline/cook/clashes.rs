@@ -61,7 +61,9 @@ fn drop_unreadable_rivals(
         }
         let assumptions = ModelSettings::new(project, model, overrides).assumptions();
         let imported = Source::new(model, project).import(&assumptions);
-        imported.inspect_err(|error| progress.notice(Notice::Warning(model.passed_over(error)))).is_err()
+        imported
+            .inspect_err(|error| progress.notice(Notice::Warning(model.passed_over(error))))
+            .is_err()
     });
     inputs.remove(&rivals);
 }

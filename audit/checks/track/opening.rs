@@ -15,8 +15,7 @@ const LIFT: f64 = 0.25;
 const PROBES_PER_RADIUS: f64 = 4.0;
 /// Across a bore's radius, the rays that measure how much of it is capped. That makes about 440.
 const RAYS: i32 = 12;
-const FIX: &str =
-    "take away the part of the collider that stands in the ball's way";
+const FIX: &str = "take away the part of the collider that stands in the ball's way";
 
 pub fn check(subject: &Subject, survey: &Survey) -> Option<Finding> {
     let Survey { ball, ref bores, .. } = *survey;

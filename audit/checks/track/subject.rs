@@ -73,7 +73,9 @@ impl<'a> Subject<'a> {
         };
         Some(Finding {
             point: Some(worst.point),
-            site: worst.on_lane.map(|LanePosition { lane, distance }| Arc::new(Site::Lane { lane, distance })),
+            site: worst
+                .on_lane
+                .map(|LanePosition { lane, distance }| Arc::new(Site::Lane { lane, distance })),
             samples: samples.len() as u64,
             context: format!("{}95th percentile {typical}", place.unwrap_or_default()),
             ..case.advise(finding.critical_if(worst.is_critical))

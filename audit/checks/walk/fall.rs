@@ -13,8 +13,7 @@ use super::{Blame, Fault, Trial, Tried};
 const MOST_SINKING: f64 = 0.5;
 /// In radii: how far from an edge the walker is put, so that it is just clear of that.
 const OFF_EDGE: f64 = 1.05;
-const FIX: &str =
-    "bring the collider under this floor";
+const FIX: &str = "bring the collider under this floor";
 
 /// In the middle of a drawn floor, or just inside its edge.
 pub fn try_on_art(trial: &Trial, probe: &Probe, tried: &mut Tried) {

@@ -17,8 +17,7 @@ const UPPER: [f64; 8] = [-1.0, -0.67, -0.33, -0.1, -0.003, 0.05, 0.2, 0.4];
 const LOWER: [f64; 3] = [0.5, 0.75, 1.0];
 /// In radii: a lower step is rounding.
 const LEAST_STEP: f64 = 1e-3;
-const FIX_STEP: &str =
-    "make the collider flush with the floor here";
+const FIX_STEP: &str = "make the collider flush with the floor here";
 const FIX_SLOPE: &str =
     "make this ramp longer, or raise max_slope if the game's character climbs it";
 

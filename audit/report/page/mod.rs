@@ -55,7 +55,11 @@ impl Page {
         let mut rows = Vec::new();
         for (index, finding) in findings.iter().enumerate() {
             let count = seen.entry((&finding.subject, finding.check.name())).or_default();
-            rows.push(Row { finding: Finding { site: None, ..finding.clone() }, index, twin: *count });
+            rows.push(Row {
+                finding: Finding { site: None, ..finding.clone() },
+                index,
+                twin: *count,
+            });
             *count += 1;
         }
         rows.sort_by(|a, b| a.finding.worst_first(&b.finding));
@@ -75,7 +79,8 @@ impl Page {
         let mut lines = summary.counts();
         let headline = lines.pop();
         if self.left_out > 0 {
-            lines.push(format!("The geometry of {} assets, the best, was left out.", self.left_out));
+            lines
+                .push(format!("The geometry of {} assets, the best, was left out.", self.left_out));
         }
         let data = json!({
             "headline": headline,

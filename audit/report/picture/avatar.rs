@@ -28,7 +28,11 @@ pub fn picture(
 
     let rest = FinalPose::rest(&rig);
     let mut picture = Picture::default();
-    picture.stages.push(Stage { label: "At rest.".into(), pose: figure.pose(&rest), ..Stage::default() });
+    picture.stages.push(Stage {
+        label: "At rest.".into(),
+        pose: figure.pose(&rest),
+        ..Stage::default()
+    });
     let at_rest = |finding: &Finding| match moment(finding) {
         None => subject.focus(finding, &rest),
         Some(_) => Focus::default(),
@@ -45,13 +49,15 @@ pub fn picture(
                 return;
             }
             let stage = picture.stages.len();
-            let label = format!("{} frame {frame}, in {}.", takes[take].motion.name, runtime.name());
+            let label =
+                format!("{} frame {frame}, in {}.", takes[take].motion.name, runtime.name());
             picture.stages.push(Stage { label, pose: figure.pose(pose), ..Stage::default() });
             for &(index, finding) in here {
                 picture.foci[index] = Focus { stage, ..subject.focus(finding, pose) };
             }
         })?;
-        waiting.retain(|it| moment(it.1).is_some_and(|it| (it.take, it.runtime) != (take, runtime)));
+        waiting
+            .retain(|it| moment(it.1).is_some_and(|it| (it.take, it.runtime) != (take, runtime)));
     }
     Ok(Picture { figure: Some(figure), ..picture })
 }
@@ -106,7 +112,8 @@ impl Subject<'_> {
             let body = self.skinned.surface(&[body.as_slice(), arms].concat(), pose);
             let own = driven.iter().filter(|driven| driven.chain == index);
             let places = own.map(|driven| vertices[driven.vertex].position(pose).as_dvec3());
-            let inside = places.filter(|&at| way_out(&body, at).is_some_and(|it| it.distance > CLIPPED));
+            let inside =
+                places.filter(|&at| way_out(&body, at).is_some_and(|it| it.distance > CLIPPED));
             clipped.extend(inside.map(point));
         }
         Chain { index, bones, clipped }

@@ -25,7 +25,8 @@ pub fn add_frames(picture: &mut Picture, inspection: &Inspection, findings: &[Fi
         let from_rest = |bone: usize| worlds[bone] * inspection.asset.nodes[bone].world.inverse();
 
         let skin = Surface::new(rigged.character.pieces.iter().flat_map(|it| posed(it, worlds)));
-        let shapes = rigged.hitboxes.iter().map(|&(bone, it)| (&it.shape, from_rest(bone) * it.world));
+        let shapes =
+            rigged.hitboxes.iter().map(|&(bone, it)| (&it.shape, from_rest(bone) * it.world));
         let shapes: Vec<_> = shapes.filter(|(_, world)| world.is_finite()).collect();
         let drawn = Drawn::new(&shapes, finding.value.unwrap_or_default(), finding.budget / FINER);
         if skin.is_empty() || drawn.collision.surface().is_empty() {
@@ -33,11 +34,14 @@ pub fn add_frames(picture: &mut Picture, inspection: &Inspection, findings: &[Fi
         }
 
         // Skin that several bones move is only near where its main bone would take it.
-        let onto_skin = |at| if finding.check == Check::MISSING { skin.nearest(at, 0).point } else { at };
+        let onto_skin =
+            |at| if finding.check == Check::MISSING { skin.nearest(at, 0).point } else { at };
         let moved = finding.point.map(|at| onto_skin(from_rest(*bone).transform_point3(at)));
         let focus = &mut picture.foci[index];
         (focus.stage, focus.point) = (picture.stages.len(), moved.map(point));
-        picture.stages.push(Stage { label: "In its worst frame.".into(), ..painted(&skin, &drawn) });
+        picture
+            .stages
+            .push(Stage { label: "In its worst frame.".into(), ..painted(&skin, &drawn) });
     }
 }
 

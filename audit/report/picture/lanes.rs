@@ -65,15 +65,22 @@ impl<'a> Cutter<'a> {
     }
 
     /// The station that the finding names, or else the nearest. Copies of a track share a subject.
-    fn station_of(&self, finding: &Finding, point: DVec3) -> Option<(&'a Survey, usize, &'a Station)> {
+    fn station_of(
+        &self,
+        finding: &Finding,
+        point: DVec3,
+    ) -> Option<(&'a Survey, usize, &'a Station)> {
         let mut candidates = Vec::new();
         for &survey in self.surveys.get(finding.subject.as_str())? {
             for (index, lane) in survey.lanes.iter().enumerate() {
                 let is_wanted = |station: &&Station| match finding.site.as_deref() {
-                    Some(&Site::Lane { lane, distance }) => (lane, distance) == (index, station.distance),
+                    Some(&Site::Lane { lane, distance }) => {
+                        (lane, distance) == (index, station.distance)
+                    }
                     _ => station.section.floor.distance(point) <= SHOWN * station.reach,
                 };
-                candidates.extend(lane.stations.iter().filter(is_wanted).map(|it| (survey, index, it)));
+                candidates
+                    .extend(lane.stations.iter().filter(is_wanted).map(|it| (survey, index, it)));
             }
         }
         let gap = |station: &Station| station.section.floor.distance(point);

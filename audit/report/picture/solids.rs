@@ -50,7 +50,9 @@ pub fn picture(inspection: &Inspection, findings: &[Finding]) -> Picture {
     let mut picture = Picture {
         stages: vec![drawn.painted(&art.surface, [&on_art, &on_colliders])],
         foci: findings.iter().map(focus_on).collect(),
-        notes: Vec::from_iter(excerpt.is_partial.then_some("Only what lies round the worst findings is drawn.")),
+        notes: Vec::from_iter(
+            excerpt.is_partial.then_some("Only what lies round the worst findings is drawn."),
+        ),
         ..Picture::default()
     };
     if is_comparable {

@@ -124,7 +124,10 @@ fn a_cooked_robot_compiles_to_what_it_was_and_gains_no_contact() {
         );
     }
 
-    sandbox.write("out/ball.xml", sandbox.text("out/ball.xml").replace(r#"size=".03""#, r#"size=".08""#));
+    sandbox.write(
+        "out/ball.xml",
+        sandbox.text("out/ball.xml").replace(r#"size=".03""#, r#"size=".08""#),
+    );
     assert!(
         changes(&sandbox, "changes", "arm/ball.xml", "out/ball.xml")
             .contains(&"ball touches fork".into())
