@@ -116,7 +116,7 @@ fn an_unreadable_file_is_a_warning_if_it_was_found_and_an_error_if_it_was_named(
         let run = sandbox.forge(&format!("{command} in")).exits(0).says("warning: in/main.obj");
         assert!(!run.stderr.contains("error"), "{}", run.stderr);
     }
-    assert!(!sandbox.text("junit.xml").contains("main.obj"));
+    assert!(sandbox.text("junit.xml").contains(r#"failures="0" errors="0" skipped="1""#));
     sandbox.forge("cook in -o out --depfile deps.d").exits(0);
     assert!(!sandbox.text("deps.d").contains("main"));
     sandbox.remove("in/model.glb");
