@@ -10,7 +10,7 @@ PYTHON_FILES = $(shell find . \( -name '*.py' -o -name '*.pyi' \) -print -o \( -
 FUZZ_SECONDS := 60
 ARCHIVE = forge-$(shell cargo pkgid | sed 's/.*[@\#]//')-$(shell rustc --print host-tuple)
 
-.PHONY: demo test test-engines test-python lint bench corpus fuzz dist setup samples
+.PHONY: demo test test-engines test-python lint bench docs corpus fuzz dist setup samples
 
 # Builds the sample assets, then cooks and audits them, and puts them in a Godot project.
 demo:
@@ -68,6 +68,10 @@ $(PEERS)/installed: benches/peers/requirements.txt
 	python3 -m venv $(PEERS)
 	$(PEERS)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
+
+# Draws the manual's pictures again.
+docs: setup samples
+	python3 docs/pictures/draw.py $(BUILT)/forge target/samples
 
 corpus:
 	@test -d "$$FORGE_CORPUS" || { echo "Set FORGE_CORPUS to a folder of models." >&2; exit 2; }

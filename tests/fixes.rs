@@ -31,7 +31,11 @@ fn an_authored_collider_is_cured_by_the_cook_that_its_fix_names() {
     for (art, collider, terms) in [
         (props::scan(2000), props::cube(), "--tolerance 0.1%"),
         (track::funnel(), track::straight(), "--ball 0.1"),
-        (levels::doorway(0.9, 2.0), levels::doorway(0.5, 2.0), "--walker 0.3x1.7 --step-height 0.1"),
+        (
+            levels::doorway(0.9, 2.0),
+            levels::doorway(0.5, 2.0),
+            "--walker 0.3x1.7 --step-height 0.1",
+        ),
     ] {
         let sandbox = Sandbox::with(&Scene::of("Art", &art));
         sandbox.write("authored.glb", authored(&art, &collider).glb());

@@ -45,7 +45,8 @@ impl Reader {
         for (name, bytes) in forge_fixtures::samples() {
             sandbox.write(&format!("demo/assets/{name}"), bytes);
         }
-        let mut reader = Self { folder: sandbox.path(""), sandbox, commands_run: 0, faults: vec![] };
+        let mut reader =
+            Self { folder: sandbox.path(""), sandbox, commands_run: 0, faults: vec![] };
         for Block { language, text } in blocks(page) {
             match language {
                 "sh" => text.lines().for_each(|command| reader.run(command, None)),
@@ -120,7 +121,9 @@ fn each_link_leads_to_a_file_and_a_heading() {
                 let text = fs::read_to_string(&target).unwrap();
                 text.lines().any(|line| line.starts_with('#') && anchor(line) == heading)
             };
-            if !(link.starts_with("https:") || target.exists() && (heading.is_empty() || has_heading())) {
+            if !(link.starts_with("https:")
+                || target.exists() && (heading.is_empty() || has_heading()))
+            {
                 broken.push(format!("{}: {link}", page.display()));
             }
         }

@@ -87,9 +87,9 @@ fn a_buffer_that_the_source_refers_to_makes_it_stale() {
     sandbox.write("forge.toml", PROJECT);
     let wall = Scene::of("Wall", &props::wall());
     sandbox.write("assets/wall.gltf", wall.gltf("wall.bin"));
-    sandbox.write("assets/wall.bin", &wall.bin);
+    sandbox.write("assets/wall.bin", &wall.binary);
     sandbox.forge("cook").exits(0);
-    sandbox.write("assets/wall.bin", [wall.bin.as_slice(), &[0; 4]].concat());
+    sandbox.write("assets/wall.bin", [wall.binary.as_slice(), &[0; 4]].concat());
     assert_eq!(staleness(&sandbox), "fail: changed since its cook: wall.bin");
 }
 

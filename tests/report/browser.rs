@@ -32,7 +32,8 @@ impl Visit<'_> {
         sandbox.write("probed.html", sandbox.text("report.html").replacen("<title>", &probe, 1));
         // A window cannot be as narrow as a phone, and a frame can.
         let Self { width, address } = self;
-        let frame = format!("<iframe src='probed.html{address}' width={width} height=750></iframe>");
+        let frame =
+            format!("<iframe src='probed.html{address}' width={width} height=750></iframe>");
         sandbox.write("frame.html", frame);
 
         let profile = tempfile::tempdir().unwrap();

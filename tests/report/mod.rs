@@ -43,10 +43,13 @@ fn names_stay_text_and_an_error_has_the_terminals_words() {
     let run = sandbox.forge("audit in --html report.html").exits(2);
     assert!(sandbox.text("report.html").contains("three.js authors"));
 
-    let seen = Visit::PLAIN.run(&sandbox, "
+    let seen = Visit::PLAIN.run(
+        &sandbox,
+        "
         const [error, headline] = [text('.error'), one('#headline').className];
         await click(link('asset', 'track.glb'));
-        return { error, headline, heading: text('h2'), gone: text('.gone') };");
+        return { error, headline, heading: text('h2'), gone: text('.gone') };",
+    );
     run.says(&format!("error: {}\n", seen["error"].as_str().unwrap()));
     assert!(has(&seen["heading"], NAME) && seen["gone"] == "", "{seen}");
     assert_eq!(seen["headline"], "critical");
@@ -81,14 +84,17 @@ fn an_asset_opens_whole_and_the_controls_go_to_the_fault_and_back() {
 #[test]
 fn filled_air_is_drawn_and_its_marker_is_small_and_dimmed_behind_art() {
     let sandbox = report_on(&["faulty/corridor"], "");
-    let seen = Visit::PLAIN.run(&sandbox, "
+    let seen = Visit::PLAIN.run(
+        &sandbox,
+        "
         await click(link('finding', 'filled'));
         const marker = () => [one('#marker').offsetWidth, getComputedStyle(one('#marker')).opacity];
         const air = pixels().violet;
         viewer.flyTo(new THREE.Vector3(0.1, 30, 0).add(viewer.fault.point), viewer.fault.point, 0);
         const behind = marker();
         await click(one('#art'));
-        return { air, behind, bare: marker(), key: text('#key') };");
+        return { air, behind, bare: marker(), key: text('#key') };",
+    );
     assert!(count(&seen["air"]) > 20 && has(&seen["key"], "air that a collider fills"), "{seen}");
     assert_eq!([&seen["behind"], &seen["bare"]], [&json!([12, "0.5"]), &json!([12, "1"])]);
 }
@@ -97,7 +103,10 @@ fn filled_air_is_drawn_and_its_marker_is_small_and_dimmed_behind_art() {
 fn filters_keep_badges_true_and_the_address_keeps_both_them_and_the_finding() {
     let sandbox = report_on(&["faulty/wall", "faulty/funnel"], "");
     let state = "const state = () => [one('#verdict').value, text('#finding')];";
-    let seen = Visit::PLAIN.run(&sandbox, &format!("{state}
+    let seen = Visit::PLAIN.run(
+        &sandbox,
+        &format!(
+            "{state}
         await click(link('asset', 'wall.glb'));
         await filter('#verdict', 'pass');
         const badges = all('.asset .badge').map((it) => it.textContent);
@@ -109,7 +118,9 @@ fn filters_keep_badges_true_and_the_address_keeps_both_them_and_the_finding() {
         history.back();
         while (location.hash !== address) await pause();
         await settled();
-        return {{ badges, focused, chosen, address, back: state() }};"));
+        return {{ badges, focused, chosen, address, back: state() }};"
+        ),
+    );
     assert!(seen["badges"].as_array().unwrap().iter().all(|it| it != "pass"), "{seen}");
     assert_eq!(seen["focused"], "finding chosen");
     assert!(seen["chosen"][0] == "pass" && has(&seen["chosen"][1], "hull_size"), "{seen}");
@@ -183,7 +194,10 @@ fn the_walker_hitboxes_robots_and_hulls_have_their_pictures() {
         await click(link('asset', 'mug'));
         await click(one('#hulls'));
         return { walker, robot, hitboxes, mug: look() };");
-    assert!(count(&seen["walker"]["yellow"]) > 20 && has(&seen["walker"]["key"], "walker"), "{seen}");
+    assert!(
+        count(&seen["walker"]["yellow"]) > 20 && has(&seen["walker"]["key"], "walker"),
+        "{seen}"
+    );
     assert!(count(&seen["robot"]["red"]) > 0 && seen["robot"]["onBorder"] == 0, "{seen}");
     assert!(has(&seen["hitboxes"]["note"], "worst frame"), "{seen}");
     assert!(count(&seen["hitboxes"]["drawn"]) > 1000, "{seen}");
