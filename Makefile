@@ -1,4 +1,5 @@
-FORGE := cargo run --release --quiet --
+RELEASED := $(or $(CARGO_TARGET_DIR),target)/release
+FORGE := $(RELEASED)/forge
 BUILT := $(or $(CARGO_TARGET_DIR),target)/debug
 DEMO := demo
 PAGE := audit/report/page
@@ -10,16 +11,16 @@ PYTHON_FILES = $(shell find . \( -name '*.py' -o -name '*.pyi' \) -print -o \( -
 FUZZ_SECONDS := 60
 ARCHIVE = forge-$(shell cargo pkgid | sed 's/.*[@\#]//')-$(shell rustc --print host-tuple)
 
-.PHONY: demo test test-engines test-python lint bench docs corpus fuzz dist setup samples
+.PHONY: demo test test-engines test-python lint bench docs corpus fuzz dist release setup samples
 
 # Builds the sample assets, then cooks and audits them, and puts them in a Godot project.
-demo:
-	cargo build --release --bins
-	cargo run --release --quiet --bin make-samples -- $(DEMO)/assets
+demo: release
+	$(RELEASED)/make-samples $(DEMO)/assets
 	$(FORGE) cook $(DEMO)/assets/props -o $(DEMO)/cooked/props
 	$(FORGE) audit $(DEMO)/cooked/props --csv $(DEMO)/audit.csv
 	$(FORGE) cook $(DEMO)/assets/tracks -o $(DEMO)/cooked/tracks --shape track --ball 0.1
-	$(FORGE) audit $(DEMO)/cooked/props $(DEMO)/cooked/tracks --html $(DEMO)/report.html
+	@echo "The faulty samples are meant to fail, so that the report has something to show."
+	$(FORGE) audit $(DEMO)/cooked/props $(DEMO)/cooked/tracks $(DEMO)/assets/faulty --html $(DEMO)/report.html || test $$? = 1
 	$(FORGE) sim $(DEMO)/assets/avatars/figure.vrm --clip $(DEMO)/assets/avatars/walk.vrma --glb $(DEMO)/walk.glb
 	$(FORGE) cook $(DEMO)/assets/avatars/figure.vrm --clip $(DEMO)/assets/avatars/walk.vrma -o $(DEMO)/cooked/avatars
 	mkdir -p $(DEMO)/godot/static
@@ -73,7 +74,7 @@ $(PEERS)/installed: benches/peers/requirements.txt
 docs: setup samples
 	python3 docs/pictures/draw.py $(BUILT)/forge target/samples
 
-corpus:
+corpus: release
 	@test -d "$$FORGE_CORPUS" || { echo "Set FORGE_CORPUS to a folder of models." >&2; exit 2; }
 	$(FORGE) cook "$$FORGE_CORPUS" -o target/corpus --prune
 	$(FORGE) audit target/corpus --csv target/corpus.csv
@@ -98,6 +99,10 @@ dist:
 		dist/$(ARCHIVE)/forge completions $$shell > dist/$(ARCHIVE)/completions/forge.$$shell; \
 	done
 	tar -czf dist/$(ARCHIVE).tar.gz -C dist $(ARCHIVE)
+
+# Without the GPU back end, which is much of a cold build. Cargo shows its progress.
+release:
+	cargo build --release --locked --bins --no-default-features
 
 setup:
 	@sh .ci/setup

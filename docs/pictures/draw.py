@@ -20,54 +20,52 @@ BROWSER_FLAGS = [
     "--hide-scrollbars",
     "--virtual-time-budget=10000",
 ]
+# What is added to a report, for each option of a view.
 VIEW_ALONE = (
-    "body { display: flex; height: 100vh } main { flex: 1 } #stage { min-height: 0 }"
-    " aside, #finding, #controls { display: none }"
+    "<style>body { display: flex; height: 100vh } main { flex: 1 } #stage { min-height: 0 }"
+    " aside, #finding, #controls { display: none }</style>"
 )
-HULLS_ON = "<script>field('hulls').checked = true</script>"
+NO_KEY = "<style>#key, #note, #marker { display: none }</style>"
+HULLS = NO_KEY + "<script>field('hulls').checked = true</script>"
+CLOSE = "<script>setTimeout(() => viewer.goToFault(), 3000)</script>"
 
 
 @dataclass
 class View:
     """A report. Paths that start with @ are under the samples."""
 
-    audit: str
+    audit: str = "out"
     cook: str = ""
     caption: str = ""
     address: str = ""
-    shows_hulls: bool = False
+    options: str = ""
     is_whole_page: bool = False
 
 
-WALL = "file=wall.glb&subject=Wall"
+def mug(hulls: int) -> View:
+    cook = f"@props/mug.glb --body dynamic --hulls {hulls}"
+    return View(cook=cook, caption=f"--hulls {hulls}", options=HULLS)
+
+
+SEALED = View("@faulty/wall.glb", caption="Before: a box seals door and window", options=NO_KEY)
+COOKED = View(cook="@props/wall.glb", caption="After forge cook", options=NO_KEY)
+PAGE = View("@faulty", address="file=wall.glb&subject=Wall&check=opening", is_whole_page=True)
+FUNNEL = View("@faulty/funnel.glb --ball 0.1", address="file=funnel.glb&subject=Funnel&check=wall")
+ARM = View("@robots/arm/arm.xml", caption="As it was written", options=NO_KEY)
+COOKED_ARM = View(cook="@robots/arm/arm.xml --hulls 3", caption="Cooked", options=HULLS)
+
+# Each picture's width, height and views.
 ALL: dict[str, tuple[int, int, list[View]]] = {
-    "before-after": (900, 380, [
-        View("@faulty/wall.glb", caption="Before: a box seals the door and the window"),
-        View("out", cook="@props/wall.glb", caption="After: forge cook"),
-    ]),
-    "report": (1200, 640, [
-        View("@faulty", address=f"{WALL}&check=opening", is_whole_page=True),
-    ]),
-    "hulls": (900, 340, [
-        View("out", f"@props/mug.glb --body dynamic --hulls {count}", f"--hulls {count}", "", True)
-        for count in (4, 12, 32)
-    ]),
-    "walker": (640, 440, [
-        View("@faulty/hallway.glb --walker 0.3x1.7"),
-    ]),
-    "filled": (640, 400, [View("@faulty/corridor.glb")]),
-    "track": (820, 620, [
-        View("@faulty/funnel.glb --ball 0.1", address="file=funnel.glb&subject=Funnel&check=wall"),
-    ]),
-    "avatar": (640, 520, [View("@avatars/figure.vrm")]),
-    "hitboxes": (640, 480, [
-        View("out", cook="@characters/walker.glb --shape bones", shows_hulls=True),
-    ]),
-    "robot": (900, 420, [
-        View("@robots/arm/arm.xml", caption="As it was written"),
-        View("out", "@robots/arm/arm.xml --hulls 3", "Cooked", shows_hulls=True),
-    ]),
-}  # fmt: skip
+    "before-after": (800, 300, [SEALED, COOKED]),
+    "report": (1200, 640, [PAGE]),
+    "hulls": (900, 300, [mug(4), mug(12), mug(32)]),
+    "walker": (640, 440, [View("@faulty/hallway.glb --walker 0.3x1.7", options=CLOSE)]),
+    "filled": (640, 360, [View("@faulty/corridor.glb")]),
+    "track": (820, 620, [FUNNEL]),
+    "avatar": (640, 480, [View("@avatars/figure.vrm", options=CLOSE)]),
+    "hitboxes": (420, 420, [View(cook="@characters/walker.glb --shape bones", options=HULLS)]),
+    "robot": (800, 380, [ARM, COOKED_ARM]),
+}
 
 
 def write_report(view: View, folder: Path, forge: Path, samples: Path) -> Path:
@@ -84,8 +82,7 @@ def write_report(view: View, folder: Path, forge: Path, samples: Path) -> Path:
     run("audit", f"{view.audit} --html report.html")
     report = folder / "report.html"
     with report.open("a", encoding="utf-8") as page:
-        page.write("" if view.is_whole_page else f"<style>{VIEW_ALONE}</style>")
-        page.write(HULLS_ON if view.shows_hulls else "")
+        page.write(view.options if view.is_whole_page else VIEW_ALONE + view.options)
     return report
 
 

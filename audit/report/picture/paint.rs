@@ -12,6 +12,10 @@ pub type Brush<'a> = &'a (dyn Fn(DVec3, DVec3) -> f64 + Sync);
 const UNSEEN: f64 = 0.08;
 /// Of the whole size: no smaller triangle is cut.
 const FINEST: f64 = 0.01;
+/// In the finest lengths: how far apart a large triangle is probed, so that a sealed window in it is not missed.
+const PROBE_SPACING: f64 = 3.0;
+/// The steps of Roberts's R2 sequence, which spreads any number of points evenly over a square.
+const R2_STEPS: [f64; 2] = [0.754_877_666, 0.569_840_291];
 const MOST_CUTS: usize = 20_000;
 /// Among more triangles than this, each that is no longer than so many of the finest gets one colour.
 const CROWDED: usize = 10_000;
@@ -58,8 +62,21 @@ fn examine(
     let [from, to, apex] = [0, 1, 2].map(|corner| triangle.0[(longest + corner) % 3]);
     let middle = from.midpoint(to);
     let differs = |point: DVec3, interpolated: f64| (error(point) - interpolated).abs() > UNSEEN;
+    let probes = (triangle.area() / (PROBE_SPACING * finest).powi(2)) as u32;
+    let differs_at = |weights: DVec3| {
+        let [a, b, c] = triangle.0;
+        differs(weights.x * a + weights.y * b + weights.z * c, weights.dot(errors.into()))
+    };
     let is_uneven = lengths[longest] > finest
         && (differs(centre, errors.iter().sum::<f64>() / 3.0)
-            || differs(middle, errors[longest].midpoint(errors[(longest + 1) % 3])));
+            || differs(middle, errors[longest].midpoint(errors[(longest + 1) % 3]))
+            || (1..=probes).map(probe).any(differs_at));
     (errors, is_uneven.then(|| [[from, middle, apex], [middle, to, apex]].map(Triangle)))
+}
+
+/// In barycentric coordinates.
+fn probe(number: u32) -> DVec3 {
+    let [u, v] = R2_STEPS.map(|step| (step * f64::from(number)).fract());
+    let [u, v] = if u + v > 1.0 { [1.0 - u, 1.0 - v] } else { [u, v] };
+    DVec3::new(u, v, 1.0 - u - v)
 }

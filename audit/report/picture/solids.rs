@@ -76,7 +76,8 @@ fn focus(finding: &Finding, size: f64) -> Focus {
         extent = VIEW_IN_WALKERS * walker.height;
     }
     // The value is how far the point is from any art, so this ball is all air.
-    if let Some(centre) = finding.point.filter(|_| finding.check == Check::FILLED && error > 0.0) {
+    let fills_air = finding.check == Check::FILLED && error > finding.budget;
+    if let Some(centre) = finding.point.filter(|_| fills_air) {
         capsules.push(Capsule::new(Role::FilledAir, [centre; 2], error));
     }
     Focus { point: finding.point.map(point), extent: extent as f32, capsules, ..Focus::default() }

@@ -47,7 +47,7 @@ impl Drawn {
     pub fn new(shapes: &[(&Shape, DAffine3)], worst: f64, budget: f64) -> Self {
         let scale = worst.clamp(SCALE_BUDGETS[0] * budget, SCALE_BUDGETS[1] * budget);
         let collision = Collision::of(shapes.iter().copied(), COARSENING * scale);
-        Self { scale, collision, hulls: Hulls::of(shapes, COARSENING * scale) }
+        Self { scale, collision, hulls: Hulls::of(shapes) }
     }
 
     /// The brushes give the error on the art and on the colliders, as a share of the scale.
@@ -65,13 +65,15 @@ impl Drawn {
 }
 
 impl Hulls {
-    fn of(shapes: &[(&Shape, DAffine3)], budget: f64) -> Self {
+    fn of(shapes: &[(&Shape, DAffine3)]) -> Self {
         let is_convex = |shape: &Shape| matches!(shape, Shape::Hull(_) | Shape::Primitive(_));
         let convex = shapes.iter().copied().filter(|(shape, _)| is_convex(shape));
         let mut triangles: Vec<Triangle> = Vec::new();
         let mut sizes = Vec::new();
-        for shape in convex.clone() {
-            let collision = Collision::of([shape], budget);
+        for (shape, world) in convex.clone() {
+            // Nothing is measured on these, so a round one is cut by its own size.
+            let size = shape.bounds().transformed(world).diagonal();
+            let collision = Collision::of([(shape, world)], size / 2.0);
             let own = collision.surface().triangles();
             if triangles.len() + own.len() > MOST_TRIANGLES {
                 break;
