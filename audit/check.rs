@@ -86,6 +86,7 @@ impl Check {
     pub fn readable(self, value: f64) -> String {
         match self.unit {
             Unit::Metres => readable(value),
+            Unit::Count(things) if value == 1.0 => format!("1 {}", things.trim_end_matches('s')),
             Unit::Count(things) => format!("{value} {things}"),
             Unit::Other(symbol) => format!("{value:.3} {symbol}"),
         }

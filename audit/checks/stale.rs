@@ -7,7 +7,7 @@ use crate::inspection::Inspection;
 
 impl Check {
     pub(crate) const STALE: Self = Self {
-        unit: Unit::Count("changed inputs"),
+        unit: Unit::Count("changes"),
         budget: DefaultBudget::Own,
         ..Self::new("stale", Release(0, 2))
     };
