@@ -179,7 +179,7 @@ fn each_finding_of_a_track_has_the_section_at_its_place() {
 fn the_walker_hitboxes_robots_and_hulls_have_their_pictures() {
     let sandbox = with_samples(&["faulty/hallway", "robots/arm", "characters", "props/mug"]);
     sandbox.forge("cook in/walker.glb -o out --shape bones").exits(0);
-    sandbox.forge("cook in/mug.glb -o out --hulls 8").exits(0);
+    sandbox.forge("cook in/mug.glb -o out --hulls 12").exits(0);
     sandbox.write("forge.toml", "[[rule]]\nfiles = 'hallway.glb'\nwalker = '0.3x1.7'");
     sandbox.forge("audit out in/hallway.glb in/arm/arm.xml --html report.html").exits(1);
     let seen = Visit::PLAIN.run(&sandbox, "
@@ -201,5 +201,5 @@ fn the_walker_hitboxes_robots_and_hulls_have_their_pictures() {
     assert!(count(&seen["robot"]["red"]) > 0 && seen["robot"]["onBorder"] == 0, "{seen}");
     assert!(has(&seen["hitboxes"]["note"], "worst frame"), "{seen}");
     assert!(count(&seen["hitboxes"]["drawn"]) > 1000, "{seen}");
-    assert!(has(&seen["mug"]["count"], "(8)") && count(&seen["mug"]["hues"]) >= 4, "{seen}");
+    assert!(has(&seen["mug"]["count"], "(12)") && count(&seen["mug"]["hues"]) >= 4, "{seen}");
 }

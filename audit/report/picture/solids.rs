@@ -17,9 +17,9 @@ use crate::{Check, Finding, Inspection};
 /// In metres: decides the colours of an asset that has no finding of fit.
 const USUAL_BUDGET: f64 = 0.01;
 // A close view, by judgement of what leaves enough round a fault to tell where it is.
-const VIEW_IN_ERRORS: f64 = 8.0;
-const LEAST_SHARE_OF_SUBJECT: f64 = 0.4;
-const VIEW_IN_WALKERS: f64 = 2.5;
+const VIEW_IN_ERRORS: f64 = 5.0;
+const SHARES_OF_SUBJECT: [f64; 2] = [0.3, 0.6];
+const VIEW_IN_WALKERS: f64 = 2.0;
 
 pub fn picture(inspection: &Inspection, findings: &[Finding]) -> Picture {
     let excerpt = Excerpt::of(inspection, findings);
@@ -68,7 +68,8 @@ pub fn picture(inspection: &Inspection, findings: &[Finding]) -> Picture {
 /// `size` is the diagonal of the finding's subject.
 fn focus(finding: &Finding, size: f64) -> Focus {
     let error = finding.value.filter(|_| finding.check.unit == Unit::Metres).map_or(0.0, f64::abs);
-    let mut extent = (VIEW_IN_ERRORS * error).max(LEAST_SHARE_OF_SUBJECT * size).min(size);
+    let [least, most] = SHARES_OF_SUBJECT.map(|share| share * size);
+    let mut extent = (VIEW_IN_ERRORS * error).max(least).min(most);
     let mut capsules = Vec::new();
     if let Some(&Site::Walker { foot, walker }) = finding.site.as_deref() {
         let ends = [walker.radius, walker.height - walker.radius].map(|up| foot + up * DVec3::Y);
