@@ -7,6 +7,9 @@ use forge_asset::{Asset, Collider, Length, Provenance, Walker};
 
 use crate::{Budgets, Check, Finding, Verdict};
 
+/// As in a cook that names none. Every engine takes so many.
+const USUAL_HULL_VERTICES: f64 = 32.0;
+
 /// The colliders of one finding, and what they were held to.
 pub struct Case<'a> {
     pub asset: &'a Asset,
@@ -27,30 +30,46 @@ impl Case<'_> {
         let records = self.colliders.iter().map(|collider| collider.provenance.as_ref());
         let records: Option<Vec<&Provenance>> = records.collect();
         finding.fix = match records.as_deref() {
+            _ if self.asset.has_adopted_colliders => {
+                let command = self.command(finding.check);
+                format!("{}, or run `{command}` on this model in place of --collider", finding.fix)
+            }
             Some([cooked, ..]) => self.for_cooked(&finding, cooked),
             _ => self.for_authored(&finding),
         };
+        if self.budgets.by_check.contains_key(&finding.check) && finding.fix.contains("--") {
+            finding.fix += "; to last, such flags belong in forge.toml beside the budget";
+        }
         finding
     }
 
-    fn for_authored(&self, finding: &Finding) -> String {
+    /// The cook that suits the audit, for art that has had none.
+    pub fn command(&self, check: Check) -> String {
         let mut command = vec!["forge cook".to_owned()];
-        command.extend(self.lacking_flags(finding, &Provenance::default()));
-        if finding.check == Check::DROP && !self.asset.is_robot {
+        command.extend(self.lacking_flags(check, &Provenance::default()));
+        if check == Check::DROP && !self.asset.is_robot {
             command.push("--body dynamic".into());
         }
-        // A cook keeps authored colliders, but for those of a robot that fail.
-        let is_in_the_way = !self.asset.is_robot && !self.colliders.is_empty();
-        let first = if is_in_the_way { "delete it and " } else { "" };
-        format!("{}, or {first}run `{}`", finding.fix, command.join(" "))
+        command.join(" ")
+    }
+
+    fn for_authored(&self, finding: &Finding) -> String {
+        let (fix, command) = (&finding.fix, self.command(finding.check));
+        // A cook keeps authored colliders, but for those of a robot that fail. It leaves a robot's markers bare.
+        match (self.asset.is_robot, self.colliders.is_empty()) {
+            (false, false) => format!("{fix}, or delete it and run `{command}`"),
+            (true, true) => format!("{fix}, or run `{command}`, with --replace for a marker"),
+            _ => format!("{fix}, or run `{command}`"),
+        }
     }
 
     fn for_cooked(&self, finding: &Finding, cooked: &Provenance) -> String {
-        let flags = self.lacking_flags(finding, cooked).join(" ");
-        if cooked.limited {
-            let with = if flags.is_empty() { String::new() } else { format!("`{flags}` and ") };
+        let flags = self.lacking_flags(finding.check, cooked).join(" ");
+        if let Some(limit) = cooked.limit.as_ref().filter(|_| finding.check != Check::HULL_SIZE) {
+            let with =
+                if flags.is_empty() { String::new() } else { format!("with `{flags}`, and ") };
             return format!(
-                "a limit held its cook back: cook it with {with}no --shape, --hulls or --triangles, or with a higher --max-hulls"
+                "a limit held its cook back: cook it {with}without its `{limit}` setting"
             );
         }
         if !flags.is_empty() {
@@ -76,15 +95,16 @@ impl Case<'_> {
     }
 
     /// The flags that would give a cook the audit's terms.
-    fn lacking_flags(&self, finding: &Finding, cooked: &Provenance) -> Vec<String> {
+    fn lacking_flags(&self, check: Check, cooked: &Provenance) -> Vec<String> {
         let Budgets { ball, walker, .. } = *self.budgets;
         let mut flags = Vec::new();
-        if finding.check == Check::HULL_SIZE {
-            flags.push(format!("--hull-vertices {}", finding.budget));
+        if check == Check::HULL_SIZE {
+            let most = self.budgets.own(check, USUAL_HULL_VERTICES).floor();
+            flags.push(format!("--hull-vertices {most}"));
         }
         let is_tighter =
-            |given: &Length| given.metres(self.diagonal) < self.tolerance_of_cook(finding.check);
-        let given = self.budgets.given(finding.check).filter(|_| finding.check.follows_tolerance());
+            |given: &Length| given.metres(self.diagonal) < self.tolerance_of_cook(check);
+        let given = self.budgets.given(check).filter(|_| check.follows_tolerance());
         flags.extend(given.filter(is_tighter).map(|given| format!("--tolerance {given}")));
         if self.is_track && ball.is_some() && !cooked.track {
             flags.push("--shape track".into());
@@ -107,7 +127,7 @@ fn ball_flag(radius: f64) -> String {
     format!("--ball {radius}")
 }
 
-fn walker_flag(walker: Walker) -> String {
+pub fn walker_flag(walker: Walker) -> String {
     let Walker { radius, height, step, slope } = walker;
     let mut flag = format!("--walker {radius}x{height}");
     if walker != Walker::new(radius, height, None, None) {

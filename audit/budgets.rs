@@ -125,9 +125,9 @@ impl Budgets {
 
 /// What the caller found when it held a cooked copy against its source.
 pub enum Freshness {
-    /// What has changed since the cook, which may be nothing.
-    Known(Vec<String>),
-    /// No record of its cook belongs to it, but its art is its source's.
+    /// What has changed since the cook, which may be nothing, and the flags that the cook had.
+    Known { changed: Vec<String>, flags: Vec<String> },
+    /// No record of its cook belongs to it, but its art and its authored colliders are its source's.
     SameArt,
     /// With the error that the source gives.
     SourceUnreadable(String),

@@ -1,5 +1,6 @@
 //! The result of one check on one subject. Every report is a view of these.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use forge_asset::Walker;
@@ -195,6 +196,16 @@ impl Finding {
     pub(crate) fn keep_worst_of_each<Node: Copy + Ord>(by_node: &mut Vec<(Node, Self)>) {
         by_node.sort_by(|(m, a), (n, b)| (m, a.check).cmp(&(n, b.check)).then(a.worst_first(b)));
         by_node.dedup_by_key(|(node, finding)| (*node, finding.check));
+    }
+
+    /// Each with the number of those before it that have its subject and its check.
+    pub(crate) fn with_twins(findings: &[Self]) -> impl Iterator<Item = (&Self, usize)> {
+        let mut seen = HashMap::<(&str, &str), usize>::new();
+        findings.iter().map(move |finding| {
+            let count = seen.entry((&finding.subject, finding.check.name())).or_default();
+            *count += 1;
+            (finding, *count - 1)
+        })
     }
 
     pub(crate) fn add_context(&mut self, more: &str) {

@@ -226,8 +226,9 @@ fn triangles_of(members: &Members) -> usize {
 fn provenance(recipe: &Recipe, shapes: &Shapes, stretch: impl Fn() -> f64) -> Provenance {
     let asked = recipe.provenance();
     let found = shapes.error.map(|error| Length::Metres(rounded_up(error * stretch())));
-    let limited = shapes.error.is_some() || shapes.shortfall.is_some();
-    Provenance { tolerance: found.or(asked.tolerance), limited, ..asked }
+    let is_held_back = shapes.error.is_some() || shapes.shortfall.is_some();
+    let limit = recipe.limit().filter(|_| is_held_back).map(String::from);
+    Provenance { tolerance: found.or(asked.tolerance), limit, ..asked }
 }
 
 fn built<'a>(

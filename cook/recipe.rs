@@ -151,6 +151,18 @@ impl Recipe {
         self.tolerance.for_track(self.track_ball()).metres(diagonal)
     }
 
+    /// The key of the setting that is most likely to keep a collider from its tolerance.
+    pub(crate) fn limit(&self) -> Option<&'static str> {
+        let limits = [
+            ("hulls", self.hulls.is_some()),
+            ("triangles", self.triangles.is_some()),
+            ("max_hulls", self.max_hulls.is_some()),
+            ("hull_vertices", self.hull_vertices.is_some()),
+            ("shape", self.shape != ShapeChoice::Auto),
+        ];
+        limits.into_iter().find(|(_, is_set)| *is_set).map(|(key, _)| key)
+    }
+
     pub(crate) fn provenance(&self) -> Provenance {
         let (tolerance, track) = (self.tolerance.0, self.track_ball().is_some());
         Provenance {

@@ -43,5 +43,6 @@ impl Asset {
             collider.node = collider.owner.unwrap_or_default();
         }
         (self.triggers, self.colliders) = colliders.into_iter().partition(|it| it.is_trigger);
+        self.has_adopted_colliders = true;
     }
 }

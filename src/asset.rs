@@ -33,6 +33,8 @@ pub struct Asset {
     pub unsimulated: Vec<String>,
     /// It was read from MJCF or URDF, whose Z is up.
     pub is_robot: bool,
+    /// Its colliders were taken from another file.
+    pub has_adopted_colliders: bool,
     pub(crate) default_scene: usize,
     /// By node: the index of the body that is on it, or that follows its animation.
     pub(crate) body_at: BTreeMap<usize, usize>,

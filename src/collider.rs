@@ -167,9 +167,9 @@ pub struct Provenance {
     /// It stands for the part of a skinned mesh that one bone moves.
     #[serde(skip_serializing_if = "Not::not")]
     pub hitbox: bool,
-    /// A chosen shape, or a limit on parts or triangles, decided how well it fits.
-    #[serde(skip_serializing_if = "Not::not")]
-    pub limited: bool,
+    /// The setting, such as `hulls`, that kept it from fitting better.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<String>,
     /// The visible node that it stands for, where it is not under that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub owner: Option<usize>,

@@ -85,6 +85,7 @@ impl Asset {
             warnings: self.warnings.clone(),
             unsimulated: self.unsimulated.clone(),
             is_robot: self.is_robot,
+            has_adopted_colliders: self.has_adopted_colliders,
             default_scene: self.default_scene,
             body_at: self.body_at.clone(),
             piece_tree: OnceLock::new(),

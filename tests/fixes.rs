@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use forge_asset::geometry::Mesh;
-use forge_fixtures::{Scene, levels, props, robots, track};
+use forge_fixtures::{Scene, characters, levels, props, robots, track};
 
 use crate::support::Sandbox;
 
@@ -90,4 +90,24 @@ fn a_robots_shapes_need_not_be_deleted_first() {
     }
     sandbox.forge("cook arm/arm.xml -o out").exits(0);
     sandbox.forge("audit out").exits(0);
+}
+
+#[test]
+fn art_without_a_collider_is_offered_a_cook_on_the_audits_terms() {
+    let sandbox = Sandbox::with(&Scene::of("Art", &track::bend(24, 1.5, 0.0)));
+    let run = sandbox.forge("audit model.glb --csv - --ball 0.1").exits(1);
+    assert_eq!(run.rows().len(), 2);
+    for row in run.rows() {
+        assert!(row.text("fix").ends_with("run `forge cook --shape track --ball 0.1`"), "{row:?}");
+    }
+}
+
+#[test]
+fn more_hitboxes_are_offered_only_where_their_number_was_the_limit() {
+    let sandbox = Sandbox::with(&characters::walker());
+    for (flags, is_limited) in [("--shape bones", false), ("--shape bones --hulls 4", true)] {
+        cook(&sandbox, flags);
+        let fixes = fixes(&sandbox, "out --tolerance 1mm");
+        assert!(fixes.iter().all(|fix| fix.contains("`hulls`") == is_limited), "{fixes:?}");
+    }
 }

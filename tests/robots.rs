@@ -163,3 +163,14 @@ fn what_is_not_understood_is_refused_by_name() {
         sandbox.forge("audit model.xml").exits(2).says(cause);
     }
 }
+
+#[test]
+fn a_ghost_of_primitives_gets_no_collider_unless_asked() {
+    let ghost = r#"<body name="target"><geom size=".1" contype="0" conaffinity="0"/></body>"#;
+    let sandbox = Sandbox::new();
+    sandbox.write("a.xml", format!("<mujoco><worldbody>{ghost}</worldbody></mujoco>"));
+    for (flags, geoms) in [("-o out", 1), ("-o out --replace", 2)] {
+        sandbox.forge(&format!("cook a.xml {flags}")).exits(0);
+        assert_eq!(sandbox.text("out/a.xml").matches("<geom").count(), geoms);
+    }
+}

@@ -1,7 +1,7 @@
 //! The verdict never flatters: every file counts, and a stale copy fails.
 
 use forge_fixtures::avatar::Figure;
-use forge_fixtures::{Scene, props};
+use forge_fixtures::{Scene, props, track};
 
 use crate::support::{Run, Sandbox};
 
@@ -103,6 +103,7 @@ fn only_settings_that_bear_on_its_cook_make_it_stale() {
 
     sandbox.write("forge.toml", format!("{PROJECT}{rules}friction = 0.1"));
     assert_eq!(staleness(&sandbox), "fail: changed since its cook: its settings in forge.toml");
+    sandbox.forge("audit").says("run `forge cook`, with the --shape of its last cook");
     // Even a cook that has nothing to write cures it.
     sandbox.forge("cook").exits(0);
     sandbox.write("forge.toml", format!("{PROJECT}{rules}friction = 0.1\nshape = 'auto'"));
@@ -115,6 +116,10 @@ fn a_copy_without_its_receipt_is_held_to_its_sources_art() {
     let sandbox = cooked_project();
     std::fs::remove_dir_all(sandbox.path("cooked/.forge")).unwrap();
     assert!(staleness(&sandbox).starts_with("pass: its cook left no record here"));
+    sandbox.forge("audit").exits(0).says("1 may have been cooked with other settings");
+    let sealed = track::with_collider("Wall", &props::wall(), &props::cube());
+    sandbox.write("assets/wall.glb", sealed.glb());
+    assert!(staleness(&sandbox).ends_with("the authored colliders of wall.glb"));
 
     let mut narrowed = props::wall();
     narrowed.vertices.iter_mut().filter(|it| it.x == -0.55).for_each(|it| it.x = -0.56);

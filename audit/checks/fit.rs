@@ -238,7 +238,7 @@ impl Fit<'_> {
             let art = self.art(&[*piece]);
             let mut finding = terms.judge(|scope| collision.missing(&art, &whole, scope));
             if finding.severity == Severity::Critical {
-                finding.fix = no_collider(self.asset).into();
+                finding.fix = terms.bare(piece).fix;
             }
             of_piece(piece, finding)
         };
@@ -270,15 +270,6 @@ impl Fit<'_> {
             findings
         };
         strays.par_chunks(1).flat_map_iter(judge).collect()
-    }
-}
-
-fn no_collider(asset: &Asset) -> &'static str {
-    match asset.is_cooked() {
-        true => {
-            "its cook left it out: audit with that cook's forge.toml, give the node `collider = false` there, or cook it from its source"
-        }
-        false => "run `forge cook`, or give the node `collider = false` in forge.toml",
     }
 }
 
@@ -317,9 +308,7 @@ impl Terms<'_> {
         if self.ramps.is_some() {
             finding.add_context("stairs may be a ramp");
         }
-        let Self { asset, ref budgets, colliders, diagonal, .. } = *self;
-        Case { asset, budgets, colliders, diagonal, is_track: !self.lanes.is_empty() }
-            .advise(finding)
+        self.case().advise(finding)
     }
 
     fn fix(&self) -> &'static str {
@@ -335,18 +324,20 @@ impl Terms<'_> {
     }
 
     fn bare(&self, piece: &Piece) -> Finding {
-        Finding {
+        let fix = "give the node `collider = false` in forge.toml if it needs none";
+        let finding = Finding {
             verdict: Verdict::Fail,
             severity: Severity::Critical,
             point: piece.mesh.placed(piece.world).next().map(|triangle| triangle.centre()),
             context: "no collider".into(),
-            ..Finding::not_evaluable(
-                &self.subject,
-                self.check,
-                self.budget,
-                no_collider(self.asset),
-            )
-        }
+            ..Finding::not_evaluable(&self.subject, self.check, self.budget, fix)
+        };
+        Case { colliders: &[], ..self.case() }.advise(finding)
+    }
+
+    fn case(&self) -> Case<'_> {
+        let Self { asset, ref budgets, colliders, diagonal, .. } = *self;
+        Case { asset, budgets, colliders, diagonal, is_track: !self.lanes.is_empty() }
     }
 }
 

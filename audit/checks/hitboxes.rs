@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forge_asset::{Collider, Length, NoFiles};
+use forge_asset::{Collider, Length, NoFiles, Provenance};
 use forge_sim::character::{Character, Deviation, Hitbox, Repertoire};
 use forge_sim::motion::named_pose;
 use forge_sim::rigid::RigidPlay;
@@ -18,8 +18,8 @@ const DEFAULT_SHARE: f64 = 0.05;
 
 const FIX_MISSING: &str = "the skin leaves the hitboxes here: give this bone one or enlarge it";
 const FIX_PHANTOM: &str = "this bone's hitbox reaches into the air: shrink or move it";
-const FIX_COOKED: &str =
-    "cook it with `--shape bones`, a higher --hulls, and any --clip that this audit plays";
+const FIX_TOO_FEW: &str = "bones had to share hitboxes: cook it with a higher `hulls`";
+const FIX_TOO_ROUGH: &str = "cook it with `--shape bones` and this audit's --tolerance and --clip, if it was not; past that, one convex shape cannot follow this bone's skin, so widen the budget";
 
 pub fn check(inspection: &Inspection) -> Vec<Finding> {
     if inspection.rigged.is_empty() {
@@ -90,9 +90,10 @@ fn findings(
     let finding = |(check, worst, fix): (Check, Deviation, &str)| {
         let budget = budgets.given(check).map_or(default, metres);
         let bone = character.asset.label(worst.bone);
-        let fix = match rigged.hitboxes.iter().all(|(_, it)| it.provenance.is_some()) {
-            true => FIX_COOKED.into(),
-            false => format!("{fix}, or delete them all and run `forge cook --shape bones`"),
+        let fix = match &rigged.hitboxes[0].1.provenance {
+            Some(Provenance { limit: Some(_), .. }) => FIX_TOO_FEW.into(),
+            Some(_) => FIX_TOO_ROUGH.into(),
+            None => format!("{fix}, or delete them all and run `forge cook --shape bones`"),
         };
         let worlds = repertoire.worlds(worst.frame);
         Finding {

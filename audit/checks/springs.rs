@@ -173,9 +173,10 @@ impl Springs<'_> {
             return advice;
         }
         if self.rig.avatar.is_fitted {
+            let bone = self.asset.label(worst.bone);
+            let clip = if self.brief.clips.is_empty() { "" } else { "this --clip or " };
             return format!(
-                "the fit found no collider on {} that cures this and keeps the look: add joints there, or fit to this motion with --clip, more --colliders, or --vary center,stiffness,drag",
-                self.asset.label(worst.bone)
+                "the fit found no collider on {bone} that cures this and keeps the look: add joints there, or waive it; if its cook lacked {clip}--vary center,stiffness,drag, that may lessen it"
             );
         }
         let is_linked = |index: usize| chain.colliders.contains(&index);
@@ -197,7 +198,7 @@ impl Springs<'_> {
                 bone(index)
             ),
         };
-        format!("{cause}, or run `forge cook`")
+        format!("{cause}; `forge cook` may lessen it")
     }
 
     /// Each solid collider's index, and its signed distance from the worst point in that frame.

@@ -13,20 +13,25 @@ impl Check {
     };
 }
 
+const WITHOUT_RECEIPT: &str = "its cook left no record here, so its settings were not compared";
+
 pub fn check(inspection: &Inspection) -> Vec<Finding> {
-    let changes = |count: usize, context: String| Finding {
+    let changes = |count: usize, context: String, fix: &str| Finding {
         context,
         samples: 1,
-        ..Finding::measured("scene", Check::STALE, count as f64, 0.0, "run `forge cook`")
+        ..Finding::measured("scene", Check::STALE, count as f64, 0.0, fix)
     };
     let finding = |freshness: &Freshness| match freshness {
-        Freshness::Known(changed) if changed.is_empty() => changes(0, String::new()),
-        Freshness::Known(changed) => {
-            changes(changed.len(), format!("changed since its cook: {}", changed.join(", ")))
+        Freshness::Known { changed, .. } if changed.is_empty() => changes(0, String::new(), ""),
+        Freshness::Known { changed, flags } => {
+            let context = format!("changed since its cook: {}", changed.join(", "));
+            let again = match flags.is_empty() {
+                true => String::new(),
+                false => format!(", with the {} of its last cook", flags.join(" and ")),
+            };
+            changes(changed.len(), context, &format!("run `forge cook`{again}"))
         }
-        Freshness::SameArt => {
-            changes(0, "its cook left no record here, so only its art was compared".into())
-        }
+        Freshness::SameArt => changes(0, WITHOUT_RECEIPT.into(), ""),
         Freshness::SourceUnreadable(error) => Finding {
             context: error.clone(),
             ..Finding::not_evaluable("scene", Check::STALE, 0.0, "mend the source, and cook it")
@@ -39,5 +44,9 @@ impl Finding {
     /// Such a row says nothing of the file's colliders.
     pub fn only_says_up_to_date(&self) -> bool {
         self.check == Check::STALE && self.verdict == Verdict::Pass
+    }
+
+    pub(crate) fn lacks_receipt(&self) -> bool {
+        self.check == Check::STALE && self.context == WITHOUT_RECEIPT
     }
 }

@@ -28,15 +28,18 @@ pub enum Outcome {
 
 impl Suite {
     pub fn of_findings(file: &str, findings: &[Finding]) -> Self {
-        let case = |finding: &Finding| Case {
-            name: format!("{}: {}", finding.subject, finding.check.name()),
-            outcome: match finding.verdict {
-                Verdict::Pass => Outcome::Passed,
-                Verdict::Waived => Outcome::Skipped(finding.describe()),
-                _ => Outcome::Failed(format!("{}; try: {}", finding.describe(), finding.fix)),
-            },
+        let outcome = |finding: &Finding| match finding.verdict {
+            Verdict::Pass if !finding.lacks_receipt() => Outcome::Passed,
+            Verdict::Pass | Verdict::Waived => Outcome::Skipped(finding.describe()),
+            _ => Outcome::Failed(format!("{}; try: {}", finding.describe(), finding.fix)),
         };
-        Self { file: file.into(), cases: findings.iter().map(case).collect() }
+        // CI services merge cases that have one name.
+        let case = |(finding, twin): (&Finding, usize)| {
+            let number = if twin > 0 { format!(" ({})", twin + 1) } else { String::new() };
+            let name = format!("{}: {}{number}", finding.subject, finding.check.name());
+            Case { name, outcome: outcome(finding) }
+        };
+        Self { file: file.into(), cases: Finding::with_twins(findings).map(case).collect() }
     }
 
     pub fn of_unjudged(Unjudged { file, reason, text }: &Unjudged) -> Self {

@@ -15,6 +15,7 @@ pub struct Summary {
     passed_files: usize,
     unjudged: BTreeMap<Reason, FileList>,
     files_on_own_terms: usize,
+    files_without_receipt: usize,
     passed: usize,
     failed: usize,
     waived: usize,
@@ -44,6 +45,7 @@ impl Summary {
     pub fn add(&mut self, file: &str, findings: &[Finding]) {
         self.files += 1;
         self.passed_files += usize::from(!findings.iter().any(|f| f.verdict.fails_the_run()));
+        self.files_without_receipt += usize::from(findings.iter().any(Finding::lacks_receipt));
         self.files_on_own_terms +=
             usize::from(findings.iter().any(|finding| finding.is_on_own_terms));
         for finding in findings {
@@ -81,7 +83,13 @@ impl Summary {
                 self.files_on_own_terms
             )
         });
-        unjudged.chain(coverage).chain(own_terms).chain([verdicts]).collect()
+        let without_receipt = (self.files_without_receipt > 0).then(|| {
+            format!(
+                "{} may have been cooked with other settings, as no cook left a record here",
+                self.files_without_receipt
+            )
+        });
+        unjudged.chain(coverage).chain(own_terms).chain(without_receipt).chain([verdicts]).collect()
     }
 
     pub fn has_failures(&self) -> bool {

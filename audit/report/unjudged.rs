@@ -21,7 +21,7 @@ pub enum Reason {
 
 impl Unjudged {
     pub fn nothing_to_test(file: &str) -> Self {
-        let text = "nothing to test: it has no art, or is an avatar with no springs that sway";
+        let text = "nothing to test: it has no art that is meant to collide, or is an avatar with no springs that sway";
         Self { file: file.into(), reason: Reason::NothingToTest, text: text.into() }
     }
 }

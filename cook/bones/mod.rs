@@ -112,8 +112,9 @@ impl Fitter<'_> {
             hull_vertices: recipe.hull_vertices,
             encloses: recipe.encloses,
         };
-        let segments =
-            segments::choose(character, recipe.hulls.map_or(DEFAULT_SHAPES, usize::from));
+        let most = recipe.hulls.map_or(DEFAULT_SHAPES, usize::from);
+        let segments = segments::choose(character, most);
+        let limit = (segments.len() >= most).then(|| "hulls".to_owned());
         let shapes = Vec::from_iter(
             segments.iter().map(|it| shape::fit(&it.region.points, it.direction, terms)),
         );
@@ -124,16 +125,18 @@ impl Fitter<'_> {
         let error = self.report_error(&hitboxes, cooked);
         if let Some(tolerance) = tolerance.filter(|&tolerance| error > tolerance) {
             cooked.shortfalls.push(format!(
-                "{}: its hitboxes are off by {}, not {}; raise the tolerance or --hulls",
+                "{}: its hitboxes are off by {}, not {}; raise the tolerance{}",
                 character.label(),
                 readable(error),
-                readable(tolerance)
+                readable(tolerance),
+                if limit.is_some() { " or --hulls" } else { "" }
             ));
         }
 
         let reached = rounded_up((RECORDED_MARGIN * error).max(LEAST_ERROR_SHARE * diagonal));
         let tolerance = recipe.tolerance.0.or(Some(Length::Metres(reached)));
-        let provenance = Arc::new(Provenance { tolerance, hitbox: true, ..Provenance::default() });
+        let provenance =
+            Arc::new(Provenance { tolerance, hitbox: true, limit, ..Provenance::default() });
         let substance = Arc::new(order.substance(character.asset, character.pieces[0]));
         let collider = |(shape, place): &(forge_asset::Shape, Transform)| NewCollider {
             art: None,

@@ -5,7 +5,7 @@ mod gap;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use forge_asset::formats::robot::{Form, Geom, Link, Refit, Robot, Y_TO_Z};
+use forge_asset::formats::robot::{Dialect, Form, Geom, Link, Refit, Robot, Y_TO_Z};
 use forge_asset::geometry::Aabb;
 use forge_asset::measure::{ArtView, Collision, Scope};
 use forge_asset::physics::{BodyKind, Substance};
@@ -102,7 +102,7 @@ fn choose(
             false
         } else if link.provenance.is_some() || link.solids().any(is_own_hull) || recipe.replaces {
             true
-        } else if is_decorated(link) || (link.is_mocap && link.solids().next().is_none()) {
+        } else if is_decorated(link) || is_marker(link, robot.dialect) {
             notes.push(format!(
                 "{} is left as it is, since its art is only a marker; --replace cooks it",
                 link.name
@@ -122,13 +122,23 @@ fn choose(
     Chosen(chosen)
 }
 
+/// In MJCF a primitive collides unless its author says otherwise, as for a target or a ghost.
+fn is_marker(link: &Link, dialect: Dialect) -> bool {
+    let is_ghost = dialect == Dialect::Mjcf && has_only_primitives(link);
+    link.solids().next().is_none() && (link.is_mocap || is_ghost)
+}
+
+fn has_only_primitives(link: &Link) -> bool {
+    link.art().all(|geom| matches!(geom.form, Form::Primitive(_)))
+}
+
 fn is_decorated(link: &Link) -> bool {
     let bounds = |geom: &Geom| geom.shape().bounds().transformed(geom.place);
     let span = |geoms: &mut dyn Iterator<Item = &Geom>| {
         geoms.map(bounds).fold(Aabb::EMPTY, Aabb::union).diagonal()
     };
     link.solids().any(|geom| geom.is_drawn)
-        && link.art().all(|geom| matches!(geom.form, Form::Primitive(_)))
+        && has_only_primitives(link)
         && span(&mut link.art()) < DECORATION_SHARE * span(&mut link.solids())
 }
 

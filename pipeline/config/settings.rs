@@ -86,7 +86,7 @@ macro_rules! settings {
             }
 
             /// Those that are set.
-            pub(super) fn keys(&self) -> impl Iterator<Item = &'static str> {
+            pub(crate) fn keys(&self) -> impl Iterator<Item = &'static str> {
                 let keys = [$((stringify!($key), self.$key.is_set()),)*];
                 keys.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key)
             }

@@ -38,12 +38,14 @@ pub struct Receipt {
     pub origin: Option<Origin>,
 }
 
-/// Hashes by which an audit can tell that an output is stale. Unlike the cache key, they leave out forge's
+/// By this an audit can tell that an output is stale. Unlike the cache key, its hashes leave out forge's
 /// build and the flags of the cook, which the audit does not know.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct Origin {
     pub content: String,
     pub settings: String,
+    /// Their names alone.
+    pub flags: Vec<String>,
 }
 
 /// What a cook has to say, kept so that a second cook can say it too.

@@ -21,8 +21,8 @@ use crate::source::Source;
 /// Of a point's distance from the origin: what writing it in single precision may move it by.
 const ROUNDING: f64 = 2.0 * f32::EPSILON as f64;
 
-/// `content` is the hash of the model's bytes.
-pub(super) fn origin(model: &Input, content: &str, report: &Report, project: &Project) -> Origin {
+/// Of all that forge.toml says of the model's cook.
+pub(super) fn settings_hash(model: &Input, report: &Report, project: &Project) -> String {
     let no_flags = Settings::default();
     let settings = ModelSettings::new(project, model, &no_flags);
     let mut terms = blake3::Hasher::new();
@@ -36,7 +36,7 @@ pub(super) fn origin(model: &Input, content: &str, report: &Report, project: &Pr
     for clip in project.clips.iter().filter(|_| report.is_avatar) {
         terms.update(&files::read(clip).unwrap_or_default());
     }
-    Origin { content: content.into(), settings: hash(terms.finalize().as_bytes()) }
+    hash(terms.finalize().as_bytes())
 }
 
 /// `None` unless `copy`, which was read as `cooked`, takes the place of a source.
@@ -61,16 +61,15 @@ fn by_receipt(
     project: &Project,
 ) -> Result<Freshness> {
     let source = Source::new(model, project);
-    let now = origin(model, &hash(&source.bytes()?), &receipt.report, project);
     let mut changed = Vec::new();
-    if now.content != then.content {
+    if hash(&source.bytes()?) != then.content {
         changed.push(slashed(&model.name));
     }
     changed.extend(receipt.changed_references(&source).cloned());
-    if now.settings != then.settings {
+    if settings_hash(model, &receipt.report, project) != then.settings {
         changed.push(format!("its settings in {FILE_NAME}"));
     }
-    Ok(Freshness::Known(changed))
+    Ok(Freshness::Known { changed, flags: then.flags.clone() })
 }
 
 /// For a copy that came without its receipt, as from version control.
@@ -78,42 +77,62 @@ fn by_art(model: &Input, cooked: &Asset, project: &Project) -> Result<Freshness>
     let no_flags = Settings::default();
     let assumptions = ModelSettings::new(project, model, &no_flags).assumptions();
     let source = Source::new(model, project).import(&assumptions)?;
-    Ok(match ArtSignature::of(&source).agrees_with(&ArtSignature::of(cooked)) {
-        true => Freshness::SameArt,
-        false => Freshness::Known(vec![format!("the art of {}", slashed(&model.name))]),
-    })
+    let agree = |of: fn(&Asset) -> Signature| of(&source).agrees_with(&of(cooked));
+    // A cook replaces the shapes of a robot.
+    let part = if !agree(Signature::of_art) {
+        "art"
+    } else if !source.is_robot && !agree(Signature::of_authored_colliders) {
+        "authored colliders"
+    } else {
+        return Ok(Freshness::SameArt);
+    };
+    let changed = vec![format!("the {part} of {}", slashed(&model.name))];
+    Ok(Freshness::Known { changed, flags: Vec::new() })
 }
 
-/// What nearly any edit of the art changes, and the order of its faces does not.
-struct ArtSignature {
-    faces: usize,
+/// What nearly any edit of some faces or shapes changes, and their order does not.
+struct Signature {
+    count: usize,
     sum_of_centres: DVec3,
     bounds: Aabb,
 }
 
-impl ArtSignature {
-    fn of(asset: &Asset) -> Self {
-        let mut signature = Self { faces: 0, sum_of_centres: DVec3::ZERO, bounds: Aabb::EMPTY };
+impl Signature {
+    const EMPTY: Self = Self { count: 0, sum_of_centres: DVec3::ZERO, bounds: Aabb::EMPTY };
+
+    fn of_art(asset: &Asset) -> Self {
+        let mut signature = Self::EMPTY;
         let mut sums_by_mesh = HashMap::new();
         for Piece { mesh, world, bounds, .. } in asset.pieces.iter().filter(|it| it.has_surface()) {
             let sum = || mesh.triangles().map(|face| face.centre()).sum::<DVec3>();
             let own_sum = *sums_by_mesh.entry(Arc::as_ptr(mesh)).or_insert_with(sum);
             let faces = mesh.faces.len();
-            signature.faces += faces;
+            signature.count += faces;
             signature.sum_of_centres += world.matrix3 * own_sum + world.translation * faces as f64;
             signature.bounds = signature.bounds.union(*bounds);
         }
         signature
     }
 
+    fn of_authored_colliders(asset: &Asset) -> Self {
+        let mut signature = Self::EMPTY;
+        for collider in asset.colliders.iter().filter(|it| it.provenance.is_none()) {
+            let bounds = collider.shape.bounds().transformed(collider.world);
+            signature.count += 1;
+            signature.sum_of_centres += bounds.centre();
+            signature.bounds = signature.bounds.union(bounds);
+        }
+        signature
+    }
+
     fn agrees_with(&self, other: &Self) -> bool {
-        if self.faces == 0 || self.faces != other.faces {
-            return self.faces == other.faces;
+        if self.count == 0 || self.count != other.count {
+            return self.count == other.count;
         }
         let Aabb { min, max } = self.bounds;
         let slack = ROUNDING * min.abs().max(max.abs()).length();
         // An error in a node's transform moves all its faces alike.
-        let slack_of_sum = slack * self.faces as f64;
+        let slack_of_sum = slack * self.count as f64;
         self.sum_of_centres.abs_diff_eq(other.sum_of_centres, slack_of_sum)
             && min.abs_diff_eq(other.bounds.min, slack)
             && max.abs_diff_eq(other.bounds.max, slack)

@@ -10,7 +10,7 @@ use forge_audit::report::fit_section;
 use forge_cook::{Cooked, Order, Rules, ShapeChoice};
 use serde::{Deserialize, Serialize};
 
-use super::cache::{Cache, Receipt, Report};
+use super::cache::{Cache, Origin, Receipt, Report};
 use super::freshness;
 use super::request::Request;
 use super::robot;
@@ -80,7 +80,11 @@ impl<'a> CookRun<'a> {
         let bytes = source.bytes()?;
         let bytes_hash = hash(&bytes);
         let content = format!("{:?} {bytes_hash}", format.map(|format| format.name));
-        let origin = |report: &Report| freshness::origin(model, &bytes_hash, report, self.project);
+        let origin = |report: &Report| Origin {
+            content: bytes_hash.clone(),
+            settings: freshness::settings_hash(model, report, self.project),
+            flags: self.request.overrides.keys().map(flag_of_key).collect(),
+        };
         let name = slashed(&settings.output_name(model));
         let source_key = self.cache.source_key(&model.absolute());
 
@@ -225,4 +229,8 @@ fn beside(model: &Input, written: Written, warnings: &mut Vec<String>) -> Vec<(P
         .into_iter()
         .map(|(path, bytes)| (model.name.with_file_name(path), bytes))
         .collect()
+}
+
+fn flag_of_key(key: &str) -> String {
+    format!("--{}", key.replace('_', "-"))
 }

@@ -23,10 +23,12 @@ MOST_JOBS_A_TASK = 16
 TASKS_A_CORE = 64
 RETRIES = 3
 
-OFFLINE_ENVIRONMENT = {
+LOCAL_ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
     # On any system, this keeps Ray from seeking its address on the network, and on loopback.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    # Ray's workers otherwise give way to any other program, and starve on a busy build machine.
+    "RAY_worker_niceness": "0",
 }
 
 Dispatch = Callable[[str | None, int | None, list[str]], Iterator[str | None]]
@@ -57,7 +59,7 @@ def connect(address: str | None, workers: int | None, cleanup: ExitStack) -> Non
 
     from unittest.mock import patch
 
-    cleanup.enter_context(patch.dict(os.environ, OFFLINE_ENVIRONMENT))
+    cleanup.enter_context(patch.dict(os.environ, LOCAL_ENVIRONMENT))
     # Ray reads that variable when it is imported, which the caller may have done.
     cleanup.enter_context(patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
     # Even without a dashboard or usage reports, Ray starts a process that asks the metadata addresses

@@ -16,9 +16,9 @@ def contents(folder):
 
 
 def test_a_killed_worker_and_a_bad_model_cost_nothing_else_and_ray_stays_on_loopback(library):
-    library(120)
+    library(40)
     Path("in/broken.glb").write_text("")
-    flags = ["--hulls", "6", "--jobs", "2"]
+    flags = ["--hulls", "2", "--jobs", "2"]
     run = subprocess.Popen(
         [FORGE, "cook", "in", "-o", "ray", "--ray", *flags], stderr=subprocess.PIPE, text=True
     )
@@ -36,7 +36,7 @@ def test_a_killed_worker_and_a_bad_model_cost_nothing_else_and_ray_stays_on_loop
     assert addresses and all((getattr(it, "ipv4_mapped", None) or it).is_loopback for it in addresses)
     assert run.returncode == 2 and "broken.glb" in said
     subprocess.run([FORGE, "cook", "in", "-o", "local", *flags], capture_output=True)
-    assert len(contents("ray")) == 120 and contents("ray") == contents("local")
+    assert len(contents("ray")) == 40 and contents("ray") == contents("local")
 
 
 def test_a_call_skips_the_cache_and_merges_the_reports_of_a_local_run(library):

@@ -76,7 +76,8 @@ fn judge(level: &Level, track: &Track) -> Vec<Finding> {
         Err(error) => not_evaluable(&format!("{}, or use a larger ball", error.cause)),
         Ok(survey) if survey.lanes.is_empty() && survey.bores.is_empty() => Vec::new(),
         Ok(_) if level.collider.is_empty() => {
-            not_evaluable("there is no collider; run `forge cook`")
+            let command = subject.case().command(Check::FLOOR);
+            not_evaluable(&format!("there is no collider; run `{command}`"))
         }
         Ok(survey) => ON_LANES.par_iter().filter_map(|check| check(&subject, survey)).collect(),
     }

@@ -52,6 +52,16 @@ impl<'a> Subject<'a> {
         self.budgets.fit(check, &self.colliders, self.pieces[0].diagonal)
     }
 
+    pub fn case(&self) -> Case<'_> {
+        Case {
+            asset: self.level.inspection.asset,
+            budgets: &self.budgets,
+            colliders: &self.colliders,
+            diagonal: self.pieces[0].diagonal,
+            is_track: true,
+        }
+    }
+
     /// Of the worst sample, if there is any: critical failures first, then by size in budgets.
     pub fn finding(&self, check: Check, samples: &[Sample], fix: &str) -> Option<Finding> {
         let worst = samples.iter().max_by_key(|sample| {
@@ -64,13 +74,6 @@ impl<'a> Subject<'a> {
         let place =
             worst.on_lane.map(|at| format!("lane {} at {:.3} m; ", at.lane + 1, at.distance));
         let finding = Finding::measured(&self.name, check, worst.value, worst.budget, fix);
-        let case = Case {
-            asset: self.level.inspection.asset,
-            budgets: &self.budgets,
-            colliders: &self.colliders,
-            diagonal: self.pieces[0].diagonal,
-            is_track: true,
-        };
         Some(Finding {
             point: Some(worst.point),
             site: worst
@@ -78,7 +81,7 @@ impl<'a> Subject<'a> {
                 .map(|LanePosition { lane, distance }| Arc::new(Site::Lane { lane, distance })),
             samples: samples.len() as u64,
             context: format!("{}95th percentile {typical}", place.unwrap_or_default()),
-            ..case.advise(finding.critical_if(worst.is_critical))
+            ..self.case().advise(finding.critical_if(worst.is_critical))
         })
     }
 }

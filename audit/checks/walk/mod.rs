@@ -15,7 +15,7 @@ use forge_asset::{Collider, Piece};
 use glam::DVec3;
 use rayon::prelude::*;
 
-use crate::advice::Case;
+use crate::advice::{Case, walker_flag};
 use crate::check::{Check, Release};
 use crate::finding::{Finding, Site};
 use crate::inspection::Inspection;
@@ -67,8 +67,9 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
 
 fn judge(inspection: &Inspection, walkway: &Walkway) -> Vec<(usize, Finding)> {
     if walkway.colliders.is_empty() {
-        let fix = "there is no static collider to walk on; run `forge cook`";
-        return vec![(0, Finding::not_evaluable("scene", Check::WALK, 0.0, fix))];
+        let flag = walker_flag(walkway.walker);
+        let fix = format!("there is no static collider to walk on; run `forge cook {flag}`");
+        return vec![(0, Finding::not_evaluable("scene", Check::WALK, 0.0, &fix))];
     }
     let collision = Scenery::of_colliders(&walkway.colliders);
     let art = Course::new(&walkway.art, walkway.walker);

@@ -3,6 +3,8 @@
 /** In the chart's own units, which are about pixels. */
 const CHART = { width: 380, height: 170, left: 52, right: 10, top: 8, bottom: 36 };
 const TICKS = 5;
+/** In each axis's unit, so that a level rim does not magnify its rounding. */
+const LEAST_SPANS = [0.01, 10];
 
 /** @param {Picture} picture @param {Focus} focus */
 function laneCharts({ lanes }, { section }) {
@@ -16,6 +18,9 @@ function laneCharts({ lanes }, { section }) {
       const [from, y1, y2] = [rims[index], rims[index][column], to[column]];
       return y1 === null || y2 === null ? [] : [[from[0], 1000 * y1, to[0], 1000 * y2]];
     });
+  /** @param {Lane["rims"][number]} station */
+  const gap = ([distance]) => Math.abs(distance - section.distance);
+  const nearest = rims.reduce((a, b) => (gap(b) < gap(a) ? b : a));
   return [
     chart({
       title: `${name}: section at ${section.distance.toFixed(3)} m`,
@@ -30,7 +35,7 @@ function laneCharts({ lanes }, { section }) {
       axes: ["along the lane (m)", "over the floor (mm)"],
       art: rim(1),
       collider: rim(2),
-      spot: [section.distance, 0],
+      spot: [section.distance, 1000 * (nearest[1] ?? nearest[2] ?? 0)],
       isToScale: false,
     }),
   ];
@@ -40,7 +45,7 @@ function laneCharts({ lanes }, { section }) {
 function chart({ title, axes, art, collider, spot, isToScale }) {
   const { width, height, left, right, top, bottom } = CHART;
   const room = [width - left - right, height - top - bottom];
-  const ranges = rangesOf([...art, ...collider, [0, 0, ...spot]], room, isToScale);
+  const ranges = rangesOf([...art, ...collider, [...spot, ...spot]], room, isToScale);
   /** @param {number} axis @param {number} value */
   const along = (axis, value) =>
     (room[axis] * (value - ranges[axis][0])) / (ranges[axis][1] - ranges[axis][0]);
@@ -94,7 +99,10 @@ function rangesOf(lines, room, isToScale) {
   const spans = [0, 1].map((axis) => {
     const values = lines.flatMap((line) => [line[axis], line[axis + 2]]).sort((a, b) => a - b);
     const [least, most] = [values[0], values[values.length - 1]];
-    return { middle: (least + most) / 2, perUnit: (1.15 * (most - least) || 1) / room[axis] };
+    return {
+      middle: (least + most) / 2,
+      perUnit: (1.15 * Math.max(most - least, LEAST_SPANS[axis])) / room[axis],
+    };
   });
   const coarser = Math.max(...spans.map(({ perUnit }) => perUnit));
   return spans.map(({ middle, perUnit }, axis) => {

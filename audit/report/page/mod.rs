@@ -1,7 +1,5 @@
 //! The HTML report: one file that needs nothing else. `types.d.ts` describes the data in it.
 
-use std::collections::HashMap;
-
 use serde_json::{Value, json};
 
 use super::{Illustration, Summary, Unjudged};
@@ -51,17 +49,12 @@ struct Row {
 impl Page {
     /// `findings` is not empty, and is in the order that `illustration` was made for.
     pub fn add(&mut self, file: &str, findings: &[Finding], illustration: Illustration) {
-        let mut seen = HashMap::<(&str, &str), usize>::new();
-        let mut rows = Vec::new();
-        for (index, finding) in findings.iter().enumerate() {
-            let count = seen.entry((&finding.subject, finding.check.name())).or_default();
-            rows.push(Row {
-                finding: Finding { site: None, ..finding.clone() },
-                index,
-                twin: *count,
-            });
-            *count += 1;
-        }
+        let row = |(index, (finding, twin)): (usize, (&Finding, usize))| Row {
+            finding: Finding { site: None, ..finding.clone() },
+            index,
+            twin,
+        };
+        let mut rows: Vec<Row> = Finding::with_twins(findings).enumerate().map(row).collect();
         rows.sort_by(|a, b| a.finding.worst_first(&b.finding));
         self.picture_bytes += illustration.packed.as_ref().map_or(0, String::len);
         self.assets.push(Entry { file: file.into(), rows, illustration });

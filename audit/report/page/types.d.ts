@@ -102,6 +102,8 @@ interface Chain {
   index: number;
   bones: [Point, Point][];
   clipped: Point[];
+  /** The way out of the body there. */
+  outward: Point;
 }
 
 /** x and y of one end, then of the other. */

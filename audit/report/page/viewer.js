@@ -31,6 +31,8 @@ class Viewer {
     this.stage = undefined;
     /** @type {{point: Vector, extent: number} | undefined} */
     this.fault = undefined;
+    /** The side from which a chain is seen. @type {Vector | undefined} */
+    this.outward = undefined;
     /** What the camera keeps to, until the reader moves it. @type {"all" | "fault" | "nothing"} */
     this.follows = "all";
     this.flight = 0;
@@ -64,8 +66,12 @@ class Viewer {
     ]);
     this.stage = stage;
     this.bounds.setFromObject(this.art).expandByObject(this.collider);
-    const { point, extent } = focus;
+    const { point, extent, chain } = focus;
     this.fault = point ? { point: new THREE.Vector3(...point), extent } : undefined;
+    this.outward = chain && new THREE.Vector3(...chain.outward);
+    if (this.fault) this.bounds.expandByPoint(this.fault.point);
+    // A chain's colliders only stand by, but any other extra is the fault itself.
+    if (!chain) this.bounds.expandByObject(this.extras);
     if (!isNewAsset && this.follows === "fault" && this.fault) this.goToFault();
     else this.fit();
   }
@@ -91,7 +97,7 @@ class Viewer {
     const centre = this.bounds.getCenter(new THREE.Vector3());
     /** @param {Vector} way */
     const eye = (way) => centre.clone().addScaledVector(way, this.distanceToFit(way));
-    this.flyTo(this.clearest(directions(ELEVATIONS.slice(0, 1)).map(eye)), centre, 0);
+    this.flyTo(this.bestEye(directions(ELEVATIONS.slice(0, 1)), eye), centre, 0);
   }
 
   goToFault() {
@@ -99,8 +105,9 @@ class Viewer {
     this.follows = "fault";
     const { point, extent } = this.fault;
     const distance = extent / 2 / Math.min(...this.halfAngles());
-    const eyes = directions(ELEVATIONS).map((way) => point.clone().addScaledVector(way, distance));
-    this.flyTo(this.clearest(eyes), point, FLIGHT_MILLISECONDS);
+    /** @param {Vector} way */
+    const eye = (way) => point.clone().addScaledVector(way, distance);
+    this.flyTo(this.bestEye(directions(ELEVATIONS), eye), point, FLIGHT_MILLISECONDS);
   }
 
   /** The tangents of half the view's width and of half its height. */
@@ -124,8 +131,15 @@ class Viewer {
     return Math.max(...needs);
   }
 
-  /** The first of the places from which the least art hides the fault. @param {Vector[]} eyes */
-  clearest(eyes) {
+  /**
+   * On the chain's side of the body, or else the first from which the least art hides the fault.
+   * @param {Vector[]} ways
+   * @param {(way: Vector) => Vector} eyeAlong
+   */
+  bestEye(ways, eyeAlong) {
+    const { outward } = this;
+    if (outward) return eyeAlong(ways.reduce((a, b) => (b.dot(outward) > a.dot(outward) ? b : a)));
+    const eyes = ways.map(eyeAlong);
     let best = { eye: eyes[0], layers: Infinity };
     for (const eye of eyes) {
       const layers = this.layersBeforeFault(eye);

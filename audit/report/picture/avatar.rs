@@ -4,6 +4,7 @@ use forge_asset::Asset;
 use forge_asset::avatar::Joint;
 use forge_sim::pose::{FinalPose, Rig};
 use forge_sim::skin::{CLIPPED, Skinned, way_out};
+use glam::DVec3;
 
 use super::content::Picture;
 use super::figure::Figure;
@@ -79,9 +80,8 @@ impl Subject<'_> {
     fn focus(&self, finding: &Finding, pose: &FinalPose) -> Focus {
         let avatar = &self.rig.avatar;
         let (chain, colliders) = match finding.site.as_deref() {
-            Some(&Site::Chain { chain, moment }) => {
-                let clips = moment.is_some() && finding.point.is_some();
-                (Some(self.chain(chain, pose, clips)), avatar.chains[chain].colliders.clone())
+            Some(&Site::Chain { chain, .. }) => {
+                (Some(self.chain(chain, pose, finding)), avatar.chains[chain].colliders.clone())
             }
             Some(&Site::SpringCollider(index)) => (None, vec![index]),
             _ => (None, Vec::new()),
@@ -100,22 +100,30 @@ impl Subject<'_> {
         }
     }
 
-    fn chain(&self, index: usize, pose: &FinalPose, clips: bool) -> Chain {
+    fn chain(&self, index: usize, pose: &FinalPose, finding: &Finding) -> Chain {
         let bone = |joint: &Joint| {
             let world = pose.world(joint.node).as_daffine3();
-            [world.translation, world.transform_point3(joint.tail)].map(point)
+            [world.translation, world.transform_point3(joint.tail)]
         };
-        let bones = self.rig.avatar.chains[index].joints.iter().map(bone).collect();
-        let mut clipped = Vec::new();
-        if clips {
-            let Skinned { vertices, body, arms, driven, .. } = self.skinned;
-            let body = self.skinned.surface(&[body.as_slice(), arms].concat(), pose);
-            let own = driven.iter().filter(|driven| driven.chain == index);
-            let places = own.map(|driven| vertices[driven.vertex].position(pose).as_dvec3());
-            let inside =
-                places.filter(|&at| way_out(&body, at).is_some_and(|it| it.distance > CLIPPED));
-            clipped.extend(inside.map(point));
+        let bones: Vec<_> = self.rig.avatar.chains[index].joints.iter().map(bone).collect();
+        let Skinned { vertices, body, arms, driven, .. } = self.skinned;
+        let body = self.skinned.surface(&[body.as_slice(), arms].concat(), pose);
+
+        let own = driven.iter().filter(|driven| driven.chain == index && moment(finding).is_some());
+        let places = own.map(|driven| vertices[driven.vertex].position(pose).as_dvec3());
+        let clipped =
+            places.filter(|&at| way_out(&body, at).is_some_and(|it| it.distance > CLIPPED));
+        let at = finding.point.unwrap_or(bones[0][1]);
+        let outward = match way_out(&body, at) {
+            Some(out) => out.point - at,
+            None if body.is_empty() => DVec3::Z,
+            None => at - body.nearest(at, 0).point,
+        };
+        Chain {
+            index,
+            bones: bones.iter().map(|ends| ends.map(point)).collect(),
+            clipped: clipped.map(point).collect(),
+            outward: point(outward),
         }
-        Chain { index, bones, clipped }
     }
 }

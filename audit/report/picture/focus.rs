@@ -44,6 +44,8 @@ pub struct Chain {
     pub bones: Vec<[Point; 2]>,
     /// Its vertices that are inside the body.
     pub clipped: Vec<Point>,
+    /// The way out of the body there, from which it is best seen.
+    pub outward: Point,
 }
 
 /// A section across a lane. Each line is x and y of its two ends, from the middle of the floor.

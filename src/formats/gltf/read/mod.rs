@@ -71,6 +71,7 @@ impl Imported {
             warnings,
             unsimulated: Vec::new(),
             is_robot: false,
+            has_adopted_colliders: false,
             default_scene,
             piece_tree: OnceLock::new(),
         };
