@@ -1,8 +1,9 @@
 from collections.abc import Callable, Iterator
+from typing import TypeAlias
 
 VERSION: str
 
-_Dispatch = Callable[[str | None, int | None, list[str]], Iterator[str | None]]
+_Dispatch: TypeAlias = Callable[[str | None, int | None, list[str]], Iterator[str | None]]
 
 def main(arguments: list[str], dispatch: _Dispatch) -> int: ...
 def call(arguments: list[str], dispatch: _Dispatch) -> str: ...

@@ -78,7 +78,9 @@ def simplify(
     """The fewest triangles within `tolerance`, or the best mesh of at most `triangles`."""
     if triangles is None and tolerance is None:
         tolerance = DEFAULT_MESH_TOLERANCE
-    meshes = _cook(vertices, faces, shape="mesh", triangles=triangles, tolerance=tolerance, jobs=jobs)
+    meshes = _cook(
+        vertices, faces, shape="mesh", triangles=triangles, tolerance=tolerance, jobs=jobs
+    )
     return Simplified(meshes[0].vertices, meshes[0].faces, meshes.error)
 
 

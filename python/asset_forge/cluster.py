@@ -49,7 +49,9 @@ def connect(address: str | None, workers: int | None, cleanup: ExitStack) -> Non
     try:
         import ray
     except ImportError as error:
-        raise ForgeError(["Ray is not installed; install asset-forge with its `ray` extra"]) from error
+        raise ForgeError(
+            ["Ray is not installed; install asset-forge with its `ray` extra"]
+        ) from error
     if ray.is_initialized():
         return
     cleanup.callback(ray.shutdown)

@@ -19,7 +19,8 @@ def torus():
         radius = 1 + thickness * np.cos(across)
         vertices = [radius * np.cos(around), radius * np.sin(around), thickness * np.sin(across)]
         a, b, c, d = (
-            (ring + i) % steps * steps + (tube + j) % steps for i, j in [(0, 0), (1, 0), (1, 1), (0, 1)]
+            (ring + i) % steps * steps + (tube + j) % steps
+            for i, j in [(0, 0), (1, 0), (1, 1), (0, 1)]
         )
         return np.transpose(vertices), np.hstack([[a, b, c], [a, c, d]]).T
 

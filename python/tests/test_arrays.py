@@ -1,9 +1,8 @@
 import threading
 
+import asset_forge as forge
 import numpy as np
 import pytest
-
-import asset_forge as forge
 
 
 def height_over(part, points):

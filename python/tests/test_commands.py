@@ -4,9 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 import asset_forge as forge
+import pytest
 from asset_forge import flags
 
 FORGE = Path(sys.executable).with_name("forge")
@@ -17,7 +16,9 @@ def test_rows_are_those_of_the_command(library):
     rows = forge.cook("in", Path("out"), hulls=4, body="dynamic", force=False)
     assert [row["output"] for row in rows] == ["out/ring000.glb", "out/ring001.glb"]
     again = subprocess.run(
-        [FORGE, *"cook in -o out --hulls 4 --body dynamic".split()], capture_output=True, text=True
+        [FORGE, *["cook", "in", "-o", "out", "--hulls", "4", "--body", "dynamic"]],
+        capture_output=True,
+        text=True,
     )
     assert "2 up to date" in again.stderr
 

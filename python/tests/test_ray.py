@@ -4,9 +4,8 @@ import sys
 import time
 from pathlib import Path
 
-import psutil
-
 import asset_forge as forge
+import psutil
 
 FORGE = Path(sys.executable).with_name("forge")
 
@@ -32,8 +31,12 @@ def test_a_killed_worker_and_a_bad_model_cost_nothing_else_and_ray_stays_on_loop
     ]
     said = run.communicate()[1]
 
-    addresses = [ipaddress.ip_address(end.ip) for it in sockets for end in (it.laddr, it.raddr) if end]
-    assert addresses and all((getattr(it, "ipv4_mapped", None) or it).is_loopback for it in addresses)
+    addresses = [
+        ipaddress.ip_address(end.ip) for it in sockets for end in (it.laddr, it.raddr) if end
+    ]
+    assert addresses and all(
+        (getattr(it, "ipv4_mapped", None) or it).is_loopback for it in addresses
+    )
     assert run.returncode == 2 and "broken.glb" in said
     subprocess.run([FORGE, "cook", "in", "-o", "local", *flags], capture_output=True)
     assert len(contents("ray")) == 40 and contents("ray") == contents("local")

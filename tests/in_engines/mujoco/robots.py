@@ -13,11 +13,30 @@ import mujoco
 import numpy as np
 
 DIRECTIONS = np.vstack([np.eye(3), -np.eye(3), [[0.6, 0.48, 0.64], [-0.48, 0.8, -0.36]]])
-UNCHANGED = (
-    "body_parentid body_pos body_quat body_mass body_inertia body_ipos body_iquat qpos0 jnt_type "
-    "jnt_axis jnt_pos jnt_range dof_damping dof_armature actuator_trnid actuator_gainprm "
-    "actuator_ctrlrange sensor_type site_pos tendon_length0 eq_data exclude_signature"
-).split()
+UNCHANGED = [
+    "body_parentid",
+    "body_pos",
+    "body_quat",
+    "body_mass",
+    "body_inertia",
+    "body_ipos",
+    "body_iquat",
+    "qpos0",
+    "jnt_type",
+    "jnt_axis",
+    "jnt_pos",
+    "jnt_range",
+    "dof_damping",
+    "dof_armature",
+    "actuator_trnid",
+    "actuator_gainprm",
+    "actuator_ctrlrange",
+    "sensor_type",
+    "site_pos",
+    "tendon_length0",
+    "eq_data",
+    "exclude_signature",
+]
 
 
 def load(path: str) -> tuple[mujoco.MjModel, mujoco.MjData]:
@@ -63,7 +82,10 @@ def geoms(path: str) -> dict[str, object] | None:
     except ValueError:
         return None
     solid = np.flatnonzero(model.geom_type != mujoco.mjtGeom.mjGEOM_PLANE)
-    return {"reaches": [reaches(model, data, it) for it in solid], "mass": model.body_mass.sum()}
+    return {
+        "reaches": [reaches(model, data, int(it)) for it in solid],
+        "mass": model.body_mass.sum(),
+    }
 
 
 def touching(model: mujoco.MjModel, data: mujoco.MjData) -> set[tuple[int, ...]]:
