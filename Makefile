@@ -79,7 +79,7 @@ corpus: release
 	$(FORGE) cook "$$FORGE_CORPUS" -o target/corpus --prune
 	$(FORGE) audit target/corpus --csv target/corpus.csv
 
-# Needs `cargo install cargo-fuzz`. Each target starts from the files of its kind in this repository.
+# Needs `cargo install --locked cargo-fuzz`. Each target starts from the files of its kind in this repository.
 fuzz: samples
 	mkdir -p fuzz/corpus/baseline fuzz/corpus/bytes fuzz/corpus/settings
 	cp fixtures/baselines/target/samples/props/* fuzz/corpus/baseline

@@ -71,7 +71,9 @@ ALL: dict[str, tuple[int, int, list[View]]] = {
 def write_report(view: View, folder: Path, forge: Path, samples: Path) -> Path:
     def run(command: str, arguments: str) -> None:
         words = [word.replace("@", f"{samples}/") for word in shlex.split(arguments)]
-        done = subprocess.run([forge, command, *words], cwd=folder, capture_output=True, text=True)
+        done = subprocess.run(
+            [forge, command, *words], check=False, cwd=folder, capture_output=True, text=True
+        )
         # A failed check is what most pictures are of.
         if done.returncode > 1:
             sys.exit(done.stderr)

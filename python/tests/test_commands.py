@@ -16,7 +16,8 @@ def test_rows_are_those_of_the_command(library):
     rows = forge.cook("in", Path("out"), hulls=4, body="dynamic", force=False)
     assert [row["output"] for row in rows] == ["out/ring000.glb", "out/ring001.glb"]
     again = subprocess.run(
-        [FORGE, *["cook", "in", "-o", "out", "--hulls", "4", "--body", "dynamic"]],
+        [FORGE, "cook", "in", "-o", "out", "--hulls", "4", "--body", "dynamic"],
+        check=True,
         capture_output=True,
         text=True,
     )
@@ -27,7 +28,9 @@ def test_rows_are_those_of_the_command(library):
     assert [list(row) for row in rows] == [list(row) for row in table]
     assert [row["value"] for row in rows] == [float(row["value"]) for row in table]
     assert rows[0]["verdict"] == "fail"
-    assert subprocess.run([FORGE, "audit", "out", "--tolerance", "1mm"]).returncode == 1
+    assert (
+        subprocess.run([FORGE, "audit", "out", "--tolerance", "1mm"], check=False).returncode == 1
+    )
     assert forge.measure("in/ring000.obj", unit="1mm")[0]["value"] == 288
 
 

@@ -38,7 +38,7 @@ def test_a_killed_worker_and_a_bad_model_cost_nothing_else_and_ray_stays_on_loop
         (getattr(it, "ipv4_mapped", None) or it).is_loopback for it in addresses
     )
     assert run.returncode == 2 and "broken.glb" in said
-    subprocess.run([FORGE, "cook", "in", "-o", "local", *flags], capture_output=True)
+    subprocess.run([FORGE, "cook", "in", "-o", "local", *flags], check=False, capture_output=True)
     assert len(contents("ray")) == 40 and contents("ray") == contents("local")
 
 
