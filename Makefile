@@ -81,11 +81,12 @@ corpus: release
 
 # Needs `cargo install --locked cargo-fuzz`. Each target starts from the files of its kind in this repository.
 fuzz: samples
-	mkdir -p fuzz/corpus/baseline fuzz/corpus/bytes fuzz/corpus/settings
+	mkdir -p fuzz/corpus/baseline fuzz/corpus/bytes fuzz/corpus/formats fuzz/corpus/settings
 	cp fixtures/baselines/target/samples/props/* fuzz/corpus/baseline
 	cp target/samples/physics/* target/samples/avatars/*.vrma target/samples/props/wall.glb fuzz/corpus/bytes
+	cp target/samples/robots/arm/arm.xml target/samples/robots/arm/urdf/arm.urdf fuzz/corpus/bytes
 	cp pipeline/config/template.toml fixtures/forge.toml fuzz/corpus/settings
-	cargo run --quiet --manifest-path fuzz/Cargo.toml --example write_seeds -- fuzz/corpus/formats
+	cargo run --quiet --manifest-path fuzz/Cargo.toml --example write_seeds -- fuzz/corpus
 	for target in baseline bytes formats settings values; do \
 		cargo fuzz run --dev --sanitizer none $$target -- -max_total_time=$(FUZZ_SECONDS) -timeout=10 || exit; \
 	done
