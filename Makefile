@@ -27,7 +27,7 @@ demo: release
 	cp fixtures/godot/* $(DEMO)/godot
 	cp $(DEMO)/cooked/props/*.glb $(DEMO)/cooked/tracks/*.glb $(DEMO)/godot/static
 	$(FORGE) cook $(DEMO)/assets/props/chairs.glb $(DEMO)/assets/props/tube.glb -o $(DEMO)/godot/dynamic --body dynamic --tolerance 1%
-	@echo "Open $(DEMO)/report.html in a browser, and $(DEMO)/godot/project.godot in Godot 4."
+	@echo "Open $(DEMO)/report.html in a browser, and $(DEMO)/godot/project.godot in Godot 4. The failures above are the faulty samples', and are meant."
 
 test: setup samples
 	cargo test --locked

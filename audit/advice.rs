@@ -37,7 +37,9 @@ impl Case<'_> {
             Some([cooked, ..]) => self.for_cooked(&finding, cooked),
             _ => self.for_authored(&finding),
         };
-        if self.budgets.by_check.contains_key(&finding.check) && finding.fix.contains("--") {
+        let cooked = records.and_then(|it| it.first().copied()).cloned().unwrap_or_default();
+        let needs_flags = !self.lacking_flags(finding.check, &cooked).is_empty();
+        if needs_flags && self.budgets.by_check.contains_key(&finding.check) {
             finding.fix += "; to last, such flags belong in forge.toml beside the budget";
         }
         finding
@@ -57,10 +59,17 @@ impl Case<'_> {
         let (fix, command) = (&finding.fix, self.command(finding.check));
         // A cook keeps authored colliders, but for those of a robot that fail. It leaves a robot's markers bare.
         match (self.asset.is_robot, self.colliders.is_empty()) {
-            (false, false) => format!("{fix}, or delete it and run `{command}`"),
+            (false, false) => format!("{fix}, or delete {} and run `{command}`", self.name()),
             (true, true) => format!("{fix}, or run `{command}`, with --replace for a marker"),
             _ => format!("{fix}, or run `{command}`"),
         }
+    }
+
+    /// Of the colliders, if they are one node that holds no art.
+    fn name(&self) -> &str {
+        let [collider] = self.colliders else { return "it" };
+        let name = &self.asset.nodes[collider.node].name;
+        if name.is_empty() || self.asset.piece_at(collider.node).is_some() { "it" } else { name }
     }
 
     fn for_cooked(&self, finding: &Finding, cooked: &Provenance) -> String {

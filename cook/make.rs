@@ -25,6 +25,9 @@ use crate::verify::Promise;
 use crate::ways::{Ways, obstruction};
 use crate::{parts, triangles};
 
+/// Of the art's diagonal. An audit with a tolerance would call an error past this critical.
+const POOR_SHARE: f64 = 0.1;
+
 pub struct Built<'a> {
     pub products: Vec<Product>,
     pub fitted: Vec<Fitted<'a>>,
@@ -243,6 +246,10 @@ fn built<'a>(
         let recorded = fitted.iter().filter_map(|it| it.colliders.first()?.provenance.tolerance);
         let worst = recorded.map(|length| length.metres(0.0)).fold(0.0, f64::max);
         notes.push(format!("has a proven error of {}", readable(worst)));
+    }
+    if error.is_some_and(|error| error > POOR_SHARE * job.art.surface.bounds().diagonal()) {
+        notes
+            .push("is off by over a tenth of its size; a higher budget would fit it better".into());
     }
     Built { products: vec![Product { art_triangles, shapes: placed }], fitted, notes, shortfall }
 }

@@ -111,3 +111,12 @@ fn more_hitboxes_are_offered_only_where_their_number_was_the_limit() {
         assert!(fixes.iter().all(|fix| fix.contains("`hulls`") == is_limited), "{fixes:?}");
     }
 }
+
+#[test]
+fn a_budget_that_is_far_too_low_is_named_by_the_cook() {
+    let sandbox = Sandbox::with(&Scene::of("Mug", &props::mug()));
+    for (hulls, is_poor) in [(1, true), (12, false)] {
+        let run = sandbox.forge(&format!("cook model.glb -o out --hulls {hulls}")).exits(0);
+        assert_eq!(run.stderr.contains("over a tenth of its size"), is_poor, "{}", run.stderr);
+    }
+}

@@ -49,7 +49,7 @@ def mug(hulls: int) -> View:
 
 SEALED = View("@faulty/wall.glb", caption="Before: a box seals door and window", options=NO_KEY)
 COOKED = View(cook="@props/wall.glb", caption="After forge cook", options=NO_KEY)
-PAGE = View("@faulty", address="file=wall.glb&subject=Wall&check=opening", is_whole_page=True)
+PAGE = View("@faulty/wall.glb", is_whole_page=True)
 FUNNEL = View("@faulty/funnel.glb --ball 0.1", address="file=funnel.glb&subject=Funnel&check=wall")
 ARM = View("@robots/arm/arm.xml", caption="As it was written", options=NO_KEY)
 COOKED_ARM = View(cook="@robots/arm/arm.xml --hulls 3", caption="Cooked", options=HULLS)

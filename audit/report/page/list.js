@@ -92,7 +92,7 @@ function findingRow(asset, finding) {
  * @param {string} key tells its link again after the table is drawn anew
  */
 function makeRow(kind, finding, name, href, key) {
-  const link = Object.assign(make("a", "", name), { href });
+  const link = Object.assign(make("a", "", ...breakable(name)), { href });
   link.dataset.key = key;
   const cells = [badge(finding), link, finding.check, finding.value];
   const row = make("tr", kind, ...cells.map((cell) => make("td", "", cell)));
@@ -107,4 +107,9 @@ function markChosen(row) {
   row.classList.add("chosen");
   row.querySelector("a")?.setAttribute("aria-current", "true");
   return row;
+}
+
+/** Lets a long path wrap at its slashes. @param {string} path */
+function breakable(path) {
+  return path.split(/(?<=\/)/).flatMap((part) => [part, make("wbr", "")]);
 }
