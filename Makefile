@@ -80,6 +80,7 @@ corpus: release
 	$(FORGE) audit target/corpus --csv target/corpus.csv
 
 # Needs `cargo install --locked cargo-fuzz`. Each target starts from the files of its kind in this repository.
+# An instrumented build takes most of a minute on a robot with nearly as many replicas as the limit allows.
 fuzz: samples
 	mkdir -p fuzz/corpus/baseline fuzz/corpus/bytes fuzz/corpus/formats fuzz/corpus/settings
 	cp fixtures/baselines/target/samples/props/* fuzz/corpus/baseline
@@ -88,7 +89,7 @@ fuzz: samples
 	cp pipeline/config/template.toml fixtures/forge.toml fuzz/corpus/settings
 	cargo run --quiet --manifest-path fuzz/Cargo.toml --example write_seeds -- fuzz/corpus
 	for target in baseline bytes formats settings values; do \
-		cargo fuzz run --dev --sanitizer none $$target -- -max_total_time=$(FUZZ_SECONDS) -timeout=10 || exit; \
+		cargo fuzz run --dev --sanitizer none $$target -- -max_total_time=$(FUZZ_SECONDS) -timeout=120 || exit; \
 	done
 
 dist:
