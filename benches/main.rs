@@ -26,6 +26,7 @@ const SECTIONS: &[Section] = &[
     ("gpu", springs::on_gpu),
     ("crowds", springs::crowds),
     ("rigid", rigid::run),
+    ("dominoes", rigid::topple),
     ("convex", convex::run),
     ("hulls", hulls::run),
     ("tracks", convex::tracks),

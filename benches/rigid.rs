@@ -1,10 +1,12 @@
 //! The rigid solver beside Rapier: accuracy, and time for piles of boxes, props and ragdolls.
 
-use anyhow::{Result, anyhow};
+use std::time::Instant;
+
+use anyhow::{Result, anyhow, bail};
 use forge_asset::Asset;
 use forge_fixtures::Scene;
 use forge_fixtures::physics::{
-    ball_on_a_mesh, pile_of_boxes, pile_of_props, pile_of_ragdolls, stack,
+    ball_on_a_mesh, dominoes, pile_of_boxes, pile_of_props, pile_of_ragdolls, stack,
 };
 use forge_sim::rigid::{self, Settings};
 
@@ -15,6 +17,8 @@ use crate::rapier;
 const LONG_TICKS: u32 = 1800;
 /// A pile has fallen and settled by then.
 const TIMED_TICKS: u32 = 300;
+/// About twice what one takes to fall.
+const MOST_TICKS_A_DOMINO: u32 = 15;
 
 /// Of the last body.
 pub struct Outcome {
@@ -49,6 +53,37 @@ pub fn run() -> Result<()> {
     let large = milliseconds_a_tick(forge, &pile_of_boxes(100))?;
     println!("10,000 boxes: {large:.1} ms a tick; growth {}", at_most(large / small, 15.0));
     Ok(())
+}
+
+/// A row ten times as long also falls for ten times as long, so the two are compared both ways.
+pub fn topple() -> Result<()> {
+    let [short, long] = [seconds_until_asleep(300)?, seconds_until_asleep(3000)?];
+    let ticks = short.len();
+    let [short_fall, long_fall] = [short[ticks - 1], long[long.len() - 1]];
+    println!("300 dominoes sleep after {ticks} ticks and {short_fall:.1} s");
+    println!("3,000, for as many ticks: growth {}", at_most(long[ticks - 1] / short_fall, 12.0));
+    println!(
+        "3,000, until they sleep after {} ticks: growth {}",
+        long.len(),
+        at_most(long_fall / short_fall, 12.0)
+    );
+    Ok(())
+}
+
+/// The time since the start, after each tick.
+fn seconds_until_asleep(count: u32) -> Result<Vec<f64>> {
+    let (scene, _) = rigid::Scene::of(&import(&dominoes(count).glb())?)?;
+    let mut world = scene.start(Settings::default());
+    let start = Instant::now();
+    let mut seconds = Vec::new();
+    for _ in 0..MOST_TICKS_A_DOMINO * count {
+        world.step().map_err(|body| anyhow!("body {body} blew up"))?;
+        seconds.push(start.elapsed().as_secs_f64());
+        if world.stats().sleeping == count as usize {
+            return Ok(seconds);
+        }
+    }
+    bail!("{count} dominoes do not sleep")
 }
 
 /// forge's time for a tick, and its ratio to Rapier's.

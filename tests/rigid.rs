@@ -2,7 +2,7 @@
 
 use forge_asset::geometry::{Mesh, Primitive};
 use forge_fixtures::Scene;
-use forge_fixtures::physics::{floor, tower};
+use forge_fixtures::physics::{dominoes, floor, tower};
 use glam::{DVec3, dvec3};
 use serde_json::{Value, json};
 
@@ -33,6 +33,20 @@ fn solids(scene: &mut Scene) -> Vec<Value> {
     );
     all.extend([true, false].map(|is_hull| scene.mesh_collider(&cube, is_hull)));
     all
+}
+
+#[test]
+fn dominoes_sleep_behind_the_wave_and_all_fall() {
+    let sandbox = Sandbox::with(&dominoes(120));
+    let midway = sandbox.forge("sim model.glb --frames 700").exits(0);
+    let (before, _) = midway.stderr.split_once(" sleep").unwrap();
+    let asleep: u32 = before.rsplit(' ').next().unwrap().parse().unwrap();
+    assert!((80..120).contains(&asleep), "{asleep}");
+
+    let run = sandbox.forge("sim model.glb --frames 1200 --csv -").exits(0).says("120 sleep");
+    let end = run.rows_where("frame", "1200");
+    assert_eq!(end.len(), 120);
+    assert!(end.iter().all(|row| (0.01..0.07).contains(&row.number("y"))), "{end:?}");
 }
 
 #[test]

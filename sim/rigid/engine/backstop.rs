@@ -26,6 +26,9 @@ impl Backstop<'_> {
     /// `body` has moved from `before`. `index` is its place in the world.
     pub fn hold_back(&self, index: usize, before: Pose, body: &mut Body) {
         let after = body.pose;
+        if after == before {
+            return;
+        }
         let part_way = |share: Real| match share {
             1.0 => after,
             _ => Pose::from_parts(

@@ -62,6 +62,18 @@ impl Body {
         }
     }
 
+    /// A copy that nothing can move. One that is not dynamic stays as it is.
+    pub fn held_fixed(mut self) -> Self {
+        if self.is_dynamic() {
+            self.kind = BodyKind::Static;
+            [self.linear, self.angular] = [Vector::ZERO; 2];
+            self.inverse_mass = 0.0;
+            self.inverse_inertia = Matrix::ZERO;
+            self.gravity_factor = 0.0;
+        }
+        self
+    }
+
     pub fn is_dynamic(&self) -> bool {
         self.kind == BodyKind::Dynamic
     }

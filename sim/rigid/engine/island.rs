@@ -13,10 +13,10 @@ use super::body::Body;
 use super::direct::DirectSolver;
 use super::joints::{JointState, Link};
 use super::manifold::{Contact, Manifold};
-use super::math::{Real, Vector};
+use super::math::Real;
 use super::params::StepParams;
 use super::velocity::VelocitySolver;
-use super::{bundles, position, projection, tension};
+use super::{bundles, front, position, projection, sleep, tension};
 
 /// In m/s: an island that ends above this residual has not converged. To stop here is enough to hold
 /// a stack of 100 cubes, and a mass ratio of 10,000.
@@ -48,19 +48,21 @@ const FEWEST_BUNDLED: usize = 200;
 const MANIFOLD_VISITS: usize = 8000;
 const MIN_ITERATIONS: usize = 8;
 const MAX_ITERATIONS: usize = 200;
-/// An island sleeps after this many seconds of rest, as in Box2D.
-const TIME_TO_SLEEP: Real = 0.5;
-/// Rest is under this many slops a second: 1 mm/s, the speed that the tests allow a standing stack.
-const SLEEP_SPEED_SLOPS: Real = 0.2;
 
 #[derive(Default)]
 pub struct Island<'a> {
     /// Its dynamic bodies, then copies of the others that they touch.
-    bodies: Vec<Body>,
+    pub bodies: Vec<Body>,
     /// The index in the world of each dynamic body.
-    members: Vec<usize>,
-    contacts: Vec<Contact<'a>>,
-    links: Vec<Link<'a>>,
+    pub members: Vec<usize>,
+    pub contacts: Vec<Contact<'a>>,
+    pub links: Vec<Link<'a>>,
+    pub work: Work,
+}
+
+/// What an island's tick took, and left undone.
+#[derive(Clone, Copy, Default)]
+pub struct Work {
     /// Zero if it converged.
     pub residual: Real,
     pub direct_steps: u64,
@@ -136,6 +138,12 @@ impl<'a> Island<'a> {
     }
 
     pub fn advance(&mut self, params: &StepParams) {
+        if !front::try_advance(self, params) {
+            self.advance_whole(params);
+        }
+    }
+
+    pub fn advance_whole(&mut self, params: &StepParams) {
         let is_hurried = self.members.len() >= FEWEST_HURRIED;
         let leeway = if is_hurried { MOTION_SHARE * self.top_speed() } else { 0.0 };
         for body in &mut self.bodies[..self.members.len()] {
@@ -152,12 +160,13 @@ impl<'a> Island<'a> {
         for body in &mut self.bodies {
             body.integrate_pose(params.dt);
         }
-        self.position_corrections = position::solve(&mut self.bodies, &self.contacts, params);
+        self.work.position_corrections = position::solve(&mut self.bodies, &self.contacts, params);
         if !self.links.is_empty() {
-            self.position_corrections +=
+            self.work.position_corrections +=
                 projection::close_joints(&mut self.bodies, dynamic, &self.links, params);
         }
-        self.update_sleep(params);
+        let (members, others) = self.bodies.split_at_mut(dynamic);
+        sleep::update(members, others, params);
     }
 
     fn top_speed(&self) -> Real {
@@ -194,7 +203,7 @@ impl<'a> Island<'a> {
                 None => solver.iterate(iterations - FIRST_ITERATIONS, target),
             }
         };
-        self.residual =
+        self.work.residual =
             if residual > leeway.max(CONVERGED_RESIDUAL + noise) { residual } else { 0.0 };
     }
 
@@ -211,7 +220,7 @@ impl<'a> Island<'a> {
         let mut idle_steps = 0;
         for _ in 0..MAX_DIRECT_STEPS {
             direct.step(solver);
-            self.direct_steps += 1;
+            self.work.direct_steps += 1;
             let residual = solver.iterate(ITERATIONS_AFTER_DIRECT_STEP, target);
             idle_steps = if residual < 0.9 * best_residual { 0 } else { idle_steps + 1 };
             if residual < best_residual.max(target) {
@@ -228,25 +237,6 @@ impl<'a> Island<'a> {
             best_residual
         } else {
             solver.iterate(LAST_ITERATIONS, target)
-        }
-    }
-
-    /// All members sleep or none, and none on a kinematic body that moves.
-    fn update_sleep(&mut self, params: &StepParams) {
-        let (members, others) = self.bodies.split_at_mut(self.members.len());
-        let may_sleep = params.settings.may_sleep && !others.iter().any(Body::is_moving);
-        for body in members.iter_mut() {
-            let speed = body.linear.length().max(body.angular.length());
-            let is_resting = may_sleep && speed < SLEEP_SPEED_SLOPS * params.slop;
-            body.sleep_timer = if is_resting { body.sleep_timer + params.dt } else { 0.0 };
-        }
-        let is_asleep = members.iter().all(|body| body.sleep_timer >= TIME_TO_SLEEP);
-        for body in members {
-            body.is_asleep = is_asleep;
-            if is_asleep {
-                body.linear = Vector::ZERO;
-                body.angular = Vector::ZERO;
-            }
         }
     }
 

@@ -3,7 +3,8 @@
 //! `tick.rs` has the order of a step. Collision detection goes from `broad_phase.rs` through
 //! `narrow_phase.rs`, `clip.rs` and `ghosts.rs` to `contacts.rs`. Each island is then solved by
 //! `velocity.rs`, `direct.rs` and `position.rs`, and `backstop.rs` keeps its bodies out of the scenery.
-//! A large pile takes the same iterations eight contacts at a time, in `bundles.rs`. Joints enter through `joints.rs`, `tension.rs` and `projection.rs`.
+//! A large pile takes the same iterations eight contacts at a time, in `bundles.rs`. Joints enter through
+//! `joints.rs`, `tension.rs` and `projection.rs`. `sleep.rs` and `front.rs` spare the work on what is at rest.
 
 mod backstop;
 mod body;
@@ -14,6 +15,7 @@ mod colliders;
 mod contacts;
 mod convex;
 mod direct;
+mod front;
 mod ghosts;
 mod island;
 mod joints;
@@ -24,6 +26,7 @@ mod params;
 mod position;
 mod projection;
 mod row;
+mod sleep;
 mod tension;
 #[cfg(test)]
 mod tests;

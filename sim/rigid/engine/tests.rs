@@ -281,6 +281,31 @@ fn a_stack_sleeps_until_it_is_hit() {
     assert!(run(&scene, Settings::default(), 180).state(1).position.x > 0.2);
 }
 
+/// The row is longer than the front of `front.rs`, whose fixed sleepers would stop the blow like a wall.
+#[test]
+fn a_long_sleeping_row_on_ice_takes_a_blow_as_a_whole() {
+    const ROW: u32 = 40;
+    let ice = Material { static_friction: 0.0, dynamic_friction: 0.0, ..Material::PLAIN };
+    let mut scene = Scene::default();
+    add_box(&mut scene, dvec3(200.0, 1.0, 200.0), DVec3::Y * -0.5, ice);
+    for place in 0..ROW {
+        scene.add_solid(
+            CUBE,
+            1.0,
+            State { position: dvec3(place.into(), 0.5, 0.0), ..at(0.0) },
+            ice,
+        );
+    }
+    let thrown = State { position: dvec3(-5.0, 0.5, 0.0), linear: DVec3::X * 2.0, ..at(0.0) };
+    scene.add_solid(CUBE, ROW.into(), thrown, ice);
+    assert_eq!(run(&scene, Settings::default(), 90).stats().sleeping, ROW as usize);
+    let engine = run(&scene, Settings::default(), 150);
+    for body in 1..scene.bodies.len() {
+        let speed = engine.state(body).linear.x;
+        assert!((speed - 1.0).abs() < 0.01, "body {body} has {speed} m/s");
+    }
+}
+
 /// Bodies that are thrown and spun inside a closed room of triangles, or of thin plates, stay in it.
 #[test]
 fn nothing_leaves_a_closed_room() {

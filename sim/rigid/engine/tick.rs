@@ -91,15 +91,15 @@ impl<'a> Engine<'a> {
             }
         });
 
-        let residual = islands.iter().map(|island| island.residual).fold(0.0, Real::max);
+        let residual = islands.iter().map(|island| island.work.residual).fold(0.0, Real::max);
         stats.unconverged_ticks += u64::from(residual > 0.0);
         stats.residual = residual.into();
         let is_visible = residual > VISIBLE_RESIDUAL_SLOPS * params.slop;
         stats.unsettled_seconds =
             if is_visible { stats.unsettled_seconds + f64::from(params.dt) } else { 0.0 };
         for island in islands {
-            stats.direct_steps += island.direct_steps;
-            stats.position_corrections += island.position_corrections;
+            stats.direct_steps += island.work.direct_steps;
+            stats.position_corrections += island.work.position_corrections;
             island.store(bodies);
         }
         stats.sleeping = bodies.iter().filter(|body| body.is_asleep).count();
