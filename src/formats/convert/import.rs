@@ -2,6 +2,7 @@
 
 use glam::DMat3;
 
+use super::mesh::Mesh;
 use super::normalise::normalise;
 use super::scene::{Scene, Z_UP};
 use super::write::glb;
@@ -22,6 +23,7 @@ pub fn import(mut scene: Scene, assumptions: &Assumptions) -> Result<Imported> {
         UpAxis::Y => DMat3::IDENTITY,
         UpAxis::Z => Z_UP,
     });
+    scene.meshes.iter_mut().for_each(Mesh::drop_repeated_triangles);
     normalise(&mut scene, unit, axes);
     let mut imported = Imported::from_gltf(&glb(&scene)?, &NoFiles)?;
 

@@ -68,6 +68,14 @@ impl Mesh {
         }
     }
 
+    /// Some exporters write a whole group twice.
+    pub fn drop_repeated_triangles(&mut self) {
+        for primitive in &mut self.primitives {
+            let mut seen = FxHashSet::default();
+            primitive.triangles.retain(|&triangle| seen.insert(triangle));
+        }
+    }
+
     pub fn bounds(&self) -> Aabb {
         let vertices = self.primitives.iter().flat_map(|primitive| &primitive.vertices);
         Aabb::around(vertices.map(|vertex| vertex.position))
@@ -120,12 +128,7 @@ impl MeshBuilder {
         }));
     }
 
-    /// Drops exact repeats of a triangle: some exporters write a whole group twice.
-    pub fn finish(mut self, name: &str) -> Mesh {
-        for primitive in &mut self.primitives {
-            let mut seen = FxHashSet::default();
-            primitive.triangles.retain(|&triangle| seen.insert(triangle));
-        }
+    pub fn finish(self, name: &str) -> Mesh {
         Mesh { name: name.into(), primitives: self.primitives }
     }
 }

@@ -128,6 +128,7 @@ impl Scene {
     }
 
     /// All the triangles in their places, in the file's units and axes.
+    /// Repeated faces stay, as MuJoCo counts each toward a mesh's mass.
     pub fn flattened(&self) -> Result<geometry::Mesh> {
         self.require_faces()?;
         let mut budget = Budget::default();

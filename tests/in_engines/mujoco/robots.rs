@@ -88,12 +88,20 @@ fn every_geom_is_where_mujoco_puts_it() {
         "arm/bounds.xml",
         sandbox.text("arm/shapes.xml").replace("<compiler ", "<compiler fitaabb='true' "),
     );
-    let mut models =
-        ["arm/arm.xml", "arm/shapes.xml", "arm/bounds.xml"].map(|it| sandbox.path(it)).to_vec();
+    let wedge = sandbox.text("arm/meshes/wedge.obj");
+    let face = wedge.lines().find(|line| line.starts_with("f ")).unwrap();
+    sandbox.write("arm/meshes/twice.obj", format!("{wedge}\n{face}\n"));
+    sandbox.write(
+        "arm/twice.xml",
+        "<mujoco><asset><mesh file='meshes/twice.obj'/></asset>\
+         <worldbody><body><geom type='mesh' mesh='twice'/></body></worldbody></mujoco>",
+    );
+    let own = ["arm/arm.xml", "arm/shapes.xml", "arm/bounds.xml", "arm/twice.xml"];
+    let mut models = own.map(|it| sandbox.path(it)).to_vec();
     models.extend(more_robots());
     let compiled: Vec<Option<Compiled>> =
         ask(&sandbox, "geoms", &Vec::from_iter(models.iter().map(|it| &**it)));
-    assert!(compiled[..3].iter().all(Option::is_some));
+    assert!(compiled[..own.len()].iter().all(Option::is_some));
     println!("MuJoCo loads {} of {} files", compiled.iter().flatten().count(), models.len());
     let faults = models
         .iter()
