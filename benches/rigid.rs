@@ -72,7 +72,8 @@ pub fn topple() -> Result<()> {
 
 /// The time since the start, after each tick.
 fn seconds_until_asleep(count: u32) -> Result<Vec<f64>> {
-    let (scene, _) = rigid::Scene::of(&import(&dominoes(count).glb())?)?;
+    let asset = import(&dominoes(count).glb())?;
+    let (scene, _) = rigid::Scene::of(&asset)?;
     let mut world = scene.start(Settings::default());
     let start = Instant::now();
     let mut seconds = Vec::new();
