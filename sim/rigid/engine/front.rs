@@ -15,7 +15,7 @@ use super::params::StepParams;
 use super::sleep::{has_rested, is_rest, put_to_sleep};
 
 /// The front reaches this many contacts past the last body that is not at rest. By judgement: behind a wave of
-/// dominoes, speeds fall about sixfold over as many.
+/// dominoes, speeds fall about sevenfold over as many.
 const REACH: usize = 8;
 
 /// Returns false, with nothing changed, if the island must be solved whole.
