@@ -1,7 +1,7 @@
 //! Collision detection for one tick.
 //!
-//! In: the colliders at their current poses, and last tick's manifolds. Out: this tick's manifolds, in
-//! ascending order of their pairs, with the impulses that they inherit.
+//! In: the colliders at their current poses, and last tick's manifolds. Out: this tick's manifolds, with the
+//! impulses that they inherit. A collider that is far from all motion keeps those that it has.
 //!
 //! Each collider of a dynamic body is taken in turn, and all is worked out in its axes. Against another
 //! dynamic body it gets at most one manifold. All that it touches of the *scenery*, the static and
@@ -27,30 +27,31 @@ const COLLIDERS_PER_TASK: usize = 128;
 /// 1 mm, as in Jolt's body pair cache. It spares a resting stack the narrow phase.
 const REUSE_SLOPS: Real = 0.2;
 
-/// Replaces `manifolds`, and returns the number of ghost contacts.
+/// Replaces `manifolds`, which has a list for each item of the broad phase, and returns the number of ghost contacts.
 pub fn update_manifolds(
-    manifolds: &mut Vec<Manifold>,
+    manifolds: &mut [Vec<Manifold>],
     placed: &PlacedColliders,
     broad_phase: &BroadPhase,
 ) -> u64 {
-    let run_task = |(task, colliders): (usize, &[usize])| {
-        let mut found = Found { manifolds: Vec::with_capacity(4 * colliders.len()), ghosts: 0 };
-        for (item, &collider) in (task * COLLIDERS_PER_TASK..).zip(colliders) {
-            if let Some(query) = ContactQuery::new(placed, collider, manifolds) {
+    let run_task = |(task, lists): (usize, &mut [Vec<Manifold>])| {
+        let mut found = Found::default();
+        for (item, list) in (task * COLLIDERS_PER_TASK..).zip(lists) {
+            if broad_phase.is_near_motion(item)
+                && let Some(query) = ContactQuery::new(placed, broad_phase.moving[item], list)
+            {
                 query.collide(broad_phase.near(item), &mut found);
+                list.clear();
+                list.append(&mut found.manifolds);
             }
         }
-        found
+        found.ghosts
     };
-    let tasks: Vec<Found> =
-        broad_phase.moving.par_chunks(COLLIDERS_PER_TASK).enumerate().map(run_task).collect();
-    let ghosts = tasks.iter().map(|found| found.ghosts).sum();
-    manifolds.clear();
-    tasks.into_iter().for_each(|found| manifolds.extend(found.manifolds));
-    ghosts
+    manifolds.par_chunks_mut(COLLIDERS_PER_TASK).enumerate().map(run_task).sum()
 }
 
+#[derive(Default)]
 struct Found {
+    /// Of one collider, in ascending order of the other.
     manifolds: Vec<Manifold>,
     ghosts: u64,
 }
@@ -66,25 +67,13 @@ struct ContactQuery<'a> {
 
 impl<'a> ContactQuery<'a> {
     /// `None` for a collider that is not on a dynamic body.
-    fn new(
-        placed: &'a PlacedColliders,
-        collider: usize,
-        all_previous: &'a [Manifold],
-    ) -> Option<Self> {
+    fn new(placed: &'a PlacedColliders, collider: usize, previous: &'a [Manifold]) -> Option<Self> {
         let shape = placed.convex(collider).filter(|_| placed.body(collider).is_dynamic())?;
-        let start = all_previous.partition_point(|old| old.colliders[0] < collider);
-        let onward = &all_previous[start..];
-        let count = onward.iter().take_while(|old| old.colliders[0] == collider).count();
-        Some(Self { placed, collider, shape, previous: &onward[..count] })
+        Some(Self { placed, collider, shape, previous })
     }
 
-    fn collide(&self, near: impl Iterator<Item = usize> + Clone, found: &mut Found) {
+    fn collide(&self, near: impl Iterator<Item = usize>, found: &mut Found) {
         let Self { placed, collider, shape, .. } = *self;
-        if ![collider].into_iter().chain(near.clone()).any(|it| placed.body(it).is_moving()) {
-            found.manifolds.extend_from_slice(self.previous);
-            return;
-        }
-        let start = found.manifolds.len();
         let mut candidates = Vec::new();
         for other in near {
             if !placed.body(other).is_dynamic() {
@@ -97,7 +86,7 @@ impl<'a> ContactQuery<'a> {
         found.manifolds.extend(patches.into_iter().filter_map(
             |Patch { collider, normal, points }| self.manifold(collider, normal, points),
         ));
-        found.manifolds[start..].sort_by_key(|manifold| manifold.colliders);
+        found.manifolds.sort_by_key(|manifold| manifold.colliders);
     }
 
     fn margin_to(&self, other: usize) -> Real {

@@ -5,7 +5,7 @@
 //! A row of dominoes is one island from the first that fell to the one that falls now, so its whole fall would
 //! cost the square of its length. Here the sleepers that the front touches are held fixed. That is right only
 //! while the impulses on them stay those with which they came to rest. If the change would wake one, as when a
-//! row of crates is pushed from its end, the front's step is thrown away.
+//! row of crates is pushed from its end, the front's step is thrown away, and one that reaches twice as far is tried.
 
 use super::body::Body;
 use super::island::Island;
@@ -14,13 +14,48 @@ use super::math::{Real, Vector};
 use super::params::StepParams;
 use super::sleep::{has_rested, is_rest, put_to_sleep};
 
-/// The front reaches this many contacts past the last body that is not at rest. By judgement: behind a wave of
+/// At first the front reaches this many contacts past the last body that is not at rest. By judgement: behind a wave of
 /// dominoes, speeds fall about sevenfold over as many.
 const REACH: usize = 8;
 
 /// Returns false, with nothing changed, if the island must be solved whole.
 pub fn try_advance(island: &mut Island, params: &StepParams) -> bool {
-    let Some(members) = front_members(island) else { return false };
+    let (members, others) = island.bodies.split_at(island.members.len());
+    let count = members.len();
+    // A front of over half the island would save little.
+    let is_few = |front: usize| front > 0 && 2 * front <= count;
+    let restless = members.iter().filter(|body| !has_rested(body)).count();
+    if !is_few(restless) || !island.links.is_empty() || others.iter().any(Body::is_moving) {
+        return false;
+    }
+    let mut is_near = Vec::from_iter(members.iter().map(|body| !has_rested(body)));
+    let pairs = island.contacts.iter().map(|contact| contact.bodies);
+    let pairs = Vec::from_iter(pairs.filter(|pair| pair.iter().all(|&it| it < count)));
+    let mut reach = 0;
+    loop {
+        let further = reach.max(REACH);
+        (0..further).for_each(|_| spread(&mut is_near, &pairs));
+        reach += further;
+        let front = Vec::from_iter((0..count).filter(|&member| is_near[member]));
+        if !is_few(front.len()) {
+            return false;
+        }
+        if try_front(island, front, params) {
+            return true;
+        }
+    }
+}
+
+/// To the bodies that touch one that is near.
+fn spread(is_near: &mut [bool], pairs: &[[usize; 2]]) {
+    let across = pairs.iter().filter(|&&[first, second]| is_near[first] != is_near[second]);
+    for body in Vec::from_iter(across.flatten()) {
+        is_near[*body] = true;
+    }
+}
+
+/// Returns false, with nothing changed, if to solve these members alone would wake another.
+fn try_front(island: &mut Island, members: Vec<usize>, params: &StepParams) -> bool {
     let mut places = vec![None; island.bodies.len()];
     for (place, &member) in members.iter().enumerate() {
         places[member] = Some(place);
@@ -67,29 +102,6 @@ pub fn try_advance(island: &mut Island, params: &StepParams) -> bool {
         put_to_sleep(&mut island.bodies[sleeper]);
     }
     true
-}
-
-/// The members within [`REACH`] of one that is not at rest. `None` if they are over half of the island, which
-/// would save little, or if it has joints or touches a kinematic body that moves.
-fn front_members(island: &Island) -> Option<Vec<usize>> {
-    let (members, others) = island.bodies.split_at(island.members.len());
-    let restless = members.iter().filter(|body| !has_rested(body)).count();
-    let is_few = |count: usize| count > 0 && 2 * count <= members.len();
-    if !is_few(restless) || !island.links.is_empty() || others.iter().any(Body::is_moving) {
-        return None;
-    }
-    let pairs = island.contacts.iter().map(|contact| contact.bodies);
-    let pairs = Vec::from_iter(pairs.filter(|pair| pair.iter().all(|&it| it < members.len())));
-    let mut is_near = Vec::from_iter(members.iter().map(|body| !has_rested(body)));
-    for _ in 0..REACH {
-        let was_near = is_near.clone();
-        for &[first, second] in &pairs {
-            is_near[first] |= was_near[second];
-            is_near[second] |= was_near[first];
-        }
-    }
-    let near = Vec::from_iter((0..members.len()).filter(|&member| is_near[member]));
-    is_few(near.len()).then_some(near)
 }
 
 /// Whether the change in a manifold's impulses would move the body on one side of it too fast for sleep.

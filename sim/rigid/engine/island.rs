@@ -69,8 +69,8 @@ pub struct Work {
     pub position_corrections: u64,
 }
 
-/// Where a dynamic body of the world has gone.
-#[derive(Clone, Copy, Default)]
+/// Where a dynamic body of the world has gone, unless all of its island sleeps.
+#[derive(Clone, Copy)]
 struct Membership {
     island: usize,
     index: usize,
@@ -80,57 +80,70 @@ impl<'a> Island<'a> {
     /// Those in which anything moves, in the order of their first bodies.
     pub fn awake(
         bodies: &[Body],
-        manifolds: &'a mut [Manifold],
+        manifolds: &'a mut [Vec<Manifold>],
         joints: &'a mut [JointState],
     ) -> Vec<Self> {
-        let pairs =
-            manifolds.iter().map(|it| it.bodies).chain(joints.iter().map(|it| it.joint.bodies));
-        let (mut islands, memberships) = Self::group_bodies(bodies, pairs);
-        for manifold in manifolds {
-            let island = &mut islands[memberships[manifold.bodies[0]].island];
+        let touching = manifolds.iter().flatten().map(|it| it.bodies);
+        let joined = joints.iter().map(|it| it.joint.bodies);
+        let (mut islands, memberships) = Self::group_bodies(bodies, touching.chain(joined));
+        for manifold in manifolds.iter_mut().flatten() {
+            let Some(Membership { island, .. }) = memberships[manifold.bodies[0]] else { continue };
+            let island = &mut islands[island];
             let pair = manifold.bodies.map(|body| island.place(&bodies[body], memberships[body]));
             island.contacts.push(Contact { bodies: pair, manifold });
         }
         for JointState { joint, impulses, load } in joints {
-            let member = joint.bodies[usize::from(!bodies[joint.bodies[0]].is_dynamic())];
-            let island = &mut islands[memberships[member].island];
+            let member = joint.bodies.into_iter().find_map(|body| memberships[body]);
+            let Some(Membership { island, .. }) = member else { continue };
+            let island = &mut islands[island];
             let pair = joint.bodies.map(|body| island.place(&bodies[body], memberships[body]));
             island.links.push(Link { bodies: pair, joint, impulses, load });
         }
-        islands.retain(|island| island.bodies.iter().any(Body::is_moving));
         islands
     }
 
     /// The index here of a dynamic body, or of a new copy of any other.
-    fn place(&mut self, body: &Body, membership: Membership) -> usize {
-        if body.is_dynamic() {
-            return membership.index;
+    fn place(&mut self, body: &Body, membership: Option<Membership>) -> usize {
+        if let Some(Membership { index, .. }) = membership {
+            return index;
         }
         self.bodies.push(*body);
         self.bodies.len() - 1
     }
 
-    /// Islands that hold their dynamic bodies alone, and each body's place in them.
+    /// The islands that are awake, holding their dynamic bodies alone, and each body's place in them.
     fn group_bodies(
         bodies: &[Body],
         pairs: impl Iterator<Item = [usize; 2]>,
-    ) -> (Vec<Self>, Vec<Membership>) {
+    ) -> (Vec<Self>, Vec<Option<Membership>>) {
         let mut components = UnionFind::new(bodies.len());
-        for [first, second] in pairs.filter(|pair| pair.iter().all(|&it| bodies[it].is_dynamic())) {
-            components.join(first, second);
+        let mut stirred = Vec::from_iter((0..bodies.len()).filter(|&it| bodies[it].is_moving()));
+        for [first, second] in pairs {
+            match [bodies[first].is_dynamic(), bodies[second].is_dynamic()] {
+                [true, true] => components.join(first, second),
+                [true, false] if bodies[second].is_moving() => stirred.push(first),
+                [false, true] if bodies[first].is_moving() => stirred.push(second),
+                _ => {}
+            }
         }
+        let mut is_awake = vec![false; bodies.len()];
+        for body in stirred {
+            is_awake[components.root(body)] = true;
+        }
+
         let mut islands = Vec::<Self>::new();
-        let mut memberships = vec![Membership::default(); bodies.len()];
-        for (index, body) in bodies.iter().enumerate().filter(|(_, body)| body.is_dynamic()) {
-            // A component's root is its lowest member, so it has been met by now.
+        let mut memberships: Vec<Option<Membership>> = vec![None; bodies.len()];
+        for (index, body) in bodies.iter().enumerate() {
             let root = components.root(index);
-            let island = if root == index {
+            if !is_awake[root] || !body.is_dynamic() {
+                continue;
+            }
+            // A component's root is its lowest member, so it is the first to be met.
+            let island = memberships[root].map_or(islands.len(), |root| root.island);
+            if root == index {
                 islands.push(Self::default());
-                islands.len() - 1
-            } else {
-                memberships[root].island
-            };
-            memberships[index] = Membership { island, index: islands[island].members.len() };
+            }
+            memberships[index] = Some(Membership { island, index: islands[island].members.len() });
             islands[island].members.push(index);
             islands[island].bodies.push(*body);
         }

@@ -34,8 +34,8 @@ pub struct Engine<'a> {
     bodies: Vec<Body>,
     colliders: Colliders<'a>,
     broad_phase: BroadPhase,
-    /// In ascending order of their pairs of colliders.
-    manifolds: Vec<Manifold>,
+    /// For each item of the broad phase, those in which it comes first.
+    manifolds: Vec<Vec<Manifold>>,
     joints: Vec<JointState<'a>>,
     ticks: u64,
     stats: SolverStats,
@@ -44,12 +44,13 @@ pub struct Engine<'a> {
 impl<'a> Engine<'a> {
     pub fn new(scene: &'a Scene, settings: Settings) -> Self {
         let colliders = Colliders::new(scene);
+        let broad_phase = BroadPhase::new(&colliders);
         Self {
             params: StepParams::new(settings),
             bodies: scene.bodies.iter().map(Body::new).collect(),
-            broad_phase: BroadPhase::new(&colliders),
             colliders,
-            manifolds: Vec::new(),
+            manifolds: vec![Vec::new(); broad_phase.moving.len()],
+            broad_phase,
             joints: scene.joints.iter().map(JointState::new).collect(),
             ticks: 0,
             stats: SolverStats::default(),
@@ -75,7 +76,6 @@ impl<'a> Engine<'a> {
         let placed = self.colliders.placed_on(&self.bodies, &self.params);
         self.broad_phase.update(&placed);
         self.stats.ghosts += update_manifolds(&mut self.manifolds, &placed, &self.broad_phase);
-        self.stats.contact_points = self.manifolds.iter().map(|it| it.points.len()).sum();
     }
 
     fn advance_islands(&mut self) {
@@ -102,7 +102,6 @@ impl<'a> Engine<'a> {
             stats.position_corrections += island.work.position_corrections;
             island.store(bodies);
         }
-        stats.sleeping = bodies.iter().filter(|body| body.is_asleep).count();
     }
 }
 
@@ -130,7 +129,11 @@ impl World for Engine<'_> {
     }
 
     fn stats(&self) -> SolverStats {
-        self.stats
+        SolverStats {
+            contact_points: self.manifolds.iter().flatten().map(|it| it.points.len()).sum(),
+            sleeping: self.bodies.iter().filter(|body| body.is_asleep).count(),
+            ..self.stats
+        }
     }
 }
 
