@@ -2,8 +2,8 @@
 
 #[path = "."]
 mod single {
+    pub use fearless_simd::f32x8 as Wide;
     pub use parry3d as parry;
-    pub use wide::f32x8 as Wide;
     #[path = "engine/mod.rs"]
     #[allow(clippy::useless_conversion, clippy::unnecessary_cast)]
     pub mod engine;
@@ -11,8 +11,8 @@ mod single {
 
 #[path = "."]
 mod double {
+    pub use fearless_simd::f64x8 as Wide;
     pub use parry3d_f64 as parry;
-    pub use wide::f64x8 as Wide;
     #[path = "engine/mod.rs"]
     #[allow(clippy::duplicate_mod, clippy::useless_conversion, clippy::unnecessary_cast)]
     pub mod engine;

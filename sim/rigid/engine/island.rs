@@ -7,6 +7,7 @@
 //! change that an iteration makes to a constraint's velocity, is small: with iterations alone, jittered stacks of
 //! 5, 7, 10 and 14 cubes needed 10, 40, 177 and 534 iterations. Every budget is counted, never timed.
 
+use fearless_simd::Level;
 use forge_asset::geometry::UnionFind;
 
 use super::body::Body;
@@ -17,6 +18,7 @@ use super::math::Real;
 use super::params::StepParams;
 use super::velocity::VelocitySolver;
 use super::{bundles, front, position, projection, sleep, tension};
+use crate::rigid::scene::Scene;
 
 /// In m/s: an island that ends above this residual has not converged. To stop here is enough to hold
 /// a stack of 100 cubes, and a mass ratio of 10,000.
@@ -51,7 +53,7 @@ const MAX_ITERATIONS: usize = 200;
 
 #[derive(Default)]
 pub struct Island<'a> {
-    /// Its dynamic bodies, then copies of the others that they touch.
+    /// Its dynamic bodies, then copies of the ground and of the others that they touch.
     pub bodies: Vec<Body>,
     /// The index in the world of each dynamic body.
     pub members: Vec<usize>,
@@ -89,43 +91,47 @@ impl<'a> Island<'a> {
         for manifold in manifolds.iter_mut().flatten() {
             let Some(Membership { island, .. }) = memberships[manifold.bodies[0]] else { continue };
             let island = &mut islands[island];
-            let pair = manifold.bodies.map(|body| island.place(&bodies[body], memberships[body]));
+            let pair = manifold.bodies.map(|body| island.place(body, bodies, memberships[body]));
             island.contacts.push(Contact { bodies: pair, manifold });
         }
         for JointState { joint, impulses, load } in joints {
             let member = joint.bodies.into_iter().find_map(|body| memberships[body]);
             let Some(Membership { island, .. }) = member else { continue };
             let island = &mut islands[island];
-            let pair = joint.bodies.map(|body| island.place(&bodies[body], memberships[body]));
+            let pair = joint.bodies.map(|body| island.place(body, bodies, memberships[body]));
             island.links.push(Link { bodies: pair, joint, impulses, load });
         }
         islands
     }
 
-    /// The index here of a dynamic body, or of a new copy of any other.
-    fn place(&mut self, body: &Body, membership: Option<Membership>) -> usize {
-        if let Some(Membership { index, .. }) = membership {
-            return index;
+    /// The index here of one of the world's `bodies`. A kinematic one gets a new copy.
+    fn place(&mut self, body: usize, bodies: &[Body], membership: Option<Membership>) -> usize {
+        match membership {
+            Some(Membership { index, .. }) => index,
+            None if body == Scene::GROUND => self.members.len(),
+            None => {
+                self.bodies.push(bodies[body]);
+                self.bodies.len() - 1
+            }
         }
-        self.bodies.push(*body);
-        self.bodies.len() - 1
     }
 
-    /// The islands that are awake, holding their dynamic bodies alone, and each body's place in them.
+    /// The islands that are awake, holding their dynamic bodies and the ground, and each body's place in them.
     fn group_bodies(
         bodies: &[Body],
         pairs: impl Iterator<Item = [usize; 2]>,
     ) -> (Vec<Self>, Vec<Option<Membership>>) {
         let mut components = UnionFind::new(bodies.len());
-        let mut stirred = Vec::from_iter((0..bodies.len()).filter(|&it| bodies[it].is_moving()));
-        for [first, second] in pairs {
-            match [bodies[first].is_dynamic(), bodies[second].is_dynamic()] {
-                [true, true] => components.join(first, second),
-                [true, false] if bodies[second].is_moving() => stirred.push(first),
-                [false, true] if bodies[first].is_moving() => stirred.push(second),
-                _ => {}
-            }
-        }
+        // Bodies are large, and most pairs need no more of them than this.
+        let (is_dynamic, is_moving): (Vec<bool>, Vec<bool>) =
+            bodies.iter().map(|body| (body.is_dynamic(), body.is_moving())).unzip();
+        let mut stirred = Vec::from_iter((0..bodies.len()).filter(|&body| is_moving[body]));
+        pairs.for_each(|[first, second]| match [is_dynamic[first], is_dynamic[second]] {
+            [true, true] => components.join(first, second),
+            [true, false] if is_moving[second] => stirred.push(first),
+            [false, true] if is_moving[first] => stirred.push(second),
+            _ => {}
+        });
         let mut is_awake = vec![false; bodies.len()];
         for body in stirred {
             is_awake[components.root(body)] = true;
@@ -133,9 +139,9 @@ impl<'a> Island<'a> {
 
         let mut islands = Vec::<Self>::new();
         let mut memberships: Vec<Option<Membership>> = vec![None; bodies.len()];
-        for (index, body) in bodies.iter().enumerate() {
+        for index in (0..bodies.len()).filter(|&body| is_dynamic[body]) {
             let root = components.root(index);
-            if !is_awake[root] || !body.is_dynamic() {
+            if !is_awake[root] {
                 continue;
             }
             // A component's root is its lowest member, so it is the first to be met.
@@ -145,7 +151,10 @@ impl<'a> Island<'a> {
             }
             memberships[index] = Some(Membership { island, index: islands[island].members.len() });
             islands[island].members.push(index);
-            islands[island].bodies.push(*body);
+        }
+        for island in &mut islands {
+            let own = island.members.iter().chain([&Scene::GROUND]);
+            island.bodies = own.map(|&body| bodies[body]).collect();
         }
         (islands, memberships)
     }
@@ -167,7 +176,6 @@ impl<'a> Island<'a> {
             tension::stiffen(&mut self.bodies[..dynamic], &self.links, params.dt);
         }
         let mut solver = VelocitySolver::new(&self.bodies, &self.contacts, &self.links, params);
-        solver.warm_start(&self.contacts, &self.links);
         self.solve_velocities(&mut solver, leeway);
         solver.store(&mut self.bodies, &mut self.contacts, &mut self.links);
         for body in &mut self.bodies {
@@ -203,8 +211,9 @@ impl<'a> Island<'a> {
             || DirectSolver::new(&self.bodies[..self.members.len()], &self.contacts, &self.links);
         let planned = (self.contacts.len() >= FEWEST_BUNDLED).then(plan);
         let residual = if let Some(None) = planned {
-            bundles::iterate(solver, iterations, target)
+            bundles::solve(Level::new(), solver, self.members.len(), iterations, target)
         } else {
+            solver.start_contacts();
             let first_residual = solver.iterate(FIRST_ITERATIONS, strict_target);
             if first_residual <= strict_target {
                 return;
@@ -273,8 +282,6 @@ impl Island<'_> {
     /// As this tick's would start.
     pub fn solver(&mut self, params: &StepParams) -> VelocitySolver {
         self.members_mut().for_each(|(_, body)| body.integrate_velocity(params));
-        let mut solver = VelocitySolver::new(&self.bodies, &self.contacts, &self.links, params);
-        solver.warm_start(&self.contacts, &self.links);
-        solver
+        VelocitySolver::new(&self.bodies, &self.contacts, &self.links, params)
     }
 }

@@ -89,12 +89,8 @@ impl Link<'_> {
         self.joint.conditions.iter().map(move |condition| {
             let Gradient { value, direction, angular } = condition.error(&frames);
             let along = inverse_mass * direction.length_squared() as Real;
-            let row = Row::new(
-                vector(direction),
-                angular.map(vector),
-                along,
-                inverse_inertias.each_ref(),
-            );
+            let mut row = Row::new(vector(direction), angular.map(vector), along);
+            row.weigh(inverse_inertias.each_ref());
             let bounds = match condition.side {
                 Side::At => [Real::NEG_INFINITY, Real::INFINITY],
                 Side::Above => [0.0, Real::INFINITY],

@@ -3,12 +3,14 @@
 //! `tick.rs` has the order of a step. Collision detection goes from `broad_phase.rs` through
 //! `narrow_phase.rs`, `clip.rs` and `ghosts.rs` to `contacts.rs`. Each island is then solved by
 //! `velocity.rs`, `direct.rs` and `position.rs`, and `backstop.rs` keeps its bodies out of the scenery.
-//! A large pile takes the same iterations eight contacts at a time, in `bundles.rs`. Joints enter through
-//! `joints.rs`, `tension.rs` and `projection.rs`. `sleep.rs` and `front.rs` spare the work on what is at rest.
+//! A large pile takes the same iterations eight contacts at a time, in `bundles.rs` and `bundle.rs`. Joints
+//! enter through `joints.rs`, `tension.rs` and `projection.rs`. `sleep.rs` and `front.rs` spare the work on
+//! what is at rest.
 
 mod backstop;
 mod body;
 mod broad_phase;
+mod bundle;
 mod bundles;
 mod clip;
 mod colliders;

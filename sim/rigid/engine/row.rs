@@ -47,26 +47,26 @@ pub struct Row {
 }
 
 impl Row {
-    /// `inverse_mass` is the sum of both bodies', or zero if `direction` is.
+    /// `inverse_mass` is the sum of both bodies', or zero if `direction` is. It is all of K until [`Self::weigh`].
     #[inline(always)]
-    pub fn new(
-        direction: Vector,
-        angular_jacobians: [Vector; 2],
-        inverse_mass: Real,
-        inverse_inertias: [&Matrix; 2],
-    ) -> Self {
-        let [first, second] = angular_jacobians;
-        let responses = [*inverse_inertias[0] * first, *inverse_inertias[1] * second];
-        let k = inverse_mass + responses[0].dot(first) + responses[1].dot(second);
+    pub fn new(direction: Vector, angular_jacobians: [Vector; 2], inverse_mass: Real) -> Self {
         Self {
             direction,
             angular_jacobians,
-            angular_responses: responses,
-            inverse_effective_mass: k,
-            effective_mass: if k > 0.0 { k.recip() } else { 0.0 },
-            target_velocity: 0.0,
-            impulse: 0.0,
+            inverse_effective_mass: inverse_mass,
+            ..Self::default()
         }
+    }
+
+    /// Completes a new row with its bodies' inverse inertias, in world space.
+    #[inline(always)]
+    pub fn weigh(&mut self, inverse_inertias: [&Matrix; 2]) {
+        let [first, second] = self.angular_jacobians;
+        let responses = [*inverse_inertias[0] * first, *inverse_inertias[1] * second];
+        let k = self.inverse_effective_mass + responses[0].dot(first) + responses[1].dot(second);
+        self.angular_responses = responses;
+        self.inverse_effective_mass = k;
+        self.effective_mass = if k > 0.0 { k.recip() } else { 0.0 };
     }
 
     /// J M⁻¹ Jᵀ between this row and one whose direction is at right angles to it.
@@ -92,13 +92,19 @@ impl Row {
     /// Sets the accumulated impulse, and applies the difference. Returns the size of the change
     /// in J v.
     #[inline(always)]
-    pub fn set_impulse(&mut self, impulse: Real, [first, second]: &mut [Velocity; 2]) -> Real {
+    pub fn set_impulse(&mut self, impulse: Real, pair: &mut [Velocity; 2]) -> Real {
         let change = impulse - self.impulse;
         self.impulse = impulse;
-        first.linear -= self.direction * (change * first.inverse_mass);
-        first.angular -= self.angular_responses[0] * change;
-        second.linear += self.direction * (change * second.inverse_mass);
-        second.angular += self.angular_responses[1] * change;
+        self.apply(change, pair);
         change.abs() * self.inverse_effective_mass
+    }
+
+    /// v ← v + M⁻¹ Jᵀ λ.
+    #[inline(always)]
+    pub fn apply(&self, impulse: Real, [first, second]: &mut [Velocity; 2]) {
+        first.linear -= self.direction * (impulse * first.inverse_mass);
+        first.angular -= self.angular_responses[0] * impulse;
+        second.linear += self.direction * (impulse * second.inverse_mass);
+        second.angular += self.angular_responses[1] * impulse;
     }
 }

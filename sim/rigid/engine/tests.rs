@@ -306,6 +306,26 @@ fn a_long_sleeping_row_on_ice_takes_a_blow_as_a_whole() {
     }
 }
 
+/// Sleepers are passed over, so they must be found again from the side of what moves.
+#[test]
+fn a_ball_that_crosses_a_field_of_sleepers_wakes_the_one_that_it_hits() {
+    const FIELD: u32 = 40;
+    let mut scene = Scene::default();
+    add_box(&mut scene, dvec3(200.0, 1.0, 200.0), DVec3::Y * -0.5, Material::PLAIN);
+    let resting = |x: f64, z: f64| State { position: dvec3(x, 0.5, z), ..at(0.0) };
+    let target = scene.add_solid(CUBE, 1.0, resting(10.0, 0.0), Material::PLAIN);
+    for place in 0..FIELD {
+        scene.add_solid(CUBE, 1.0, resting(2.0 * f64::from(place), 3.0), Material::PLAIN);
+    }
+    let rolling = State { linear: DVec3::X * 5.0, angular: DVec3::Z * -10.0, ..resting(0.0, 0.0) };
+    let ball = scene.add_solid(BALL, 5.0, rolling, Material::PLAIN);
+    assert_eq!(run(&scene, Settings::default(), 60).stats().sleeping, FIELD as usize + 1);
+    let engine = run(&scene, Settings::default(), 130);
+    assert_eq!(engine.stats().sleeping, FIELD as usize);
+    assert!(engine.state(target).position.x > 10.2);
+    assert!(engine.state(ball).position.x < engine.state(target).position.x - 0.9);
+}
+
 /// Bodies that are thrown and spun inside a closed room of triangles, or of thin plates, stay in it.
 #[test]
 fn nothing_leaves_a_closed_room() {

@@ -58,7 +58,8 @@ impl<'a> Engine<'a> {
     }
 
     fn check_bodies(&self) -> Result<(), usize> {
-        self.bodies.iter().position(Body::has_blown_up).map_or(Ok(()), Err)
+        let has_blown_up = |body: &Body| !body.is_asleep && body.has_blown_up();
+        self.bodies.iter().position(has_blown_up).map_or(Ok(()), Err)
     }
 
     fn pose_animated_bodies(&mut self) {
@@ -75,7 +76,7 @@ impl<'a> Engine<'a> {
     fn detect_collisions(&mut self) {
         let placed = self.colliders.placed_on(&self.bodies, &self.params);
         self.broad_phase.update(&placed);
-        self.stats.ghosts += update_manifolds(&mut self.manifolds, &placed, &self.broad_phase);
+        update_manifolds(&mut self.manifolds, &placed, &self.broad_phase, &mut self.stats);
     }
 
     fn advance_islands(&mut self) {
@@ -102,6 +103,7 @@ impl<'a> Engine<'a> {
             stats.position_corrections += island.work.position_corrections;
             island.store(bodies);
         }
+        stats.sleeping = bodies.iter().filter(|body| body.is_asleep).count();
     }
 }
 
@@ -129,16 +131,13 @@ impl World for Engine<'_> {
     }
 
     fn stats(&self) -> SolverStats {
-        SolverStats {
-            contact_points: self.manifolds.iter().flatten().map(|it| it.points.len()).sum(),
-            sleeping: self.bodies.iter().filter(|body| body.is_asleep).count(),
-            ..self.stats
-        }
+        self.stats
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use fearless_simd::Level;
     use forge_asset::{Imported, NoFiles};
 
     use super::super::bundles;
@@ -152,13 +151,20 @@ mod tests {
         (0..30).for_each(|_| engine.step().unwrap());
         engine.detect_collisions();
         let mut islands = Island::awake(&engine.bodies, &mut engine.manifolds, &mut engine.joints);
-        let mut scalar = islands[0].solver(&engine.params);
-        let mut bundled = scalar.clone();
-        assert!(scalar.constraints.len() > 100);
+        let dynamic = islands[0].members.len();
+        let start = islands[0].solver(&engine.params);
+        assert!(start.constraints.len() > 100);
+        let mut scalar = start.clone();
+        scalar.start_contacts();
         let residual = scalar.iterate(8, 0.0);
-        assert!(residual > 0.0 && residual == bundles::iterate(&mut bundled, 8, 0.0));
-        for (a, b) in scalar.velocities.iter().zip(&bundled.velocities) {
-            assert_eq!((a.linear, a.angular), (b.linear, b.angular));
+        for level in [Level::baseline(), Level::new()] {
+            let mut bundled = start.clone();
+            assert!(
+                residual > 0.0 && residual == bundles::solve(level, &mut bundled, dynamic, 8, 0.0)
+            );
+            for (a, b) in scalar.velocities.iter().zip(&bundled.velocities) {
+                assert_eq!((a.linear, a.angular), (b.linear, b.angular));
+            }
         }
     }
 }

@@ -41,6 +41,8 @@ const FRICTION_FALLOFF_SLOPS: Real = 0.2;
 pub struct VelocitySolver {
     /// For each of the island's bodies.
     pub velocities: Vec<Velocity>,
+    /// For each of them, in world space.
+    pub inverse_inertias: Vec<Matrix>,
     /// For each of its contacts.
     pub constraints: Vec<ContactConstraint>,
     /// For each condition of each of its joints.
@@ -79,46 +81,40 @@ pub struct FrictionLimits {
 }
 
 impl VelocitySolver {
+    /// The joints' rows are ready. The contacts' wait for [`Self::start_contacts`], or for `bundles.rs`.
     pub fn new(bodies: &[Body], contacts: &[Contact], links: &[Link], params: &StepParams) -> Self {
-        let inverse_inertias: Vec<Matrix> =
-            bodies.iter().map(Body::world_inverse_inertia).collect();
         // They are large, so each is filled in where it lies.
         let mut constraints = vec![ContactConstraint::default(); contacts.len()];
         for (constraint, contact) in constraints.iter_mut().zip(contacts) {
-            constraint.prepare(contact, bodies, &inverse_inertias, params);
+            constraint.prepare(contact, bodies, params);
         }
-        Self {
-            velocities: bodies.iter().map(Velocity::of).collect(),
-            constraints,
-            joint_rows: links
-                .iter()
-                .flat_map(|it| it.velocity_rows(bodies, &inverse_inertias, params.dt))
-                .collect(),
+        let mut velocities = Vec::from_iter(bodies.iter().map(Velocity::of));
+        let inverse_inertias = Vec::from_iter(bodies.iter().map(Body::world_inverse_inertia));
+        let rows =
+            links.iter().flat_map(|it| it.velocity_rows(bodies, &inverse_inertias, params.dt));
+        let mut joint_rows = Vec::from_iter(rows);
+        let kept = links.iter().flat_map(|link| link.impulses.iter());
+        for (row, &impulse) in joint_rows.iter_mut().zip(kept) {
+            row.set_impulse(impulse, &mut velocities);
         }
+        Self { velocities, inverse_inertias, constraints, joint_rows }
     }
 
     /// With no contacts, and no velocities to start from.
     pub fn at_rest(bodies: &[Body], joint_rows: Vec<JointRow>) -> Self {
         let velocities = bodies.iter().map(Velocity::at_rest).collect();
-        Self { velocities, constraints: Vec::new(), joint_rows }
+        Self { velocities, inverse_inertias: Vec::new(), constraints: Vec::new(), joint_rows }
     }
 
-    /// Applies last tick's impulses.
-    pub fn warm_start(&mut self, contacts: &[Contact], links: &[Link]) {
-        let kept = links.iter().flat_map(|link| link.impulses.iter());
-        for (row, &impulse) in self.joint_rows.iter_mut().zip(kept) {
-            row.set_impulse(impulse, &mut self.velocities);
-        }
-        for (constraint, Contact { manifold, .. }) in self.constraints.iter_mut().zip(contacts) {
+    /// Finds the contacts' effective masses, and applies last tick's impulses: the warm start.
+    pub fn start_contacts(&mut self) {
+        for constraint in &mut self.constraints {
             let [first, second] = constraint.bodies;
+            constraint.weigh([&self.inverse_inertias[first], &self.inverse_inertias[second]]);
             let mut pair = [self.velocities[first], self.velocities[second]];
-            for row in &mut constraint.tangents {
-                row.set_impulse(manifold.friction_impulse.dot(row.direction), &mut pair);
-            }
-            constraint.twist.set_impulse(manifold.twist_impulse, &mut pair);
-            for (row, point) in constraint.normals.iter_mut().zip(&manifold.points) {
-                row.set_impulse(point.impulse, &mut pair);
-            }
+            let rows =
+                constraint.tangents.iter().chain([&constraint.twist]).chain(constraint.normals());
+            rows.for_each(|row| row.apply(row.impulse, &mut pair));
             [self.velocities[first], self.velocities[second]] = pair;
         }
     }
@@ -173,15 +169,9 @@ impl VelocitySolver {
 }
 
 impl ContactConstraint {
-    fn prepare(
-        &mut self,
-        contact: &Contact,
-        bodies: &[Body],
-        inverse_inertias: &[Matrix],
-        params: &StepParams,
-    ) {
+    fn prepare(&mut self, contact: &Contact, bodies: &[Body], params: &StepParams) {
         let manifold = &*contact.manifold;
-        let pair = BodyPair::new(contact.bodies, bodies, inverse_inertias, params);
+        let pair = BodyPair::new(contact.bodies, bodies, params);
         self.bodies = contact.bodies;
         self.point_count = manifold.points.len();
 
@@ -199,6 +189,7 @@ impl ContactConstraint {
             } else if manifold.restitution > 0.0 {
                 self.rebounds[index] = pair.rebound(&row, gap, manifold.restitution, params.dt);
             }
+            row.impulse = point.impulse;
             self.normals[index] = row;
             first_arms[index] = arms[0];
             centre.add(arms, gap, params.slop);
@@ -206,13 +197,31 @@ impl ContactConstraint {
 
         let centre_arms = centre.arms();
         self.twist_radii = first_arms.map(|arm| arm.distance(centre_arms[0]));
-        self.twist = Row::new(Vector::ZERO, [manifold.normal; 2], 0.0, pair.inverse_inertias);
-        self.tangents = pair.tangent_rows(manifold.normal, centre_arms);
+        self.twist = Row::new(Vector::ZERO, [manifold.normal; 2], 0.0);
+        self.twist.impulse = manifold.twist_impulse;
+        let (u, v) = manifold.normal.any_orthonormal_pair();
+        self.tangents = [pair.row(u, centre_arms), pair.row(v, centre_arms)];
+        for row in &mut self.tangents {
+            row.impulse = manifold.friction_impulse.dot(row.direction);
+        }
         self.friction = if pair.is_sliding(&self.tangents, params) {
             manifold.friction.sliding
         } else {
             manifold.friction.sticking
         };
+    }
+
+    /// Both tangents get one effective mass, so that a clamped impulse is exactly against the slip. It is
+    /// Gershgorin's bound on the larger eigenvalue of their 2 × 2 K, so no step overshoots.
+    fn weigh(&mut self, inverse_inertias: [&Matrix; 2]) {
+        self.normals[..self.point_count].iter_mut().for_each(|row| row.weigh(inverse_inertias));
+        self.twist.weigh(inverse_inertias);
+        let [u, v] = &mut self.tangents;
+        u.weigh(inverse_inertias);
+        v.weigh(inverse_inertias);
+        let bound = u.inverse_effective_mass.max(v.inverse_effective_mass) + u.coupling(v).abs();
+        u.effective_mass = if bound > 0.0 { bound.recip() } else { 0.0 };
+        v.effective_mass = u.effective_mass;
     }
 
     pub fn normals(&self) -> &[Row] {
@@ -271,25 +280,17 @@ impl ContactConstraint {
 /// The two bodies of a contact, before any impulse.
 struct BodyPair<'a> {
     bodies: [&'a Body; 2],
-    /// In world space.
-    inverse_inertias: [&'a Matrix; 2],
     velocities: [Velocity; 2],
     /// Of the second against the first, from gravity.
     acceleration: Vector,
 }
 
 impl<'a> BodyPair<'a> {
-    fn new(
-        indices: [usize; 2],
-        bodies: &'a [Body],
-        inverse_inertias: &'a [Matrix],
-        params: &StepParams,
-    ) -> Self {
+    fn new(indices: [usize; 2], bodies: &'a [Body], params: &StepParams) -> Self {
         let [first, second] = indices;
         let bodies = [&bodies[first], &bodies[second]];
         Self {
             bodies,
-            inverse_inertias: [&inverse_inertias[first], &inverse_inertias[second]],
             velocities: [Velocity::of(bodies[0]), Velocity::of(bodies[1])],
             acceleration: bodies[1].acceleration(params) - bodies[0].acceleration(params),
         }
@@ -302,20 +303,7 @@ impl<'a> BodyPair<'a> {
             direction,
             [self.bodies[0].lever(arms[0], direction), self.bodies[1].lever(arms[1], direction)],
             inverse_mass,
-            self.inverse_inertias,
         )
-    }
-
-    /// Both rows get one effective mass, so that a clamped impulse is exactly against the slip. It is
-    /// Gershgorin's bound on the larger eigenvalue of their 2 × 2 K, so no step overshoots.
-    fn tangent_rows(&self, normal: Vector, arms: [Vector; 2]) -> [Row; 2] {
-        let (u, v) = normal.any_orthonormal_pair();
-        let mut rows = [self.row(u, arms), self.row(v, arms)];
-        let diagonal = rows[0].inverse_effective_mass.max(rows[1].inverse_effective_mass);
-        let bound = diagonal + rows[0].coupling(&rows[1]).abs();
-        let effective_mass = if bound > 0.0 { bound.recip() } else { 0.0 };
-        rows.iter_mut().for_each(|row| row.effective_mass = effective_mass);
-        rows
     }
 
     /// By the slip before this tick's gravity, which a body at rest on a slope does not have.
