@@ -152,6 +152,7 @@ impl BroadPhase {
     /// Whether an item moves, or anything that it may collide with.
     pub fn is_near_motion(&self, item: usize) -> bool {
         let collider = self.moving[item];
+        // Not `near`: most of a sleeper's neighbours sleep, and need no test of their boxes.
         let stirs = |&other: &usize| {
             self.is_moving[other] && self.boxes[other].overlaps(&self.boxes[collider])
         };

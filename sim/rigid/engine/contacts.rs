@@ -20,7 +20,6 @@ use super::math::{Pose, Real, Vector, vector};
 use super::narrow_phase::{Proximity, ShapePair};
 use super::triangles::{moved_triangle, triangle_under, trimmed};
 use crate::rigid::scene::Geometry;
-use crate::rigid::world::SolverStats;
 
 /// Colliders in one thread's task. By judgement; it changes the speed alone.
 const COLLIDERS_PER_TASK: usize = 128;
@@ -28,14 +27,12 @@ const COLLIDERS_PER_TASK: usize = 128;
 /// 1 mm, as in Jolt's body pair cache. It spares a resting stack the narrow phase.
 const REUSE_SLOPS: Real = 0.2;
 
-/// Replaces `manifolds`, which has a list for each item of the broad phase, and keeps their counts in `stats`.
+/// Replaces `manifolds`, which has a list for each item of the broad phase, and returns the number of ghost contacts.
 pub fn update_manifolds(
     manifolds: &mut [Vec<Manifold>],
     placed: &PlacedColliders,
     broad_phase: &BroadPhase,
-    stats: &mut SolverStats,
-) {
-    let points = |list: &[Manifold]| list.iter().map(|it| it.points.len()).sum::<usize>();
+) -> u64 {
     let run_task = |(task, lists): (usize, &mut [Vec<Manifold>])| {
         let mut found = Found::default();
         for (item, list) in (task * COLLIDERS_PER_TASK..).zip(lists) {
@@ -43,20 +40,13 @@ pub fn update_manifolds(
                 && let Some(query) = ContactQuery::new(placed, broad_phase.moving[item], list)
             {
                 query.collide(broad_phase.near(item), &mut found);
-                found.old_points += points(list);
-                found.new_points += points(&found.manifolds);
                 list.clear();
                 list.append(&mut found.manifolds);
             }
         }
-        found
+        found.ghosts
     };
-    let tasks: Vec<Found> =
-        manifolds.par_chunks_mut(COLLIDERS_PER_TASK).enumerate().map(run_task).collect();
-    for found in tasks {
-        stats.ghosts += found.ghosts;
-        stats.contact_points = stats.contact_points + found.new_points - found.old_points;
-    }
+    manifolds.par_chunks_mut(COLLIDERS_PER_TASK).enumerate().map(run_task).sum()
 }
 
 #[derive(Default)]
@@ -65,8 +55,6 @@ struct Found {
     manifolds: Vec<Manifold>,
     /// Of all that a task has visited.
     ghosts: u64,
-    old_points: usize,
-    new_points: usize,
 }
 
 /// Finds the manifolds in which one collider comes first.

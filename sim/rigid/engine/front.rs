@@ -24,11 +24,11 @@ pub fn try_advance(island: &mut Island, params: &StepParams) -> bool {
     let count = members.len();
     // A front of over half the island would save little.
     let is_few = |front: usize| front > 0 && 2 * front <= count;
-    let restless = members.iter().filter(|body| !has_rested(body)).count();
+    let mut is_near = Vec::from_iter(members.iter().map(|body| !has_rested(body)));
+    let restless = is_near.iter().filter(|&&is_restless| is_restless).count();
     if !is_few(restless) || !island.links.is_empty() || others.iter().any(Body::is_moving) {
         return false;
     }
-    let mut is_near = Vec::from_iter(members.iter().map(|body| !has_rested(body)));
     let pairs = island.contacts.iter().map(|contact| contact.bodies);
     let pairs = Vec::from_iter(pairs.filter(|pair| pair.iter().all(|&it| it < count)));
     let mut reach = 0;

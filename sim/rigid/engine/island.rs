@@ -1,24 +1,21 @@
-//! Simulation islands: the connected components of the graph of contacts and joints, each solved apart from the others.
+//! A simulation island: bodies that touch or are joined, solved apart from all others. `grouping.rs` finds them.
 //!
-//! In: the world's bodies and manifolds. Out: the bodies one tick on, and the manifolds' impulses.
-//! Static and kinematic bodies do not connect islands; each island has copies of those that it touches.
+//! In: its bodies, contacts and joints. Out: the bodies one tick on, and the impulses of the contacts and joints.
 //!
 //! Most engines run a fixed number of iterations. Here an island works until its residual, the largest
 //! change that an iteration makes to a constraint's velocity, is small: with iterations alone, jittered stacks of
 //! 5, 7, 10 and 14 cubes needed 10, 40, 177 and 534 iterations. Every budget is counted, never timed.
 
 use fearless_simd::Level;
-use forge_asset::geometry::UnionFind;
 
 use super::body::Body;
 use super::direct::DirectSolver;
-use super::joints::{JointState, Link};
-use super::manifold::{Contact, Manifold};
+use super::joints::Link;
+use super::manifold::Contact;
 use super::math::Real;
 use super::params::StepParams;
 use super::velocity::VelocitySolver;
 use super::{bundles, front, position, projection, sleep, tension};
-use crate::rigid::scene::Scene;
 
 /// In m/s: an island that ends above this residual has not converged. To stop here is enough to hold
 /// a stack of 100 cubes, and a mass ratio of 10,000.
@@ -71,94 +68,7 @@ pub struct Work {
     pub position_corrections: u64,
 }
 
-/// Where a dynamic body of the world has gone, unless all of its island sleeps.
-#[derive(Clone, Copy)]
-struct Membership {
-    island: usize,
-    index: usize,
-}
-
-impl<'a> Island<'a> {
-    /// Those in which anything moves, in the order of their first bodies.
-    pub fn awake(
-        bodies: &[Body],
-        manifolds: &'a mut [Vec<Manifold>],
-        joints: &'a mut [JointState],
-    ) -> Vec<Self> {
-        let touching = manifolds.iter().flatten().map(|it| it.bodies);
-        let joined = joints.iter().map(|it| it.joint.bodies);
-        let (mut islands, memberships) = Self::group_bodies(bodies, touching.chain(joined));
-        for manifold in manifolds.iter_mut().flatten() {
-            let Some(Membership { island, .. }) = memberships[manifold.bodies[0]] else { continue };
-            let island = &mut islands[island];
-            let pair = manifold.bodies.map(|body| island.place(body, bodies, memberships[body]));
-            island.contacts.push(Contact { bodies: pair, manifold });
-        }
-        for JointState { joint, impulses, load } in joints {
-            let member = joint.bodies.into_iter().find_map(|body| memberships[body]);
-            let Some(Membership { island, .. }) = member else { continue };
-            let island = &mut islands[island];
-            let pair = joint.bodies.map(|body| island.place(body, bodies, memberships[body]));
-            island.links.push(Link { bodies: pair, joint, impulses, load });
-        }
-        islands
-    }
-
-    /// The index here of one of the world's `bodies`. A kinematic one gets a new copy.
-    fn place(&mut self, body: usize, bodies: &[Body], membership: Option<Membership>) -> usize {
-        match membership {
-            Some(Membership { index, .. }) => index,
-            None if body == Scene::GROUND => self.members.len(),
-            None => {
-                self.bodies.push(bodies[body]);
-                self.bodies.len() - 1
-            }
-        }
-    }
-
-    /// The islands that are awake, holding their dynamic bodies and the ground, and each body's place in them.
-    fn group_bodies(
-        bodies: &[Body],
-        pairs: impl Iterator<Item = [usize; 2]>,
-    ) -> (Vec<Self>, Vec<Option<Membership>>) {
-        let mut components = UnionFind::new(bodies.len());
-        // Bodies are large, and most pairs need no more of them than this.
-        let (is_dynamic, is_moving): (Vec<bool>, Vec<bool>) =
-            bodies.iter().map(|body| (body.is_dynamic(), body.is_moving())).unzip();
-        let mut stirred = Vec::from_iter((0..bodies.len()).filter(|&body| is_moving[body]));
-        pairs.for_each(|[first, second]| match [is_dynamic[first], is_dynamic[second]] {
-            [true, true] => components.join(first, second),
-            [true, false] if is_moving[second] => stirred.push(first),
-            [false, true] if is_moving[first] => stirred.push(second),
-            _ => {}
-        });
-        let mut is_awake = vec![false; bodies.len()];
-        for body in stirred {
-            is_awake[components.root(body)] = true;
-        }
-
-        let mut islands = Vec::<Self>::new();
-        let mut memberships: Vec<Option<Membership>> = vec![None; bodies.len()];
-        for index in (0..bodies.len()).filter(|&body| is_dynamic[body]) {
-            let root = components.root(index);
-            if !is_awake[root] {
-                continue;
-            }
-            // A component's root is its lowest member, so it is the first to be met.
-            let island = memberships[root].map_or(islands.len(), |root| root.island);
-            if root == index {
-                islands.push(Self::default());
-            }
-            memberships[index] = Some(Membership { island, index: islands[island].members.len() });
-            islands[island].members.push(index);
-        }
-        for island in &mut islands {
-            let own = island.members.iter().chain([&Scene::GROUND]);
-            island.bodies = own.map(|&body| bodies[body]).collect();
-        }
-        (islands, memberships)
-    }
-
+impl Island<'_> {
     pub fn advance(&mut self, params: &StepParams) {
         if !front::try_advance(self, params) {
             self.advance_whole(params);

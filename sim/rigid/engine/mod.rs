@@ -1,7 +1,7 @@
 //! The rigid-body engine, written once against [`math::Real`] and built in both precisions.
 //!
 //! `tick.rs` has the order of a step. Collision detection goes from `broad_phase.rs` through
-//! `narrow_phase.rs`, `clip.rs` and `ghosts.rs` to `contacts.rs`. Each island is then solved by
+//! `narrow_phase.rs`, `clip.rs` and `ghosts.rs` to `contacts.rs`. `grouping.rs` finds the islands. Each is solved by
 //! `velocity.rs`, `direct.rs` and `position.rs`, and `backstop.rs` keeps its bodies out of the scenery.
 //! A large pile takes the same iterations eight contacts at a time, in `bundles.rs` and `bundle.rs`. Joints
 //! enter through `joints.rs`, `tension.rs` and `projection.rs`. `sleep.rs` and `front.rs` spare the work on
@@ -19,6 +19,7 @@ mod convex;
 mod direct;
 mod front;
 mod ghosts;
+mod grouping;
 mod island;
 mod joints;
 mod manifold;

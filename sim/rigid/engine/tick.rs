@@ -15,7 +15,7 @@ use super::body::Body;
 use super::broad_phase::BroadPhase;
 use super::colliders::Colliders;
 use super::contacts::update_manifolds;
-use super::island::Island;
+use super::grouping::awake_islands;
 use super::joints::JointState;
 use super::manifold::Manifold;
 use super::math::{Real, pose, rotation_f64, vector, vector_f64};
@@ -58,8 +58,7 @@ impl<'a> Engine<'a> {
     }
 
     fn check_bodies(&self) -> Result<(), usize> {
-        let has_blown_up = |body: &Body| !body.is_asleep && body.has_blown_up();
-        self.bodies.iter().position(has_blown_up).map_or(Ok(()), Err)
+        self.bodies.iter().position(Body::has_blown_up).map_or(Ok(()), Err)
     }
 
     fn pose_animated_bodies(&mut self) {
@@ -76,13 +75,13 @@ impl<'a> Engine<'a> {
     fn detect_collisions(&mut self) {
         let placed = self.colliders.placed_on(&self.bodies, &self.params);
         self.broad_phase.update(&placed);
-        update_manifolds(&mut self.manifolds, &placed, &self.broad_phase, &mut self.stats);
+        self.stats.ghosts += update_manifolds(&mut self.manifolds, &placed, &self.broad_phase);
     }
 
     fn advance_islands(&mut self) {
         let Self { params, bodies, manifolds, joints, stats, colliders, broad_phase, .. } = self;
         let backstop = Backstop { colliders, broad_phase };
-        let mut islands = Island::awake(bodies, manifolds, joints);
+        let mut islands = awake_islands(bodies, manifolds, joints);
         islands.par_iter_mut().with_min_len(ISLANDS_PER_TASK).for_each(|island| {
             island.advance(params);
             if params.settings.is_speculative {
@@ -103,15 +102,17 @@ impl<'a> Engine<'a> {
             stats.position_corrections += island.work.position_corrections;
             island.store(bodies);
         }
-        stats.sleeping = bodies.iter().filter(|body| body.is_asleep).count();
     }
 }
 
 impl World for Engine<'_> {
     fn step(&mut self) -> Result<(), usize> {
         self.pose_animated_bodies();
+        // Other states were checked at the end of the last tick.
+        if self.ticks == 0 || !self.colliders.scene.animated.is_empty() {
+            self.check_bodies()?;
+        }
         self.ticks += 1;
-        self.check_bodies()?;
         self.detect_collisions();
         self.advance_islands();
         for body in self.bodies.iter_mut().filter(|body| body.kind == BodyKind::Kinematic) {
@@ -131,7 +132,11 @@ impl World for Engine<'_> {
     }
 
     fn stats(&self) -> SolverStats {
-        self.stats
+        SolverStats {
+            contact_points: self.manifolds.iter().flatten().map(|it| it.points.len()).sum(),
+            sleeping: self.bodies.iter().filter(|body| body.is_asleep).count(),
+            ..self.stats
+        }
     }
 }
 
@@ -150,7 +155,7 @@ mod tests {
         let mut engine = Engine::new(&scene, Settings::default());
         (0..30).for_each(|_| engine.step().unwrap());
         engine.detect_collisions();
-        let mut islands = Island::awake(&engine.bodies, &mut engine.manifolds, &mut engine.joints);
+        let mut islands = awake_islands(&engine.bodies, &mut engine.manifolds, &mut engine.joints);
         let dynamic = islands[0].members.len();
         let start = islands[0].solver(&engine.params);
         assert!(start.constraints.len() > 100);

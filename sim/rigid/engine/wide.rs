@@ -14,11 +14,7 @@ pub const LANES: usize = 8;
 /// One number of each item.
 #[inline(always)]
 pub fn gather<S: Simd, T>(simd: S, items: &[&T; LANES], value: impl Fn(&T) -> Real) -> Wide<S> {
-    let mut lanes = [0.0; LANES];
-    for lane in 0..LANES {
-        lanes[lane] = value(items[lane]);
-    }
-    Wide::simd_from(simd, lanes)
+    Wide::from_fn(simd, |lane| value(items[lane]))
 }
 
 #[derive(Clone, Copy)]
