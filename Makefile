@@ -95,7 +95,7 @@ fuzz: samples
 dist:
 	cargo build --release --locked --bin forge
 	rm -rf dist/$(ARCHIVE) && mkdir -p dist/$(ARCHIVE)/completions
-	cp -R target/release/forge$(if $(filter Windows_NT,$(OS)),.exe) README.md LICENSE docs dist/$(ARCHIVE)
+	cp -R target/release/forge$(if $(filter Windows_NT,$(OS)),.exe) README.md CHANGELOG.md LICENSE docs dist/$(ARCHIVE)
 	cp $(PAGE)/vendor/LICENSE dist/$(ARCHIVE)/LICENSE-three.js
 	for shell in bash fish powershell zsh; do \
 		dist/$(ARCHIVE)/forge completions $$shell > dist/$(ARCHIVE)/completions/forge.$$shell; \

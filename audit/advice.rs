@@ -34,6 +34,9 @@ impl Case<'_> {
                 let command = self.command(finding.check);
                 format!("{}, or run `{command}` on this model in place of --collider", finding.fix)
             }
+            Some([cooked, ..]) if cooked.authored => {
+                format!("{} in the source, or delete it there, and cook again", finding.fix)
+            }
             Some([cooked, ..]) => self.for_cooked(&finding, cooked),
             _ => self.for_authored(&finding),
         };
@@ -74,6 +77,18 @@ impl Case<'_> {
 
     fn for_cooked(&self, finding: &Finding, cooked: &Provenance) -> String {
         let flags = self.lacking_flags(finding.check, cooked).join(" ");
+        let is_closure = finding.check == Check::OPENING
+            && finding.budget < self.tolerance_of_cook(finding.check);
+        if is_closure && flags.is_empty() {
+            let coarser = cooked
+                .limit
+                .as_ref()
+                .filter(|it| *it != "shape")
+                .map_or("a finer `tolerance`".into(), |it| format!("a higher `{it}`"));
+            return format!(
+                "cook it with {coarser}, or with --walker or --ball for what must pass; if it may be closed, waive it"
+            );
+        }
         if let Some(limit) = cooked.limit.as_ref().filter(|_| finding.check != Check::HULL_SIZE) {
             let with =
                 if flags.is_empty() { String::new() } else { format!("with `{flags}`, and ") };

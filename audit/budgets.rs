@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use forge_asset::Target;
 use forge_asset::clip::Clip;
-use forge_asset::{Asset, Collider, Length, Tolerance, Walker};
+use forge_asset::{Asset, Collider, Coverage, Inside, Length, Piece, Tolerance, Walker};
 
 use forge_sim::motion::{Activity, POSE_NAMES, named_pose, perform};
 use forge_sim::pose::{Rig, Runtime};
@@ -32,9 +32,21 @@ pub struct Brief<'a> {
 
 impl Brief<'_> {
     /// The asset with a piece for each part of a node that has colliders of its own, and without the parts
-    /// that are meant to have none. `None` if that changes nothing.
+    /// that are meant to have none. Each piece knows what it is said to hold. `None` if that changes nothing.
     pub(crate) fn divide(&self, asset: &Asset) -> Option<Asset> {
-        asset.divided_as_cooked(|node, it| (self.budgets)(&asset.label(node), it).is_exempt)
+        let divided =
+            asset.divided_as_cooked(|node, it| (self.budgets)(&asset.label(node), it).is_exempt);
+        let asset = divided.as_ref().unwrap_or(asset);
+        let claims = |collider: &&Collider| {
+            collider.provenance.as_ref().is_some_and(|it| it.inside.is_some())
+        };
+        let claiming = Coverage::new(asset, asset.colliders.iter().filter(claims));
+        let inside = |piece: &Piece| {
+            let budgets = (self.budgets)(&asset.label(piece.node), asset.first_material(piece));
+            let claimed = || claiming.first_holding(piece)?.provenance.as_ref()?.inside;
+            budgets.inside.or_else(|| claimed().filter(|_| budgets.given(Check::FILLED).is_none()))
+        };
+        asset.with_insides(inside).or(divided)
     }
 
     /// Segment collision is for runtimes of one's own, which follow the specification.
@@ -65,6 +77,7 @@ pub struct Budgets {
     /// Of the ball, in m/s.
     pub speed: Option<f64>,
     pub walker: Option<Walker>,
+    pub inside: Option<Inside>,
     /// One that the file was cooked for. The authored colliders that the cook kept are held to it too.
     pub walker_of_file: Option<Walker>,
 }

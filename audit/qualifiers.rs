@@ -69,5 +69,6 @@ fn terms(provenance: &Provenance) -> Option<String> {
         .into_iter()
         .chain(ball)
         .chain(walker)
+        .chain(provenance.inside.map(|inside| format!("{inside:?} inside").to_lowercase()))
         .reduce(|first, second| format!("{first}, {second}"))
 }

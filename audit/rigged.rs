@@ -18,8 +18,7 @@ impl<'a> Rigged<'a> {
             return Vec::new();
         }
         let is_judged = |piece: &&Piece| {
-            piece.skin.is_some()
-                && !asset.nodes[piece.node].is_coarser_level
+            !asset.nodes[piece.node].is_coarser_level
                 && !(brief.budgets)(&asset.label(piece.node), asset.first_material(piece)).is_exempt
         };
         let with_hitboxes = |character: Character<'a>| {

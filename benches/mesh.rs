@@ -57,7 +57,11 @@ fn for_each_mesh(measure: fn(&str, &[u8]) -> Result<()>) -> Result<()> {
 }
 
 fn by_tolerance() -> Settings {
-    Settings { shape: Some(ShapeChoice::Mesh), tolerance: Some(TOLERANCE), ..Settings::default() }
+    Settings {
+        shape: Some(ShapeChoice::Mesh),
+        tolerance: Some(TOLERANCE.into()),
+        ..Settings::default()
+    }
 }
 
 fn cooked(bytes: &[u8], settings: &Settings) -> Result<Imported> {

@@ -8,10 +8,10 @@ use clap::{Parser, Subcommand, value_parser};
 use clap_complete::Shell;
 use forge_asset::formats::UpAxis;
 use forge_asset::physics::BodyKind;
-use forge_asset::{Length, Stairs, Target};
+use forge_asset::{Stairs, Target};
 use forge_cook::{Lever, ShapeChoice};
 use forge_pipeline::config::{
-    Capsule, Degrees, HullVertices, Metres, Speed, StepHeight, Triangles,
+    Capsule, Degrees, HullVertices, Metres, Positive, Speed, StepHeight, Triangles, TypedLength,
 };
 use forge_pipeline::{BackendChoice, Settings, Shard};
 use forge_sim::motion::POSE_NAMES;
@@ -20,6 +20,8 @@ use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
 const TARGETS: &[&str] = &["gltf", "godot", "unreal", "mujoco", "urdf"];
 const BODIES: &[&str] = &["static", "kinematic", "dynamic"];
+
+pub(crate) const LEVERS: &[&str] = &["center", "stiffness", "drag"];
 
 /// Cooks colliders for 3D models, and proves them against the visible mesh.
 #[derive(Parser)]
@@ -44,6 +46,9 @@ pub struct Args {
     /// Let models refer to files in this folder, outside the project
     #[arg(long, global = true, value_name = "DIR")]
     pub allow_path: Vec<PathBuf>,
+    /// Replace files that forge did not write; never an input
+    #[arg(long, global = true)]
+    pub overwrite: bool,
 }
 
 impl Args {
@@ -86,6 +91,18 @@ pub enum Command {
     Completions { shell: Shell },
 }
 
+impl Command {
+    pub fn inputs(&self) -> &[PathBuf] {
+        match self {
+            Self::Cook(Cook { inputs, .. })
+            | Self::Audit(Audit { inputs, .. })
+            | Self::Baseline(Baseline { inputs, .. })
+            | Self::Measure(Measure { inputs, .. }) => inputs,
+            Self::Sim(_) | Self::Init | Self::Completions { .. } => &[],
+        }
+    }
+}
+
 #[derive(clap::Args)]
 pub struct Cook {
     /// Models, or folders to search [default: the inputs of forge.toml]
@@ -99,13 +116,15 @@ pub struct Cook {
     pub shape: Option<ShapeChoice>,
     /// The most that collider and art may differ: 5mm, 2cm, 0.2m, 0.5% [default: 0.25%, at most 1cm]
     #[arg(long, value_name = "LEN")]
-    pub tolerance: Option<Length>,
+    pub tolerance: Option<TypedLength>,
     /// The engine to write for [default: gltf; for a robot, its own format]
     #[arg(long, value_parser = one_of::<Target>(TARGETS))]
     pub target: Option<Target>,
     /// Kinematic is moved by the game; dynamic gets convex shapes, and a mass [default: static; for urdf, dynamic]
     #[arg(long, value_parser = one_of::<BodyKind>(BODIES))]
     pub body: Option<BodyKind>,
+    #[command(flatten)]
+    pub weighing: Weighing,
     /// The best collider with at most this many convex parts for a body
     #[arg(long, value_name = "N", conflicts_with = "triangles")]
     pub hulls: Option<NonZeroUsize>,
@@ -142,7 +161,7 @@ pub struct Cook {
     #[arg(long, value_name = "N")]
     pub colliders: Option<usize>,
     /// Let the fit of an avatar change these too, which changes how it moves
-    #[arg(long, value_name = "LEVER", value_delimiter = ',', value_parser = one_of::<Lever>(&["center", "stiffness", "drag"]))]
+    #[arg(long, value_name = "LEVER", value_delimiter = ',', value_parser = one_of::<Lever>(LEVERS))]
     pub vary: Vec<Lever>,
     /// Write a page that shows each avatar before and after its fit
     #[arg(long, value_name = "FILE")]
@@ -189,6 +208,8 @@ impl Cook {
             colliders: self.colliders,
             vary: Some(self.vary.clone()).filter(|levers| !levers.is_empty()),
             merge: self.merge.then_some(true),
+            mass: self.weighing.mass,
+            density: self.weighing.density,
             ..self.walking.over(self.reading.settings())
         }
     }
@@ -213,7 +234,7 @@ pub struct Audit {
     pub collider: Option<PathBuf>,
     /// The budget [default: what the cook was asked for, else 0.25%, at most 1cm]
     #[arg(long, value_name = "LEN")]
-    pub tolerance: Option<Length>,
+    pub tolerance: Option<TypedLength>,
     /// Audit as a track for a ball with this radius [default: the ball that it was cooked for]
     #[arg(long, value_name = "LEN")]
     pub ball: Option<Metres>,
@@ -293,9 +314,11 @@ pub struct Measure {
     /// Also find the proven error of each body with 1, 2, 4 ... 64 convex parts
     #[arg(long)]
     pub curve: bool,
-    /// As for a cook; the meshes of a moving body share their parts [default: static]
-    #[arg(long, requires = "curve", value_parser = one_of::<BodyKind>(BODIES))]
+    /// As for a cook; a dynamic body has a mass, and its meshes share their parts [default: static]
+    #[arg(long, value_parser = one_of::<BodyKind>(BODIES))]
     pub body: Option<BodyKind>,
+    #[command(flatten)]
+    pub weighing: Weighing,
     /// As for a cook [default: 32]
     #[arg(long, requires = "curve", value_name = "N")]
     pub hull_vertices: Option<HullVertices>,
@@ -316,6 +339,8 @@ impl Measure {
             body: self.body,
             hull_vertices: self.hull_vertices,
             enclose: self.enclose.then_some(true),
+            mass: self.weighing.mass,
+            density: self.weighing.density,
             ..self.reading.settings()
         }
     }
@@ -381,6 +406,17 @@ impl Ray {
     pub fn address(&self) -> Option<Option<&str>> {
         self.ray.as_ref().map(Option::as_deref)
     }
+}
+
+// The flags of a dynamic body's mass.
+#[derive(clap::Args)]
+pub struct Weighing {
+    /// The mass of each dynamic body [default: that of its art, at its density]
+    #[arg(long, value_name = "KG", conflicts_with = "density")]
+    pub mass: Option<Positive>,
+    /// The density of dynamic bodies [default: 1000, which is water's]
+    #[arg(long, value_name = "KG_PER_M3")]
+    pub density: Option<Positive>,
 }
 
 // The flags of a character, for a cook and an audit.

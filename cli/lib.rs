@@ -7,6 +7,7 @@ mod commands;
 mod console;
 mod host;
 mod output;
+mod stray;
 
 use std::ffi::OsString;
 
@@ -43,7 +44,7 @@ pub fn run(args: &Args, host: &dyn Host) -> Status {
 
 /// A worker's share of a cook or an audit on a cluster: a reply for each job.
 pub fn work(args: &Args, host: &dyn Host, jobs: &[String]) -> Result<Vec<String>> {
-    let project = Project::load(args.config.as_deref(), &args.allow_path)?;
+    let project = load_project(args)?;
     Ok(match &args.command {
         Command::Cook(cook) => {
             forge_pipeline::cook::work(&project, &commands::cook::request(cook, host), jobs)?
@@ -62,8 +63,15 @@ fn report(result: Result<Status>, console: &Console) -> Status {
     })
 }
 
+fn load_project(args: &Args) -> Result<Project> {
+    let mut project = Project::load(args.config.as_deref(), &args.allow_path)?;
+    project.may_overwrite = args.overwrite;
+    Ok(project)
+}
+
 fn dispatch(args: &Args, console: &Console) -> Result<Status> {
-    let project = || Project::load(args.config.as_deref(), &args.allow_path);
+    stray::refuse(args.command.inputs())?;
+    let project = || load_project(args);
     let cluster =
         |ray: &args::Ray| ray.address().map(|it| console.host.cluster(it, args.jobs)).transpose();
     match &args.command {

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use forge_pipeline::{Result, Sink};
+use forge_pipeline::{FileKind, ReportFile, Result, Sink};
 
 pub fn open(path: &Path) -> Result<Sink> {
     if path == Path::new("-") {
@@ -22,9 +22,11 @@ pub fn write_report(path: Option<&Path>, report: Option<impl AsRef<[u8]>>) -> Re
     path.zip(report).map_or(Ok(()), |(path, report)| write(path, report.as_ref()))
 }
 
-/// The paths of the flags that were given.
-pub fn given<const N: usize>(flags: [&Option<PathBuf>; N]) -> Vec<PathBuf> {
-    flags.into_iter().flatten().cloned().collect()
+/// The files of the flags that were given.
+pub fn given<const N: usize>(flags: [(&Option<PathBuf>, FileKind); N]) -> Vec<ReportFile> {
+    let file =
+        |(path, kind): (&Option<PathBuf>, FileKind)| Some(ReportFile { path: path.clone()?, kind });
+    flags.into_iter().filter_map(file).filter(|file| file.path != Path::new("-")).collect()
 }
 
 /// A CSV table, as RFC 4180 has it. It is opened for its first row, so a run that is refused writes nothing.

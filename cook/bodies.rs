@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use forge_asset::additions::{Motion, NewBody, NewCollider};
-use forge_asset::{Asset, Piece, Shape};
+use forge_asset::geometry::Aabb;
+use forge_asset::{Asset, Piece, Shape, readable_mass};
 use rayon::prelude::*;
 
 use crate::mass;
@@ -23,6 +24,21 @@ pub struct Gathered<'a> {
     pub bodies: Vec<NewBody>,
     /// In the order of the bodies' colliders.
     pub promises: Vec<Promise<'a>>,
+}
+
+impl Gathered<'_> {
+    /// The longest side of one, in metres.
+    pub fn largest_dynamic_body(&self, asset: &Asset) -> f64 {
+        let size = |body: &NewBody| {
+            let pieces = body.art.iter().filter_map(|&node| asset.piece_at(node));
+            pieces.map(|piece| piece.bounds).fold(Aabb::EMPTY, Aabb::union).size().max_element()
+        };
+        self.bodies
+            .iter()
+            .filter(|it| matches!(it.motion, Motion::Dynamic(..)))
+            .map(size)
+            .fold(0.0, f64::max)
+    }
 }
 
 /// Equal for the colliders of one body.
@@ -56,12 +72,24 @@ pub fn gather<'a>(
         let index = *known.entry(identity).or_insert(bodies.len());
         if index == bodies.len() {
             let scene = asset.nodes[first.node].scene.unwrap_or_default();
-            bodies.push((NewBody { motion, scene, art: vec![], colliders: vec![] }, Vec::new()));
+            let body = NewBody {
+                motion,
+                scene,
+                art: vec![],
+                colliders: vec![],
+                replaces: vec![],
+                is_hitbox: false,
+            };
+            bodies.push((body, Vec::new()));
         }
         let (body, promises) = &mut bodies[index];
         body.art.extend(one.promise.pieces.iter().map(|piece| piece.node));
         promises.push(Promise { count: one.colliders.len(), ..one.promise });
         body.colliders.extend(one.colliders);
+    }
+    for (&collider, art) in &plan.retired {
+        let index = asset.piece_at(*art).and_then(|piece| known.get(&motion_of(plan, piece).0));
+        index.into_iter().for_each(|&index| bodies[index].0.replaces.push(collider));
     }
     notes.par_extend(bodies.par_iter_mut().flat_map_iter(|(body, promises)| {
         body.art.sort_unstable();
@@ -96,24 +124,25 @@ fn motion_of(plan: &Plan, piece: &Piece) -> (Identity, Motion) {
 
 /// Gives a dynamic body its mass. Returns what there is to say of it.
 fn weigh(asset: &Asset, plan: &Plan, body: &mut NewBody, promises: &[Promise]) -> Vec<String> {
-    let Motion::Dynamic(_, mass) = &mut body.motion else { return Vec::new() };
+    let Motion::Dynamic(parts, mass) = &mut body.motion else { return Vec::new() };
     let mut pieces: Vec<&Piece> = promises.iter().flat_map(|it| it.pieces.clone()).collect();
     pieces.sort_by_key(|piece| piece.id());
-    let (found, is_open) = mass::of_body(asset, &pieces, &body.colliders, &plan.substances);
+    let (found, is_open) = mass::of_body(asset, &pieces, &plan.substances);
     *mass = found;
-    let first = asset.label(body.art[0]);
+    let first = asset.label(parts[0]);
     let joined = (body.art.len() > 1)
         .then(|| format!("{first} is one body with {} more of the meshes", body.art.len() - 1));
     let masses = || pieces.iter().filter_map(|piece| plan.substances.of(piece).mass);
     let heaviest = masses().reduce(f64::max);
-    let open = (is_open && heaviest.is_none())
-        .then(|| format!("{first} is open, so its mass is that of its colliders"));
+    let how =
+        if is_open && heaviest.is_none() { ", as a thin shell, since it is open" } else { "" };
+    let weight = found.map(|it| format!("{first} weighs {}{how}", readable_mass(it.mass)));
     let disputed = heaviest.filter(|&most| masses().any(|mass| mass != most)).map(|most| {
         format!(
             "{first} is given several masses for its one body, and gets the greatest, {most} kg"
         )
     });
-    joined.into_iter().chain(open).chain(disputed).collect()
+    joined.into_iter().chain(weight).chain(disputed).collect()
 }
 
 /// What the body with the most convex parts costs, if they are many. `is_budgeted` says of a piece whether

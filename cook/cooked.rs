@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use forge_asset::physics::BodyKind;
 use forge_asset::{Shape, Transform};
 
 #[derive(Default)]
@@ -12,6 +13,11 @@ pub struct Cooked {
     pub products: Vec<Product>,
     /// The blended and masked materials that were made solid, by label.
     pub see_through: BTreeSet<String>,
+    /// The kinds of body that were made or added to.
+    pub bodies: BTreeSet<BodyKind>,
+    /// In metres: the longest side of one.
+    pub largest_dynamic_body: f64,
+    pub has_fitted_springs: bool,
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
     /// Tolerances that could not be met.

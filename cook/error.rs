@@ -27,6 +27,10 @@ pub enum Error {
     MeshAndConvex,
     #[error("{} takes no shapes that follow bones; use --target gltf or godot", .0.name())]
     TargetTakesNoBones(Target),
+    #[error(
+        "it has no skeleton with meshes on it, so it can have no shapes that follow bones; use another --shape"
+    )]
+    NoCharacter,
     /// Welding and rounding to f32 move a vertex by `moved` metres, which uses up the tolerance.
     #[error(
         "f32 vertices alone are {} off; raise the tolerance, or move the mesh nearer its origin",

@@ -75,7 +75,7 @@ fn at_once(source_nodes: usize) -> usize {
 fn with_colliders(bodies: &[NewBody], range: Range<usize>) -> Vec<NewBody> {
     let mut first = 0;
     let mut share = Vec::new();
-    for NewBody { motion, scene, art, colliders } in bodies {
+    for NewBody { motion, scene, art, colliders, replaces, is_hitbox } in bodies {
         let [start, end] =
             [range.start, range.end].map(|it| it.saturating_sub(first).min(colliders.len()));
         first += colliders.len();
@@ -85,6 +85,8 @@ fn with_colliders(bodies: &[NewBody], range: Range<usize>) -> Vec<NewBody> {
                 motion: motion.clone(),
                 scene: *scene,
                 art: art.clone(),
+                replaces: replaces.clone(),
+                is_hitbox: *is_hitbox,
                 colliders,
             });
         }

@@ -1,28 +1,62 @@
 //! The mass, centre and inertia of dynamic bodies, from the volume of their art.
 
-use forge_asset::additions::{MassProperties, NewCollider};
-use forge_asset::geometry::{Moments, Surface, Triangle, principal_axes};
-use forge_asset::measure::{ArtView, Collision, union_moments};
-use forge_asset::physics::DENSITY;
+use std::collections::BTreeMap;
+
+use forge_asset::additions::{MassProperties, Motion};
+use forge_asset::geometry::{Moments, Triangle, principal_axes};
+use forge_asset::measure::{Art, ArtView, Measurement, union_moments};
+use forge_asset::physics::{BodyKind, DENSITY};
 use forge_asset::{Asset, Piece};
 use glam::{DAffine3, DMat3, DVec3};
+use rustc_hash::FxHashSet;
 
-use crate::plan::Substances;
+use crate::error::Result;
+use crate::order::Order;
+use crate::plan::{Substances, plan};
 
 /// Art with more than this many times the area of its solid is mostly sheets, as a bucket with a solid
 /// handle is. Twice would be no more than a solid that is there twice.
 const MOST_AREA_RATIO: f64 = 2.5;
 /// No moment is under this share of the greatest. Rounding could make that of a needle negative.
 const LEAST_MOMENT_SHARE: f64 = 1e-9;
-/// A mesh collider has no inside, and weighs as a skin of this share of its diagonal: about as deep as a
-/// flat hull is at the default tolerance.
-const SHELL_DEPTH_SHARE: f64 = 1e-3;
+/// A sheet weighs as a wall of this share of the art's width. By judgement: 1.4 mm for a cup, and 17 mm for a crate.
+const SHEET_DEPTH_SHARE: f64 = 0.01;
 
-/// Also says whether some of its art was open, so that its colliders stood in.
+/// Of each dynamic body that the file has, or that a cook would make.
+pub fn masses(asset: &Asset, order: &Order) -> Result<Vec<Measurement>> {
+    let stated = asset.bodies.iter().filter(|body| body.kind == BodyKind::Dynamic);
+    let mut by_node =
+        BTreeMap::from_iter(stated.filter_map(|body| Some((body.subject, body.mass?))));
+    let is_to_fall =
+        |piece: &Piece| order.recipe(asset, piece).is_some_and(|it| it.body == BodyKind::Dynamic);
+    if asset.first_instances().any(is_to_fall) || asset.bodies.iter().any(|body| body.is_named) {
+        let divided = order.divide(asset);
+        let asset = divided.as_ref().unwrap_or(asset);
+        let plan = plan(asset, order, |recipe| recipe)?;
+        let mut bodies = BTreeMap::<usize, Vec<&Piece>>::new();
+        let cooked =
+            plan.alone.iter().filter(|(_, recipe)| !recipe.is_trigger).map(|(piece, _)| *piece);
+        for piece in cooked.chain(plan.rehoused.iter().map(|it| it.piece)) {
+            if let Motion::Dynamic(parts, _) = &plan.motions[&piece.node] {
+                bodies.entry(parts[0]).or_default().push(piece);
+            }
+        }
+        let weigh = |(node, pieces): (usize, Vec<&Piece>)| {
+            Some((node, of_body(asset, &pieces, &plan.substances).0?.mass))
+        };
+        by_node.extend(bodies.into_iter().filter_map(weigh));
+    }
+    let row = |(node, mass)| Measurement {
+        unit: "kg",
+        ..Measurement::length(&asset.label(node), "mass", mass)
+    };
+    Ok(by_node.into_iter().map(row).collect())
+}
+
+/// It follows from the art alone, whichever way up that lies. Also says whether some of the art was open.
 pub fn of_body(
     asset: &Asset,
     pieces: &[&Piece],
-    colliders: &[NewCollider],
     substances: &Substances,
 ) -> (Option<MassProperties>, bool) {
     let density = |piece: &Piece| substances.of(piece).density.unwrap_or(DENSITY);
@@ -32,8 +66,7 @@ pub fn of_body(
     let mut lumps = Vec::new();
     for pieces in by_density.chunk_by(|a, b| density(a) == density(b)) {
         let density = density(pieces[0]);
-        let is_its = |it: &&NewCollider| it.substance.density.unwrap_or(DENSITY) == density;
-        let (lump, has_hole) = of_lump(asset, pieces, colliders.iter().filter(is_its), density);
+        let (lump, has_hole) = of_lump(asset, pieces, density);
         lumps.extend(lump);
         is_open |= has_hole;
     }
@@ -43,39 +76,50 @@ pub fn of_body(
 }
 
 /// Of art with one density, and whether it is open.
-fn of_lump<'a>(
-    asset: &Asset,
-    pieces: &[&Piece],
-    colliders: impl Iterator<Item = &'a NewCollider>,
-    density: f64,
-) -> (Option<MassProperties>, bool) {
+fn of_lump(asset: &Asset, pieces: &[&Piece], density: f64) -> (Option<MassProperties>, bool) {
     // Moments about a far origin would lose their digits.
     let origin = pieces[0].bounds.centre();
     let from_world = DAffine3::from_translation(-origin);
     let art = ArtView { is_moving: Some(true), ..ArtView::new(asset, pieces) }.in_frame(from_world);
-    let area = |surface: &Surface| surface.triangles().iter().map(Triangle::area).sum::<f64>();
-    let is_open = area(&art.surface) > MOST_AREA_RATIO * area(art.solid().boundary());
-    let moments = match is_open {
-        false => union_moments(art.solid().boundary()),
-        true => {
-            let shapes = colliders.map(|collider| (&collider.shape, from_world * collider.world));
-            // Round shapes then sag by a thousandth of the art's diagonal.
-            let collision = Collision::of(shapes, art.surface.bounds().diagonal() / 4.0);
-            match collision.solids().is_empty() {
-                true => shell_moments(collision.surface()),
-                false => union_moments(collision.solids()),
-            }
-        }
-    };
+    let art = art.lying_any_way();
+    let is_open =
+        area(art.surface.triangles()) > MOST_AREA_RATIO * area(art.solid().boundary().triangles());
+    let solid = union_moments(art.solid().boundary());
+    let moments = if is_open { [solid, sheet_moments(&art)].into_iter().sum() } else { solid };
     let mass = density * moments.volume;
     let inertia = positive(moments.inertia_about(moments.centre()) * mass);
     let properties = MassProperties { mass, centre: moments.centre() + origin, inertia };
     (Some(properties).filter(|_| mass > 0.0 && inertia.is_finite()), is_open)
 }
 
-/// Of a thin skin over the triangles.
-fn shell_moments(sheets: &Surface) -> Moments {
-    let half_depth = SHELL_DEPTH_SHARE * sheets.bounds().diagonal() / 2.0;
+fn area(triangles: &[Triangle]) -> f64 {
+    triangles.iter().map(Triangle::area).sum()
+}
+
+/// The faces that bound no solid. One that is there twice counts once.
+fn sheets(art: &Art) -> Vec<Triangle> {
+    let key = |face: &Triangle| {
+        let mut corners = face.0.map(|corner| (corner + 0.0).to_array().map(f64::to_bits));
+        corners.sort_unstable();
+        corners
+    };
+    let of_solid = art.solid().lumps().iter().flat_map(|lump| &lump.faces);
+    let mut seen =
+        FxHashSet::from_iter(of_solid.map(|&(face, _)| key(&art.faces()[face as usize].triangle)));
+    art.faces().iter().map(|face| face.triangle).filter(|face| seen.insert(key(face))).collect()
+}
+
+/// Of a thin wall along each sheet.
+fn sheet_moments(art: &Art) -> Moments {
+    // The width is that of the ball about the surface's centre, which no turn changes.
+    let all = art.surface.triangles();
+    let centre = all.iter().map(|face| face.centre() * face.area()).sum::<DVec3>() / area(all);
+    let radius = all
+        .iter()
+        .flat_map(|face| face.0)
+        .map(|corner| corner.distance(centre))
+        .fold(0.0, f64::max);
+    let half_depth = SHEET_DEPTH_SHARE * radius;
     let of_slab = |triangle: &Triangle| {
         let lift = triangle.normal() * half_depth;
         let [top, bottom] = [lift, -lift].map(|lift| Triangle(triangle.0.map(|at| at + lift)));
@@ -85,7 +129,7 @@ fn shell_moments(sheets: &Surface) -> Moments {
         });
         Moments::of(sides.chain([top, bottom.reversed()]))
     };
-    sheets.triangles().iter().map(of_slab).sum()
+    sheets(art).iter().map(of_slab).sum()
 }
 
 fn positive(inertia: DMat3) -> DMat3 {

@@ -45,12 +45,14 @@ impl Order<'_> {
         self.rules.substance(&asset.label(piece.node), asset.first_material(piece))
     }
 
-    /// With a piece for each group of a node's materials that the rules treat alike. `None` if they
-    /// divide no node.
+    /// With a piece for each group of a node's materials that the rules treat alike, which knows what they say
+    /// that it holds. `None` if that changes nothing.
     pub(crate) fn divide(&self, asset: &Asset) -> Option<Asset> {
-        asset.divided(|node, material| {
+        let divided = asset.divided(|node, material| {
             let node = asset.label(node);
             Some((self.rules.recipe(&node, material)?, self.rules.substance(&node, material)))
-        })
+        });
+        let asset = divided.as_ref().unwrap_or(asset);
+        asset.with_insides(|piece| self.asked(asset, piece)?.inside).or(divided)
     }
 }

@@ -14,6 +14,7 @@ use crate::error::Result;
 use crate::motion;
 use crate::order::Order;
 use crate::recipe::Recipe;
+use crate::rehouse::{self, Rehoused};
 
 #[derive(Default)]
 pub struct Plan<'a> {
@@ -23,6 +24,10 @@ pub struct Plan<'a> {
     pub levels: Vec<Vec<(&'a Piece, Recipe)>>,
     /// The pieces that have an artist's collider.
     pub held: Vec<&'a Piece>,
+    /// Those of them that get a moving body for it.
+    pub rehoused: Vec<Rehoused<'a>>,
+    /// The nodes of the authored colliders that go out of play, each with the art whose body takes their place.
+    pub retired: BTreeMap<usize, usize>,
     /// By node, of all but triggers.
     pub motions: BTreeMap<usize, Motion>,
     pub substances: Substances,
@@ -68,7 +73,8 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn add(&mut self, asset: &Asset, order: &Order, piece: &'a Piece, asked: Recipe) {
+    /// Notes what the piece is made of, and returns its recipe as part of its body.
+    fn enter(&mut self, asset: &Asset, order: &Order, piece: &'a Piece, asked: Recipe) -> Recipe {
         let motion = self.motions.get(&piece.node).filter(|_| !asked.is_trigger);
         let recipe = asked.in_body(motion.map_or(BodyKind::Static, |it| kind_of(asset, it)));
         let is_animated = piece.anchor.is_some_and(|anchor| asset.animated_above(anchor).is_some());
@@ -92,6 +98,56 @@ impl<'a> Plan<'a> {
             let substance = if has_mass { substance } else { substance.weightless() };
             self.substances.0.insert((piece.node, piece.part), Arc::new(substance));
         }
+        recipe
+    }
+
+    /// Where its body cannot hold the authored colliders, or another body has them, the piece is cooked.
+    fn rehouse(
+        &mut self,
+        asset: &Asset,
+        order: &Order,
+        (piece, asked): (&'a Piece, Recipe),
+        colliders: Vec<&'a Collider>,
+    ) {
+        let recipe = self.enter(asset, order, piece, asked);
+        let body_of = |node: usize| motion::mover(&self.motions[&node]);
+        let taker = |collider: &&Collider| self.retired.get(&collider.node).copied();
+        let is_elsewhere =
+            colliders.iter().filter_map(taker).any(|art| body_of(art) != body_of(piece.node));
+        if is_elsewhere || colliders.is_empty() {
+            return self.alone.push((piece, recipe));
+        }
+        let is_its_own = |it: &&Collider| {
+            taker(it).is_none() && it.owner.is_none_or(|owner| owner == piece.node)
+        };
+        let own = Vec::from_iter(colliders.into_iter().filter(is_its_own));
+        self.retired.extend(own.iter().map(|collider| (collider.node, piece.node)));
+        let shapes = |&collider: &&'a Collider| {
+            Some(
+                rehouse::shapes_for(recipe.body, collider)?
+                    .into_iter()
+                    .map(move |shape| (collider, shape)),
+            )
+        };
+        match own.iter().map(shapes).collect::<Option<Vec<_>>>() {
+            Some(shapes) => {
+                self.note(
+                    asset,
+                    piece,
+                    &format!("keeps its authored collider, in a {} body", recipe.body.name()),
+                );
+                self.rehoused
+                    .push(Rehoused { piece, shapes: shapes.into_iter().flatten().collect() });
+            }
+            None => {
+                self.note(asset, piece, "has a concave collider, which no dynamic body can hold, so it gets convex parts");
+                self.alone.push((piece, recipe));
+            }
+        }
+    }
+
+    fn add(&mut self, asset: &Asset, order: &Order, piece: &'a Piece, asked: Recipe) {
+        let recipe = self.enter(asset, order, piece, asked);
         if !recipe.merge || recipe.body != BodyKind::Static {
             return self.alone.push((piece, recipe));
         }
@@ -114,9 +170,13 @@ impl<'a> Plan<'a> {
 /// `amend` makes the recipe that is followed of the one that is ordered.
 pub fn plan<'a>(asset: &'a Asset, order: &Order, amend: fn(Recipe) -> Recipe) -> Result<Plan<'a>> {
     let mut plan = Plan::default();
-    let bare = without_colliders(asset, order, amend, &mut plan)?;
+    let is_by_suffix =
+        |collider: &&Collider| matches!(collider.convention, Convention::ArtSuffix { .. });
+    let authored =
+        Coverage::new(asset, asset.colliders.iter().filter(|collider| !is_by_suffix(collider)));
+    let [bare, to_rehouse] = wanted(asset, order, amend, &authored, &mut plan)?;
     let mut asked = BTreeMap::new();
-    for (piece, recipe) in bare.iter().filter(|(_, recipe)| !recipe.is_trigger) {
+    for (piece, recipe) in bare.iter().chain(&to_rehouse).filter(|(_, recipe)| !recipe.is_trigger) {
         // The parts of a node cannot move apart, so the most mobile decides.
         let body = asked.entry(piece.node).or_insert(recipe.body);
         *body = recipe.body.max(*body);
@@ -130,6 +190,9 @@ pub fn plan<'a>(asset: &'a Asset, order: &Order, amend: fn(Recipe) -> Recipe) ->
             false => plan.add(asset, order, piece, asked),
         }
     }
+    for member in to_rehouse {
+        plan.rehouse(asset, order, member, rehouse::colliders_of(member.0, &authored));
+    }
     plan.levels.sort_by_key(|level| asset.scene_of(level[0].0));
     let coarser =
         asset.first_instances().filter(|it| asset.nodes[it.node].is_coarser_level).count();
@@ -142,7 +205,7 @@ pub fn plan<'a>(asset: &'a Asset, order: &Order, amend: fn(Recipe) -> Recipe) ->
     Ok(plan)
 }
 
-fn kind_of(asset: &Asset, motion: &Motion) -> BodyKind {
+pub fn kind_of(asset: &Asset, motion: &Motion) -> BodyKind {
     match motion {
         Motion::Static(_) => BodyKind::Static,
         Motion::Authored(node) => asset.body_of(*node).map_or(BodyKind::Static, |body| body.kind),
@@ -151,18 +214,16 @@ fn kind_of(asset: &Asset, motion: &Motion) -> BodyKind {
     }
 }
 
-/// The pieces that are wanted, and that have no authored collider but by a suffix.
-fn without_colliders<'a>(
+/// The pieces that have no `authored` collider, and those whose own are to go into a moving body.
+fn wanted<'a>(
     asset: &'a Asset,
     order: &Order,
     amend: fn(Recipe) -> Recipe,
+    authored: &Coverage,
     plan: &mut Plan<'a>,
-) -> Result<Vec<(&'a Piece, Recipe)>> {
-    let is_by_suffix =
-        |collider: &&Collider| matches!(collider.convention, Convention::ArtSuffix { .. });
-    let authored =
-        Coverage::new(asset, asset.colliders.iter().filter(|collider| !is_by_suffix(collider)));
+) -> Result<[Vec<(&'a Piece, Recipe)>; 2]> {
     let mut bare = Vec::new();
+    let mut to_rehouse = Vec::new();
     for instances in asset.instance_runs() {
         let Some(recipe) = order.recipe(asset, &instances[0]).map(amend) else { continue };
         recipe.check()?;
@@ -171,14 +232,16 @@ fn without_colliders<'a>(
                 let label = asset.label(piece.node);
                 plan.notes
                     .push(format!("{label} has no triangle with area, so it gets no collider"));
-            } else if is_held(asset, piece, &authored, recipe.metres(piece.diagonal)) {
-                plan.keep_authored(asset, order, piece);
-            } else {
+            } else if !is_held(asset, piece, authored, recipe.metres(piece.diagonal)) {
                 bare.push((piece, recipe));
+            } else if !recipe.is_trigger && rehouse::is_needed(asset, piece, &recipe) {
+                to_rehouse.push((piece, recipe));
+            } else {
+                plan.keep_authored(asset, order, piece);
             }
         }
     }
-    Ok(bare)
+    Ok([bare, to_rehouse])
 }
 
 /// Whether an artist has given the piece a collider: its own, or a shared one that fits it.

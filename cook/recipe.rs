@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use forge_asset::Target;
 use forge_asset::physics::BodyKind;
-use forge_asset::{Provenance, Stairs, Tolerance, Walker};
+use forge_asset::{Inside, Provenance, Stairs, Tolerance, Walker};
 use serde::Deserialize;
 
 use crate::avatar::Levers;
@@ -39,6 +39,7 @@ pub struct Recipe {
     /// A radius, in metres.
     pub ball: Option<f64>,
     pub walker: Option<Walker>,
+    pub inside: Option<Inside>,
     pub stairs: Stairs,
     pub is_trigger: bool,
     pub merge: bool,
@@ -61,7 +62,7 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    pub(crate) fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         if self.shape == ShapeChoice::Track && self.ball.is_none() {
             return Err(Error::TrackWithoutBall);
         }
@@ -169,6 +170,7 @@ impl Recipe {
             tolerance,
             ball: self.ball.filter(|_| self.shape != ShapeChoice::Mesh),
             walker: self.walker,
+            inside: self.inside,
             track,
             ..Provenance::default()
         }

@@ -25,6 +25,7 @@ pub fn cook(asset: &Imported, files: &dyn Files, order: &Order) -> Result<Cooked
     };
     let fits_springs = asset.avatar.is_some() && !asset.pieces.iter().any(asks_for_shape);
     let unreadable = asset.unreadable_in_godot().join(", ");
+    let licence = asset.licence_against_changes();
     let uncooked = if fits_springs { None } else { asset.without_cooked_colliders(files)? };
     let asset = uncooked.as_ref().unwrap_or(asset);
     let plain = if order.target == Target::Godot { asset.made_plain(files)? } else { None };
@@ -34,6 +35,24 @@ pub fn cook(asset: &Imported, files: &dyn Files, order: &Order) -> Result<Cooked
         true => avatar::cook(asset, files, order)?,
         false => bones::add(cook_colliders(asset, files, order)?, asset, files, order)?,
     };
+    cooked.has_fitted_springs = fits_springs;
+    cooked.warnings.extend(licence.map(|field| {
+        format!("its licence forbids changes: {field}; get its author's leave before you use the cooked copy")
+    }));
+    if !fits_springs
+        && cooked.bodies.is_empty()
+        && cooked.shortfalls.is_empty()
+        && asset.colliders.is_empty()
+    {
+        let is_asked = |piece: &Piece| order.asked(asset, piece).is_some();
+        match asset.pieces.iter().any(Piece::has_surface) {
+            false => cooked
+                .warnings
+                .push("it gets no collider, since no scene of it shows a mesh with area".into()),
+            true if asset.pieces.iter().any(is_asked) => {}
+            true => cooked.notes.push("it gets no collider, as the rules say".into()),
+        }
+    }
     if let Some(plain) = plain {
         cooked.warnings.extend(plain.asset.warnings);
         cooked.notes.push(format!("rewritten so that Godot does not need {unreadable}"));
@@ -58,8 +77,11 @@ fn cook_colliders(source: &Imported, files: &dyn Files, order: &Order) -> Result
     let joined = plan.members().filter(|(_, recipe)| recipe.merge || recipe.ball.is_some());
     limits::JOINED_TRIANGLES.check(joined.map(|(piece, _)| piece.mesh.faces.len() as u64).sum())?;
     let ways = Ways::of(asset, &plan);
-    let fitted = search(asset, &mut plan, &ways, order, &mut cooked);
+    let mut fitted = search(asset, &mut plan, &ways, order, &mut cooked);
+    fitted.extend(plan.rehoused.iter().map(|it| it.fitted(plan.substances.of(it.piece))));
     let gathered = bodies::gather(asset, &plan, fitted, &mut cooked.notes);
+    cooked.bodies = gathered.bodies.iter().map(|body| plan::kind_of(asset, &body.motion)).collect();
+    cooked.largest_dynamic_body = gathered.largest_dynamic_body(asset);
     let is_budgeted =
         |piece: &Piece| order.recipe(asset, piece).is_some_and(|it| it.hulls.is_some());
     cooked.notes.extend(bodies::cost_of_parts(asset, &gathered, &is_budgeted));

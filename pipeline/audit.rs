@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use forge_asset::Imported;
+use forge_asset::{Asset, Imported};
 use forge_audit::report::{self, Illustration, Page, Reason, Unjudged, junit};
-use forge_audit::{Brief, Finding};
+use forge_audit::{Brief, Check, Finding};
 use serde::{Deserialize, Serialize};
 
 use crate::batch::{self, Outcome};
@@ -16,6 +16,7 @@ use crate::cook::freshness;
 use crate::error::{InFile, Result};
 use crate::findings::{Method, findings, with_brief};
 use crate::inputs::{Input, Inputs, Shard};
+use crate::ownership::ReportFile;
 use crate::progress::{Meter, Notice, Progress, Silent};
 use crate::reports::Reports;
 use crate::source::Source;
@@ -38,7 +39,7 @@ pub struct Request {
     pub wants_html: bool,
     pub wants_junit: bool,
     /// Files that the caller will write. It is an error if one is an input.
-    pub reports: Vec<PathBuf>,
+    pub reports: Vec<ReportFile>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -152,7 +153,10 @@ fn find_inputs(project: &Project, request: &Request, progress: &dyn Progress) ->
         });
     }
     inputs.add_descriptions();
-    inputs.protect(&request.reports)?;
+    let sources = inputs.models.iter().filter_map(|model| Some(model.source.as_ref()?.path()));
+    let others =
+        Vec::from_iter(request.clips.iter().chain(&request.collider).cloned().chain(sources));
+    project.check_reports(&request.reports, &inputs.models, &others)?;
     Ok(inputs)
 }
 
@@ -172,6 +176,7 @@ fn inspect(
 ) -> Result<Inspected> {
     let settings = ModelSettings::new(project, model, &request.overrides);
     let mut asset = Source::new(model, project).import(&settings.assumptions())?;
+    settings.refuse_tolerance_beyond(&asset)?;
     let freshness = freshness::of_copy(model, &asset, project);
     let method = Method { freshness: freshness.as_ref(), ..method };
     if let Some(colliders) = colliders {
@@ -187,6 +192,41 @@ fn inspect(
         let advice = "forge 0.1 cooked it, and Godot 4 may misread it; cook it again for Godot";
         warnings.push(advice.into());
     }
+    warnings.extend(idle_flags(&asset, request, &findings));
     let names = ModelNames::of(&asset);
     Ok(Inspected { audited: Audited { findings, warnings }, illustration, names })
+}
+
+/// A warning for each flag that had no bearing on the asset.
+fn idle_flags(asset: &Asset, request: &Request, findings: &[Finding]) -> Vec<String> {
+    let flags = &request.overrides;
+    let lacks = |check: Check| findings.iter().all(|finding| finding.check != check);
+    let is_posed = asset.avatar.is_some() || asset.pieces.iter().any(|piece| piece.skin.is_some());
+    let idle = [
+        (
+            "--unit",
+            flags.unit.is_some() && asset.states_unit && request.collider.is_none(),
+            "the file states its own unit",
+        ),
+        (
+            "--up",
+            flags.up.is_some() && asset.states_up && request.collider.is_none(),
+            "the file states its own up axis",
+        ),
+        ("--pose", !request.poses.is_empty() && !is_posed, "it is no character"),
+        ("--segments", request.segments && asset.avatar.is_none(), "it is no VRM avatar"),
+        ("--speed", flags.speed.is_some() && lacks(Check::ROLL), "no ball is rolled on it"),
+        (
+            "--step-height",
+            flags.step_height.is_some() && lacks(Check::WALK),
+            "no walker is tried on it",
+        ),
+        (
+            "--max-slope",
+            flags.max_slope.is_some() && lacks(Check::WALK),
+            "no walker is tried on it",
+        ),
+    ];
+    let idle = idle.into_iter().filter(|(_, is_idle, _)| *is_idle);
+    idle.map(|(flag, _, reason)| format!("{flag} has no effect on it: {reason}")).collect()
 }

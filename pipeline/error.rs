@@ -40,6 +40,17 @@ pub enum Cause {
     OutputIsInput(PathBuf),
     #[error("{0} is an input; write to another file")]
     ReportIsInput(PathBuf),
+    #[error("{0} is named for two reports; give each a file of its own")]
+    SharedReport(PathBuf),
+    #[error(
+        "{0} is there already, and forge did not write it as such a file; write elsewhere, or pass --overwrite to replace it"
+    )]
+    Foreign(PathBuf),
+    #[error(
+        "a tolerance of {number} is {number} metres, and the model measures {}; write its unit, as in {number}mm",
+        forge_asset::readable(*size)
+    )]
+    ToleranceBeyondModel { number: f64, size: f64 },
     #[error("{first} and {second} would both be written to {output}; rename one")]
     SharedOutput { first: PathBuf, second: PathBuf, output: PathBuf },
     #[error("{first} and {second} would share a record; give each its own --dir")]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::{fs, io};
 
-use forge_asset::{Result, limits};
+use forge_asset::{Files, Result, limits};
 
 /// For each path: the [`hash`] of its content, or `None` if it could not be read.
 pub type Hashes = BTreeMap<String, Option<String>>;
@@ -22,6 +22,12 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 /// UTF-8, or what a byte-order mark says.
 pub fn read_text(path: &Path) -> Result<String> {
     Ok(encoding_rs::UTF_8.decode(&read(path)?).0.into_owned())
+}
+
+/// The paths whose content is not what it was.
+pub fn changed<'a>(known: &'a Hashes, files: &dyn Files) -> impl Iterator<Item = &'a String> {
+    let now = |path: &str| files.read(path).ok().map(|bytes| hash(&bytes));
+    known.iter().filter(move |(path, known)| now(path) != **known).map(|(path, _)| path)
 }
 
 /// 128 bits of BLAKE3, in hexadecimal.

@@ -12,6 +12,7 @@ use crate::batch::{self, Outcome};
 use crate::config::{ModelSettings, Project, Settings};
 use crate::error::{Cause, Error, Result};
 use crate::inputs::Input;
+use crate::ownership::ReportFile;
 use crate::progress::{Meter, Progress};
 use crate::source::Source;
 use crate::status::Status;
@@ -24,7 +25,7 @@ pub struct Request {
     /// Also find the error of each body with 1, 2, 4 … 64 convex parts.
     pub curve: bool,
     /// Files that the caller will write. It is an error if one is an input.
-    pub reports: Vec<PathBuf>,
+    pub reports: Vec<ReportFile>,
 }
 
 pub struct Measured {
@@ -39,15 +40,18 @@ pub fn run(
     mut on_model: impl FnMut(Outcome<Measured>) -> Result<()> + Send,
 ) -> Result<Status> {
     let inputs = project.find_models(&request.inputs, progress)?;
-    inputs.protect(&request.reports)?;
+    project.check_reports(&request.reports, &inputs.models, &[])?;
     let work = |model: &Input, progress: Meter| {
         let settings = ModelSettings::new(project, model, &request.overrides);
         let source = Source::new(model, project);
         let imported = source.import(&settings.assumptions())?;
         let mut measurements =
             of_asset(&imported, &settings, |point| imported.in_file_axes(point))?;
+        let order = Order { rules: &settings, clips: &[], target: settings.target(), progress };
+        if !imported.is_robot && imported.avatar.is_none() {
+            measurements.extend(forge_cook::masses(&imported, &order).map_err(Cause::Cook)?);
+        }
         if request.curve {
-            let order = Order { rules: &settings, clips: &[], target: settings.target(), progress };
             // A curve is of the art, and would leave out each link that has shapes.
             let art = imported
                 .is_robot

@@ -18,7 +18,7 @@ use crate::clips::load_clip;
 use crate::config::{ModelSettings, Project, Settings};
 use crate::error::{Cause, Error, InFile, Result};
 use crate::inputs::Input;
-use crate::paths::resolved;
+use crate::ownership::ReportFile;
 use crate::progress::{Progress, warn_about};
 use crate::source::Source;
 
@@ -43,7 +43,7 @@ pub struct Request {
     /// Bake the motion into a copy of the model.
     pub wants_glb: bool,
     /// Files that the caller will write. It is an error if one is an input.
-    pub reports: Vec<PathBuf>,
+    pub reports: Vec<ReportFile>,
 }
 
 pub struct Frame<'a> {
@@ -79,6 +79,11 @@ pub fn run(
 ) -> Result<Option<Summary>> {
     check(request)?;
     let input = Input::of_file(&request.input);
+    project.check_reports(
+        &request.reports,
+        std::slice::from_ref(&input),
+        request.clip.as_slice(),
+    )?;
     let source = Source::new(&input, project);
     let assumptions = ModelSettings::new(project, &input, &request.overrides).assumptions();
     let load = || match input.standing() {
@@ -129,12 +134,6 @@ pub fn run(
 fn check(request: &Request) -> Result<()> {
     limits::FRAMES.check(request.frames)?;
     limits::CROWD.check(request.crowd)?;
-    for report in &request.reports {
-        let mut inputs = std::iter::once(&request.input).chain(&request.clip);
-        if inputs.any(|input| resolved(input) == resolved(report)) {
-            return Err(Cause::ReportIsInput(report.clone()).into());
-        }
-    }
     Ok(())
 }
 

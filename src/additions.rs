@@ -14,6 +14,10 @@ pub struct NewBody {
     /// The nodes whose art it stands for.
     pub art: Vec<usize>,
     pub colliders: Vec<NewCollider>,
+    /// The nodes of the authored colliders that its own take the place of.
+    pub replaces: Vec<usize>,
+    /// It senses rays and what enters it, and pushes nothing.
+    pub is_hitbox: bool,
 }
 
 impl NewBody {

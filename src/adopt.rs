@@ -4,11 +4,11 @@ use rustc_hash::FxHashMap;
 
 use crate::naming::NamedCollider;
 use crate::physics::Material;
-use crate::{Asset, Collider, Convention, Piece, Shape};
+use crate::{Asset, Collider, Convention, Hull, Piece, Shape};
 
 impl Asset {
-    /// Swaps this asset's colliders for those of `other`, or for its meshes if it has none. They are
-    /// matched to the art by name, and are otherwise held to the whole scene.
+    /// Swaps this asset's colliders for those of `other`, or for its meshes if it has none. Convex meshes, as
+    /// V-HACD and CoACD write them, are hulls. They are matched to the art by name, and are otherwise held to the whole scene.
     pub fn adopt_colliders(&mut self, other: &Self) {
         let mut by_name = FxHashMap::default();
         for piece in &self.pieces {
@@ -17,12 +17,12 @@ impl Asset {
             *known = node.filter(|_| *known == node);
         }
         by_name.remove("");
-        let as_collider = |piece: &Piece| Collider {
+        let as_collider = |piece: &Piece, shape: Shape| Collider {
             node: piece.node,
             label: other.label(piece.node),
             material: Material::PLAIN,
             filter: None,
-            shape: Shape::Mesh(piece.mesh.clone()),
+            shape,
             world: piece.world,
             scene: other.nodes[piece.node].scene.unwrap_or_default(),
             owner: Some(piece.node),
@@ -30,8 +30,14 @@ impl Asset {
             convention: Convention::Declared,
             is_trigger: false,
         };
+        let of_piece = |piece: &Piece| match Hull::parts_of(&piece.mesh) {
+            Some(hulls) => {
+                hulls.into_iter().map(|hull| as_collider(piece, Shape::Hull(hull.into()))).collect()
+            }
+            None => vec![as_collider(piece, Shape::Mesh(piece.mesh.clone()))],
+        };
         let mut colliders = match other.colliders.is_empty() {
-            true => other.pieces.iter().map(as_collider).collect(),
+            true => other.pieces.iter().flat_map(of_piece).collect(),
             false => [other.colliders.as_slice(), &other.triggers].concat(),
         };
         colliders.retain(|collider| collider.scene == other.default_scene);

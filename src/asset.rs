@@ -12,6 +12,7 @@ use crate::avatar::Avatar;
 use crate::geometry::{Aabb, Bvh, Mesh, Transform, axis_lengths};
 use crate::joint::Joint;
 use crate::physics::{Body, BodyKind};
+use crate::solid::Inside;
 
 pub struct Asset {
     pub nodes: Vec<Node>,
@@ -21,6 +22,8 @@ pub struct Asset {
     pub colliders: Vec<Collider>,
     /// The shapes that a cook made for art which is only to sense what enters it.
     pub triggers: Vec<Collider>,
+    /// An artist's own, which stand for no art.
+    pub authored_triggers: Vec<Collider>,
     /// In node order.
     pub bodies: Vec<Body>,
     pub joints: Vec<Joint>,
@@ -33,6 +36,9 @@ pub struct Asset {
     pub unsimulated: Vec<String>,
     /// It was read from MJCF or URDF, whose Z is up.
     pub is_robot: bool,
+    /// The file says what its unit is, and which way is up, so that neither had to be assumed.
+    pub states_unit: bool,
+    pub states_up: bool,
     /// Its colliders were taken from another file.
     pub has_adopted_colliders: bool,
     pub(crate) default_scene: usize,
@@ -124,6 +130,8 @@ pub struct Piece {
     pub diagonal: f64,
     pub skin: Option<Arc<Skin>>,
     pub is_morphed: bool,
+    /// What the rules say that its shells hold.
+    pub inside: Option<Inside>,
 }
 
 impl Piece {
@@ -163,6 +171,11 @@ impl Asset {
     pub fn label(&self, node: usize) -> String {
         let name = &self.nodes[node].name;
         if name.is_empty() { node.to_string() } else { name.clone() }
+    }
+
+    /// Of the art of all scenes.
+    pub fn bounds(&self) -> Aabb {
+        self.pieces.iter().map(|piece| piece.bounds).fold(Aabb::EMPTY, Aabb::union)
     }
 
     /// A point in world space, as the asset's own file has it.

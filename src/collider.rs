@@ -8,10 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::geometry::{Aabb, Mesh, Moments, Primitive, convex_hull};
 use crate::physics::{Filter, Material};
-use crate::{Length, Walker};
+use crate::{Inside, Length, Walker};
 
 /// Stands for the side of an endless plane, in metres.
 pub const ENDLESS: f64 = 1e5;
+
+/// A mesh is convex if it has its hull's volume and area to this share, which allows for coordinates in rounded text.
+const CONVEX_SHARE: f64 = 1e-3;
 
 #[derive(Clone)]
 pub struct Collider {
@@ -36,6 +39,11 @@ impl Collider {
     pub fn is_solid(&self) -> bool {
         let accepted = self.filter.as_ref().and_then(|filter| filter.collide_with_systems.as_ref());
         !self.is_trigger && accepted.is_none_or(|systems| !systems.is_empty())
+    }
+
+    /// Whether an artist gave it its shape, even if a cook has since put that into a body.
+    pub fn is_authored(&self) -> bool {
+        self.provenance.as_ref().is_none_or(|cooked| cooked.authored)
     }
 
     pub fn is_cooked_hitbox(&self) -> bool {
@@ -132,6 +140,23 @@ impl Hull {
         let is_flat = hull.is_none();
         Self { boundary: hull.unwrap_or_else(|| Mesh::clone(&written)), written, is_flat }
     }
+
+    /// The mesh as one hull, or as one for each of its islands. `None` unless those are closed and convex.
+    pub fn parts_of(mesh: &Mesh) -> Option<Vec<Self>> {
+        let as_hull = |mesh: Mesh| Some(Self::of(Arc::new(mesh))).filter(Self::is_as_written);
+        let whole = as_hull(mesh.clone()).map(|hull| vec![hull]);
+        whole
+            .or_else(|| mesh.islands().into_iter().map(as_hull).collect())
+            .filter(|parts| !parts.is_empty())
+    }
+
+    fn is_as_written(&self) -> bool {
+        let area = |mesh: &Mesh| mesh.triangles().map(|face| face.area()).sum::<f64>();
+        let agree = |a: f64, b: f64| (a.abs() / b - 1.0).abs() < CONVEX_SHARE;
+        !self.is_flat
+            && agree(self.written.volume(), self.boundary.volume())
+            && agree(area(&self.written), area(&self.boundary))
+    }
 }
 
 /// The terms of a cook, kept in the collider node's `extras.forge`. An audit measures the file against them,
@@ -167,6 +192,12 @@ pub struct Provenance {
     /// It stands for the part of a skinned mesh that one bone moves.
     #[serde(skip_serializing_if = "Not::not")]
     pub hitbox: bool,
+    /// Its shape is that of an artist's collider, which the cook has put into a moving body.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub authored: bool,
+    /// What the rules said that its art's shells hold.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inside: Option<Inside>,
     /// The setting, such as `hulls`, that kept it from fitting better.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<String>,

@@ -40,8 +40,7 @@ impl<'a> Coverage<'a> {
     /// The nodes above the piece whose colliders may stand for it as well, nearest first. Those that
     /// were cooked for a node's own mesh do not.
     pub fn compound_owners(&self, piece: &Piece) -> impl Iterator<Item = usize> {
-        let may_be_shared =
-            |collider: &&Collider| collider.provenance.is_none() || collider.is_shared();
+        let may_be_shared = |collider: &&Collider| collider.is_authored() || collider.is_shared();
         let is_compound = move |node: &usize| match self.of_node(*node) {
             [] => false,
             colliders => {

@@ -110,6 +110,19 @@ impl<'de> Deserialize<'de> for Length {
 /// A length for people: three figures, in millimetres or metres.
 pub fn readable(metres: f64) -> String {
     let (value, unit) = if metres.abs() < 1.0 { (metres * 1000.0, "mm") } else { (metres, "m") };
+    three_figures(value, unit)
+}
+
+/// A mass for people: three figures, in grams, kilograms or tonnes.
+pub fn readable_mass(kilograms: f64) -> String {
+    match kilograms {
+        ..0.1 => three_figures(kilograms * 1000.0, "g"),
+        10_000.0.. => three_figures(kilograms / 1000.0, "tonnes"),
+        _ => three_figures(kilograms, "kg"),
+    }
+}
+
+fn three_figures(value: f64, unit: &str) -> String {
     let decimals = match value.abs() {
         size if size < 5e-7 => 0,
         size => (2.0 - libm::log10(size).floor()).clamp(0.0, 6.0) as usize,

@@ -33,6 +33,7 @@ pub use error::{Cause, Error, Locate, Result};
 pub use files::{Files, NoFiles};
 pub use formats::Imported;
 pub use geometry::Transform;
-pub use length::{Length, Tolerance, readable};
+pub use length::{Length, Tolerance, readable, readable_mass};
+pub use solid::Inside;
 pub use target::Target;
 pub use walker::{Stairs, Walker};

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use crate::geometry::{Aabb, Mesh};
-use crate::{Asset, MaterialRun, Piece};
+use crate::{Asset, Inside, MaterialRun, Piece};
 
 /// For each run of a mesh's faces: the part that it goes to, or `None` if it is left out.
 type Assignment = Vec<Option<u32>>;
@@ -70,6 +70,16 @@ impl Asset {
         })
     }
 
+    /// A copy whose pieces hold what `inside` says. `None` if it says nothing of any.
+    pub fn with_insides(&self, inside: impl Fn(&Piece) -> Option<Inside>) -> Option<Self> {
+        let insides = Vec::from_iter(self.instance_runs().map(|run| inside(&run[0])));
+        let told = |(run, inside): (&[Piece], &Option<Inside>)| {
+            Vec::from_iter(run.iter().map(|piece| Piece { inside: *inside, ..piece.clone() }))
+        };
+        let pieces = || self.instance_runs().zip(&insides).flat_map(told).collect();
+        insides.iter().any(Option::is_some).then(|| self.with_pieces(pieces()))
+    }
+
     /// A copy with other art, which is in node order.
     pub fn with_pieces(&self, pieces: Vec<Piece>) -> Self {
         Self {
@@ -78,6 +88,7 @@ impl Asset {
             materials: self.materials.clone(),
             colliders: self.colliders.clone(),
             triggers: self.triggers.clone(),
+            authored_triggers: self.authored_triggers.clone(),
             bodies: self.bodies.clone(),
             joints: self.joints.clone(),
             animations: self.animations.clone(),
@@ -85,6 +96,8 @@ impl Asset {
             warnings: self.warnings.clone(),
             unsimulated: self.unsimulated.clone(),
             is_robot: self.is_robot,
+            states_unit: self.states_unit,
+            states_up: self.states_up,
             has_adopted_colliders: self.has_adopted_colliders,
             default_scene: self.default_scene,
             body_at: self.body_at.clone(),

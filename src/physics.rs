@@ -54,12 +54,29 @@ pub enum BodyKind {
     Dynamic,
 }
 
+impl BodyKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Static => "static",
+            Self::Kinematic => "kinematic",
+            Self::Dynamic => "dynamic",
+        }
+    }
+}
+
 /// About the centre of mass, in kg m². A moment of zero locks its axis.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Inertia {
     pub moments: DVec3,
     /// Its columns are the principal axes, in the node's.
     pub axes: DMat3,
+}
+
+impl Inertia {
+    /// In the node's axes.
+    pub fn tensor(&self) -> DMat3 {
+        self.axes * DMat3::from_diagonal(self.moments) * self.axes.transpose()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]

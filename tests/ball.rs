@@ -19,7 +19,9 @@ fn a_bore_stays_open_at_a_tolerance_that_could_close_it() {
         let flags = format!("--shape {shape} --tolerance 8% --ball 0.055");
         assert!(cooked_clearance(&scene, &flags, axis) >= 0.0545, "{shape}");
     }
-    assert!(cooked_clearance(&scene, "--shape convex --tolerance 8%", axis) < 0.05);
+    let sandbox = Sandbox::with(&scene);
+    sandbox.forge("cook model.glb -o out --shape convex --tolerance 8%").exits(0);
+    assert!(clearance(&collider_surface(&sandbox.asset("out/model.glb")), axis[0], axis[1]) < 0.05);
 }
 
 #[test]

@@ -102,9 +102,11 @@ fn the_meshes_of_a_prop_are_one_body_and_things_apart_or_stacked_are_not() {
 }
 
 #[test]
-fn a_dynamic_body_lies_along_its_axes_of_inertia_and_plays_under_its_arts_name() {
+fn a_dynamic_body_has_its_arts_axes_and_plays_under_its_arts_name() {
     let (sandbox, cooked) = cook_for_godot(&engines::tilted_plank(), "--body dynamic");
-    assert_eq!(cooked.bodies[0].inertia.unwrap().axes, DMat3::IDENTITY);
+    let body = &cooked.bodies[0];
+    assert_eq!(cooked.nodes[body.node].world.matrix3, DMat3::IDENTITY);
+    assert!(body.inertia.unwrap().axes.abs_diff_eq(engines::plank_tilt(), 1e-6));
     let start = sandbox.forge("sim out/model.glb --frames 1 --csv -").exits(0).row("frame", "0");
     assert_eq!((start.text("node"), start.text("name")), ("0", cooked.nodes[0].name.as_str()));
     assert_near(start.number("qw"), 1.0, 1e-6);

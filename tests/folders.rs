@@ -229,7 +229,6 @@ fn an_output_is_pruned_once_it_has_no_source_in_any_format() {
     sandbox.forge("cook in -o out --prune").exits(0).says("1 cooked");
     assert!(sandbox.has("out/gear.glb"));
     sandbox.remove("in/gear.stl");
-    sandbox.write("in/gear.obj", OBJECT_CODE);
     sandbox.forge("cook in -o out --prune").exits(0).says("removed out/gear.glb");
     assert!(!sandbox.has("out/gear.glb"));
 }

@@ -217,5 +217,6 @@ fn a_scene_bakes_and_is_held_by_a_baseline() {
     sandbox.forge("baseline model.glb").exits(0);
     scene.json["nodes"][6]["extensions"][KHR]["motion"]["mass"] = json!(6);
     sandbox.write("model.glb", scene.glb());
-    sandbox.forge("baseline model.glb").exits(1).says("trace f32: frame");
+    sandbox.forge("baseline model.glb").exits(1).says("physics Ball: mass was 5, now 6");
+    assert!(sandbox.text("baselines/model.glb.baseline").contains("trace\t\"f32\"\tframe 120"));
 }

@@ -1,4 +1,4 @@
-//! What release 0.1 left in a project, and what any other build did.
+//! What earlier releases left in a project, and what any other build did.
 
 use std::fs;
 use std::path::Path;
@@ -26,8 +26,14 @@ const COOKS: [(&str, &str, &str); 7] = [
 
 /// A copy of the project that 0.1 made.
 fn released() -> Sandbox {
+    let sandbox = project_of("0.1");
+    sandbox.write("assets/figure.vrm", Figure::default().vrm1().glb());
+    sandbox
+}
+
+fn project_of(release: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/released/0.1");
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/released").join(release);
     for entry in WalkDir::new(&root) {
         let path = entry.unwrap().into_path();
         if path.is_file() {
@@ -35,8 +41,41 @@ fn released() -> Sandbox {
             sandbox.write(name, fs::read(&path).unwrap());
         }
     }
-    sandbox.write("assets/figure.vrm", Figure::default().vrm1().glb());
     sandbox
+}
+
+#[test]
+fn a_project_of_0_2_passes_its_audit_and_is_not_stale() {
+    let sandbox = project_of("0.2");
+    sandbox.forge("audit").exits(0).says("7 of 7 files pass");
+    sandbox.forge("audit mujoco").exits(0);
+    sandbox.write("forge.toml", sandbox.text("forge.toml").replace("5mm", "6mm"));
+    sandbox.forge("audit").exits(1).says("its settings in forge.toml");
+}
+
+#[test]
+fn records_of_0_2_match_although_they_lack_the_physics() {
+    let sandbox = project_of("0.2");
+    let baseline = "baseline cooked/wall.glb cooked/tube.glb cooked/arm/arm.xml";
+    sandbox.forge(baseline).exits(0).says("3 records match");
+    sandbox
+        .forge(&format!("{baseline} --update"))
+        .exits(0)
+        .says("lacked: physics")
+        .says("3 updated");
+}
+
+#[test]
+fn files_of_0_2_are_known_without_their_receipts_and_cook_again_to_the_same() {
+    let sandbox = project_of("0.2");
+    fs::remove_dir_all(sandbox.path("cooked/.forge")).unwrap();
+    sandbox.forge("cook cooked/wall.glb cooked/tube.glb -o again").exits(0);
+    sandbox.forge("cook").exits(0);
+    sandbox.forge("cook assets/tube.glb -o mujoco --target mujoco").exits(0);
+    for name in ["wall.glb", "tube.glb"] {
+        let json = |folder| Scene::from_glb(&sandbox.read(&format!("{folder}/{name}"))).json;
+        assert_eq!(json("again"), json("cooked"));
+    }
 }
 
 #[test]
@@ -64,7 +103,10 @@ fn cooking_an_old_output_leaves_nothing_of_the_old_cook() {
     let sandbox = released();
     let json = |folder: &str, output: &str| -> Value {
         let name = Path::new(output).file_name().unwrap().to_str().unwrap();
-        Scene::from_glb(&sandbox.read(&format!("{folder}/{name}"))).json
+        let mut json = Scene::from_glb(&sandbox.read(&format!("{folder}/{name}"))).json;
+        // The sample avatar's licence has changed since.
+        json.pointer_mut("/extensions/VRMC_vrm/meta").map(Value::take);
+        json
     };
     for (source, output, flags) in COOKS {
         sandbox.forge(&format!("cook {source} -o fresh{flags}")).exits(0);

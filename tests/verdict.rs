@@ -73,7 +73,7 @@ fn a_copy_is_stale_from_a_change_of_its_source_until_the_next_cook() {
     sandbox.write("assets/wall.glb", Scene::of("Wall", &props::plate()).glb());
     assert_eq!(staleness(&sandbox), "fail: changed since its cook: wall.glb");
     audit(&sandbox, "", "0 of 1 files pass", r#"failures="1""#).exits(1).says("run `forge cook`");
-    sandbox.forge("audit cooked").exits(0);
+    sandbox.forge("audit cooked").exits(1).says("stale");
     sandbox.forge("cook").exits(0);
     sandbox.forge("audit").exits(0);
 

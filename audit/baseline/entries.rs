@@ -17,26 +17,31 @@ impl Record {
     }
 
     pub fn add_colliders(&mut self, colliders: &[Collider]) {
-        for Collider { label, shape, world, .. } in colliders {
-            let mut push = |quantity, value| self.push("collider", label, quantity, value);
-            push("shape", Value::Word(shape.name().into()));
-            push("position", Value::Lengths(world.translation.to_array().into()));
-            push("axes", Value::Lengths(world.matrix3.to_cols_array().into()));
-            let mesh = match shape {
-                Shape::Mesh(mesh) => &**mesh,
-                Shape::Hull(hull) => &hull.boundary,
-                Shape::Primitive(primitive) => {
-                    push("dimensions", Value::Lengths(dimensions(primitive)));
-                    continue;
-                }
-                Shape::Plane { .. } => continue,
-            };
-            push("triangles", Value::Numbers(vec![mesh.faces.len() as f64]));
-            let bounds = Aabb::around(mesh.used_vertices().map(|v| world.transform_point3(v)));
-            push("min", Value::Lengths(bounds.min.to_array().into()));
-            push("max", Value::Lengths(bounds.max.to_array().into()));
-            push("vertices", Value::digest(mesh.used_vertices().flat_map(|v| v.to_array())));
-        }
+        colliders.iter().for_each(|collider| self.add_shape("collider", collider));
+    }
+
+    pub(super) fn add_shape(
+        &mut self,
+        section: &str,
+        Collider { label, shape, world, .. }: &Collider,
+    ) {
+        let mut push = |quantity, value| self.push(section, label, quantity, value);
+        push("shape", Value::Word(shape.name().into()));
+        push("position", Value::Lengths(world.translation.to_array().into()));
+        push("axes", Value::Lengths(world.matrix3.to_cols_array().into()));
+        let mesh = match shape {
+            Shape::Mesh(mesh) => &**mesh,
+            Shape::Hull(hull) => &hull.boundary,
+            Shape::Primitive(primitive) => {
+                return push("dimensions", Value::Lengths(dimensions(primitive)));
+            }
+            Shape::Plane { .. } => return,
+        };
+        push("triangles", Value::Numbers(vec![mesh.faces.len() as f64]));
+        let bounds = Aabb::around(mesh.used_vertices().map(|v| world.transform_point3(v)));
+        push("min", Value::Lengths(bounds.min.to_array().into()));
+        push("max", Value::Lengths(bounds.max.to_array().into()));
+        push("vertices", Value::digest(mesh.used_vertices().flat_map(|v| v.to_array())));
     }
 
     pub fn add_findings(&mut self, findings: &[Finding]) {

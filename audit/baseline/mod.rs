@@ -5,6 +5,7 @@
 
 mod compare;
 mod entries;
+mod physics;
 mod record;
 mod release;
 mod text;

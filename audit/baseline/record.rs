@@ -13,7 +13,7 @@ pub struct Record {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
-    /// `measure`, `collider`, `audit` or `trace`.
+    /// `measure`, `collider`, `physics`, `audit` or `trace`.
     pub section: String,
     pub subject: String,
     pub quantity: String,

@@ -1,36 +1,42 @@
 //! The release that made a record, and what such a record cannot be expected to hold.
 
+use std::collections::BTreeSet;
+
+use super::physics;
 use super::record::{Entry, Record};
-use crate::check::{Check, Release};
+use crate::check::Release;
 use crate::checks;
 
 /// The one release whose records do not name it.
 pub const FIRST_RELEASE: &str = "0.1";
 
+/// The release that brought the section `physics`.
+const PHYSICS_SINCE: Release = Release(0, 3);
+
 impl Record {
-    /// The checks that have rows in `newer`, and that this record's release did not have.
-    pub fn checks_added_in(&self, newer: &Self) -> Vec<&'static str> {
-        let has_rows = |check: &&str| newer.entries.iter().any(|entry| entry.is_of_check(check));
-        let mut added: Vec<_> = self.later_checks().filter(has_rows).collect();
-        added.sort_unstable();
-        added
+    /// The checks and sections that have rows in `newer`, and that this record's release did not have.
+    pub fn rows_added_in<'a>(&self, newer: &'a Self) -> Vec<&'a str> {
+        let added = newer.entries.iter().filter(|entry| self.predates(entry));
+        Vec::from_iter(BTreeSet::from_iter(added.map(Entry::topic)))
     }
 
-    /// Whether the entry is of a check that this record's release did not have.
+    /// Whether the entry is of a check or a section that this record's release did not have.
     pub(super) fn predates(&self, entry: &Entry) -> bool {
-        self.later_checks().any(|check| entry.is_of_check(check))
-    }
-
-    fn later_checks(&self) -> impl Iterator<Item = &'static str> {
-        let release = major_and_minor(&self.release);
-        let is_later = move |check: &Check| release.is_some_and(|release| release < check.since);
-        checks::all().filter(is_later).map(Check::name)
+        let since = match entry.section.as_str() {
+            physics::SECTION => Some(PHYSICS_SINCE),
+            "audit" => {
+                checks::all().find(|check| check.name() == entry.topic()).map(|check| check.since)
+            }
+            _ => None,
+        };
+        major_and_minor(&self.release).zip(since).is_some_and(|(release, since)| release < since)
     }
 }
 
 impl Entry {
-    fn is_of_check(&self, check: &str) -> bool {
-        self.section == "audit" && self.quantity.split(' ').next() == Some(check)
+    /// Its check, or else its section.
+    fn topic(&self) -> &str {
+        self.quantity.split(' ').next().filter(|_| self.section == "audit").unwrap_or(&self.section)
     }
 }
 
@@ -57,7 +63,7 @@ mod tests {
         let newer = record(THIS_RELEASE, &["phantom", "filled", "filled verdict"]);
         let first = record(FIRST_RELEASE, &["phantom"]);
         assert!(first.difference(&newer, None).is_none());
-        assert_eq!(first.checks_added_in(&newer), ["filled"]);
+        assert_eq!(first.rows_added_in(&newer), ["filled"]);
         assert!(record(FIRST_RELEASE, &[]).difference(&newer, None).is_some());
         assert!(record("0.2.0", &["phantom"]).difference(&newer, None).is_some());
     }

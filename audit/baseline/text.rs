@@ -107,6 +107,11 @@ impl FromStr for Record {
 }
 
 impl Record {
+    /// Whether `text` is a record, even one that is cut short or holds the marks of a merge.
+    pub fn is_begun_in(text: &str) -> bool {
+        text.contains(MAGIC) || MAGIC.starts_with(text)
+    }
+
     /// Whether `text` is a record that a later forge wrote, which this one must not replace.
     pub fn is_newer(text: &str) -> bool {
         let version =

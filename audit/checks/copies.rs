@@ -110,12 +110,12 @@ fn by_solid<'a>(inspection: &Inspection, copies: Vec<&'a Piece>) -> Vec<Vec<&'a 
     let scale = axis_lengths(copies[0].world.matrix3);
     let to_world = |piece: &Piece| piece.world * DAffine3::from_scale(scale.recip());
     let shells = ArtView::new(asset, &copies[..1]).in_own_axes(scale, to_world(copies[0])).shells();
-    let mut kinds: Vec<((Circumstances, bool), Vec<&Piece>)> = Vec::new();
+    let mut kinds: Vec<((Circumstances, [bool; 2]), Vec<&Piece>)> = Vec::new();
     for piece in copies {
         let circumstances = ArtView::new(asset, &[piece]).circumstances(&shells, to_world(piece));
         let colliders = inspection.coverage.own(piece);
-        let kind =
-            (circumstances, inspection.ramps(&[piece], Check::PHANTOM, &colliders).is_some());
+        let has_ramp = inspection.ramps(&[piece], Check::PHANTOM, &colliders).is_some();
+        let kind = (circumstances, [has_ramp, asset.is_static(piece.node)]);
         match kinds.iter_mut().find(|(known, _)| *known == kind) {
             Some((_, pieces)) => pieces.push(piece),
             None => kinds.push((kind, vec![piece])),

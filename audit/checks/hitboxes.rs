@@ -18,6 +18,8 @@ const DEFAULT_SHARE: f64 = 0.05;
 
 const FIX_MISSING: &str = "the skin leaves the hitboxes here: give this bone one or enlarge it";
 const FIX_PHANTOM: &str = "this bone's hitbox reaches into the air: shrink or move it";
+const FIX_NO_HUMANOID: &str =
+    "it is no humanoid, so it cannot play a clip or a pose; audit it without them";
 const FIX_TOO_FEW: &str = "bones had to share hitboxes: cook it with a higher `hulls`";
 const FIX_TOO_ROUGH: &str = "cook it with `--shape bones` and this audit's --tolerance and --clip, if it was not; past that, one convex shape cannot follow this bone's skin, so widen the budget";
 
@@ -37,23 +39,18 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
     let animations = inspection.imported.own_animations();
     let judge = |rigged: &Rigged| match &animations {
         Ok(animations) => {
-            let whole = skeletons.iter().find(|it| it.includes(rigged.character.pieces[0]));
+            let whole = skeletons.iter().find(|it| it.includes(&rigged.character.pieces[0]));
             let of_clips = Repertoire::of_clips(whole.unwrap_or(&rigged.character), &clips);
-            let mut findings = match &of_clips {
+            match &of_clips {
                 Some(repertoire) => findings(inspection, rigged, repertoire, true),
+                None if !clips.is_empty() => not_evaluable(rigged, FIX_NO_HUMANOID),
                 None => findings(
                     inspection,
                     rigged,
                     &Repertoire::own(&rigged.character, animations),
                     false,
                 ),
-            };
-            if !clips.is_empty() && of_clips.is_none() {
-                findings.iter_mut().for_each(|it| {
-                    it.add_context("it is no humanoid, so the clips were not played")
-                });
             }
-            findings
         }
         Err(error) => not_evaluable(rigged, &format!("its animations cannot be read: {error}")),
     };
@@ -86,7 +83,7 @@ fn findings(
         rigged.hitboxes.iter().find_map(|(_, it)| it.provenance.as_ref()?.tolerance).map(metres);
     // The cook's own figure need not hold in a clip that it never saw.
     let default = recorded.map_or(usual, |it| if plays_clips { it.max(usual) } else { it });
-    let budgets = inspection.budgets_for(&subject, Some(character.pieces[0]));
+    let budgets = inspection.budgets_for(&subject, Some(&character.pieces[0]));
     let finding = |(check, worst, fix): (Check, Deviation, &str)| {
         let budget = budgets.given(check).map_or(default, metres);
         let bone = character.asset.label(worst.bone);

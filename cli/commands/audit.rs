@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use forge_audit::report::{AUDIT_COLUMNS, audit_row};
 use forge_pipeline::audit::{self, Audited, Request, Summary};
-use forge_pipeline::{Cluster, Outcome, Project, Status};
+use forge_pipeline::{Cluster, FileKind, Outcome, Project, Status};
 
 use crate::args;
 use crate::console::Console;
@@ -24,7 +24,11 @@ pub fn request(args: &args::Audit) -> Request {
         cluster: None,
         wants_html: args.html.is_some(),
         wants_junit: args.junit.is_some(),
-        reports: output::given([&args.csv, &args.html, &args.junit]),
+        reports: output::given([
+            (&args.csv, FileKind::Table),
+            (&args.html, FileKind::Page),
+            (&args.junit, FileKind::JUnit),
+        ]),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use forge_pipeline::baseline::{self, Comparison, Counts, Request};
-use forge_pipeline::{Outcome, Project, Status};
+use forge_pipeline::{FileKind, Outcome, Project, Status};
 
 use crate::console::Console;
 use crate::{args, output};
@@ -17,7 +17,8 @@ pub fn run(args: &args::Baseline, project: &Project, console: &Console) -> Resul
         envelope: args.envelope.map(|envelope| envelope.0),
         backend: args.backend,
         wants_junit: args.junit.is_some(),
-        reports: output::given([&args.junit]),
+        reports: output::given([(&args.junit, FileKind::JUnit)]),
+        build: console.host.build(),
     };
     let print = |Outcome { label, result, .. }: Outcome<Comparison>| {
         match result {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use forge_asset::measure::Measurement;
 use forge_audit::report::{MEASURE_COLUMNS, measure_row};
 use forge_pipeline::measure::{self, Measured, Request};
-use forge_pipeline::{Outcome, Project, Status};
+use forge_pipeline::{FileKind, Outcome, Project, Status};
 
 use crate::args;
 use crate::console::{Console, printable};
@@ -19,7 +19,7 @@ pub fn run(args: &args::Measure, project: &Project, console: &Console) -> Result
         inputs: args.inputs.clone(),
         overrides: args.settings(),
         curve: args.curve,
-        reports: output::given([&args.csv]),
+        reports: output::given([(&args.csv, FileKind::Table)]),
     };
     let mut table = args.csv.as_deref().map(|path| Table::new(path, &MEASURE_COLUMNS));
     let mut listing = output::open(Path::new("-"))?;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use forge_asset::readable;
 use forge_audit::report::as_text;
 use forge_pipeline::sim::{self, Frame, Played, Request, Tracer};
-use forge_pipeline::{Project, Status};
+use forge_pipeline::{FileKind, Project, Status};
 use forge_sim::{AvatarSummary, NodePose};
 
 use crate::args;
@@ -32,7 +32,7 @@ pub fn run(args: &args::Sim, project: &Project, console: &Console) -> Result<Sta
         position_iterations: args.position_iterations,
         may_sleep: !args.no_sleep,
         wants_glb: args.glb.is_some(),
-        reports: output::given([&args.csv, &args.glb]),
+        reports: output::given([(&args.csv, FileKind::Table), (&args.glb, FileKind::Model)]),
     };
     let table = args.csv.as_deref().map(|path| Table::new(path, &COLUMNS));
     let mut trace = table.map(|table| Trace { table, labels: Vec::new() });

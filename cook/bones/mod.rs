@@ -52,10 +52,7 @@ pub fn add(
     let art = divided.as_ref().unwrap_or(asset);
     let characters = Character::all(art, art.first_instances().filter(|it| is_asked(asset, it)));
     if characters.is_empty() {
-        cooked.warnings.push(
-            "it has no skinned mesh to give bones to, so it is cooked as static scenery".into(),
-        );
-        return Ok(cooked);
+        return Err(Error::NoCharacter);
     }
 
     let animations = asset.own_animations()?;
@@ -66,7 +63,7 @@ pub fn add(
             cooked.notes.push(format!("{} keeps its authored hitboxes", character.label()));
             continue;
         }
-        let Some(recipe) = order.asked(art, character.pieces[0]) else { continue };
+        let Some(recipe) = order.asked(art, &character.pieces[0]) else { continue };
         let fitter = Fitter { character, recipe, order, animations: &animations };
         let (segments, colliders) = fitter.fit(&mut cooked);
         if colliders.is_empty() {
@@ -74,16 +71,22 @@ pub fn add(
         } else if recipe.body == BodyKind::Dynamic && order.target == Target::Gltf {
             let limbs = ragdoll::limbs(character, &segments, colliders, &animations);
             cooked.notes.push(ragdoll::describe(character, &limbs));
+            cooked.bodies.insert(BodyKind::Dynamic);
+            cooked.largest_dynamic_body =
+                cooked.largest_dynamic_body.max(character.bounds().size().max_element());
             ragdolls.push(limbs);
         } else {
             if recipe.body == BodyKind::Dynamic {
                 cooked.warnings.push("Godot reads no joints from a file, so it gets hitboxes; make the ragdoll with Create Physical Skeleton".into());
             }
+            cooked.bodies.insert(BodyKind::Kinematic);
             bodies.extend(segments.iter().zip(colliders).map(|(segment, collider)| NewBody {
                 motion: Motion::Animated(segment.bone),
-                scene: asset.scene_of(character.pieces[0]),
+                scene: asset.scene_of(&character.pieces[0]),
                 art: vec![segment.bone],
                 colliders: vec![collider],
+                replaces: Vec::new(),
+                is_hitbox: true,
             }));
         }
     }
@@ -137,7 +140,7 @@ impl Fitter<'_> {
         let tolerance = recipe.tolerance.0.or(Some(Length::Metres(reached)));
         let provenance =
             Arc::new(Provenance { tolerance, hitbox: true, limit, ..Provenance::default() });
-        let substance = Arc::new(order.substance(character.asset, character.pieces[0]));
+        let substance = Arc::new(order.substance(character.asset, &character.pieces[0]));
         let collider = |(shape, place): &(forge_asset::Shape, Transform)| NewCollider {
             art: None,
             instance: None,

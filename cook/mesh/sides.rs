@@ -69,9 +69,9 @@ impl Probe<'_> {
         self.solid_sides(mesh, face) == [false, false]
     }
 
-    fn is_drawn_behind(&self, mesh: &Mesh, face: usize) -> bool {
+    fn is_met_behind(&self, mesh: &Mesh, face: usize) -> bool {
         let triangle = mesh.triangle(mesh.faces[face]);
-        self.art.is_drawn_toward(triangle.centre(), -triangle.normal(), REACH_SHARE * self.scale)
+        self.art.is_met_from(triangle.centre(), -triangle.normal(), REACH_SHARE * self.scale)
     }
 
     fn may_be_met_from_behind(&self, mesh: &Mesh, patch: &Patch) -> bool {
@@ -79,7 +79,7 @@ impl Probe<'_> {
         if patch.is_closed && !sampled.any(|&face| self.is_in_air(mesh, face)) {
             return false;
         }
-        patch.has_mixed_winding || patch.faces.iter().any(|&face| self.is_drawn_behind(mesh, face))
+        patch.has_mixed_winding || patch.faces.iter().any(|&face| self.is_met_behind(mesh, face))
     }
 }
 

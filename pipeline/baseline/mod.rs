@@ -1,5 +1,7 @@
 //! A whole baseline run: comparing what forge makes of each model with its stored record.
 
+mod memo;
+mod recorder;
 mod store;
 mod whole;
 

@@ -8,16 +8,17 @@ use walkdir::WalkDir;
 
 use crate::error::{Cause, InFile, Result};
 use crate::files;
+use crate::inputs::places::{RECORD_EXTENSION, record_path};
 use crate::inputs::{Input, Inputs};
+use crate::ownership::FileKind;
 use crate::paths::{relative, resolved};
 use crate::sink::Sink;
-
-const EXTENSION: &str = "baseline";
 
 pub struct Store {
     /// Resolved.
     pub dir: PathBuf,
     pub update: bool,
+    pub may_overwrite: bool,
     pub envelope: Option<f64>,
 }
 
@@ -33,12 +34,15 @@ impl Store {
         relative(record, &self.dir)
     }
 
-    /// By the model's path under the nearest folder that holds the records too. It does not depend on
-    /// the working directory, or on whether the model or its folder was named.
-    fn path_of(&self, model: &Input) -> PathBuf {
-        let source = self.source_of(model).replace(':', "");
-        let name = source.trim_start_matches("../").trim_start_matches('/');
-        self.dir.join(format!("{name}.{EXTENSION}"))
+    pub fn path_of(&self, model: &Input) -> PathBuf {
+        record_path(&self.dir, model)
+    }
+
+    pub fn is_of_this_release(&self, model: &Input) -> bool {
+        let stored = files::read_text(&self.path_of(model))
+            .ok()
+            .and_then(|text| text.parse::<Record>().ok());
+        stored.is_some_and(|record| record.release == env!("CARGO_PKG_VERSION"))
     }
 
     /// Fails if two models would share a record.
@@ -61,6 +65,13 @@ impl Store {
             let text = files::read_text(&path).in_file(&path)?;
             match text.parse::<Record>() {
                 Ok(stored) => self.change(&stored, record),
+                Err(_)
+                    if self.update
+                        && !self.may_overwrite
+                        && !FileKind::Record.may_replace(&path) =>
+                {
+                    return Err(Cause::Foreign(path).into());
+                }
                 Err(_) if self.update && !Record::is_newer(&text) => {
                     Some("its record was damaged".into())
                 }
@@ -75,14 +86,14 @@ impl Store {
         Ok(change)
     }
 
-    /// Rows of checks that the stored record's release lacked fail nothing, but an update adds them.
+    /// Rows that the stored record's release lacked fail nothing, but an update adds them.
     fn change(&self, stored: &Record, record: &Record) -> Option<String> {
         if let Some(difference) = stored.difference(record, self.envelope) {
             return Some(difference.to_string());
         }
-        let added = stored.checks_added_in(record);
+        let added = stored.rows_added_in(record);
         (self.update && !added.is_empty()).then(|| {
-            format!("added the checks that forge {} lacked: {}", stored.release, added.join(", "))
+            format!("added the rows that forge {} lacked: {}", stored.release, added.join(", "))
         })
     }
 
@@ -100,7 +111,7 @@ impl Store {
         let found = WalkDir::new(&self.dir).sort_by_file_name().into_iter().flatten();
         let records = found
             .map(|entry| entry.into_path())
-            .filter(|path| path.extension().is_some_and(|e| e == EXTENSION));
+            .filter(|path| path.extension().is_some_and(|e| e == RECORD_EXTENSION));
         records.filter(|path| !claims.contains_key(path) && is_orphan(path)).collect()
     }
 }

@@ -3,27 +3,26 @@
 use std::fs;
 use std::path::PathBuf;
 
-use forge_asset::Imported;
-use forge_asset::clip::Clip;
 use forge_audit::baseline::Record;
 use forge_audit::report::{self, Suite, junit};
-use forge_sim::spring::Backend;
 
+use super::memo::Memo;
+use super::recorder::Recorder;
 use super::store::Store;
 use crate::backend::BackendChoice;
 use crate::batch::{self, Outcome};
 use crate::clips::Clips;
-use crate::config::{ModelSettings, Project, Settings};
+use crate::config::{Project, Settings};
+use crate::cook::{BuildId, CacheKey};
 use crate::error::{Cause, Result};
-use crate::findings::{Method, findings};
-use crate::inputs::Input;
+use crate::files::hash;
+use crate::inputs::{Input, Inputs, Places};
+use crate::ownership::ReportFile;
 use crate::paths::resolved;
 use crate::progress::{Meter, Progress};
 use crate::source::Source;
 use crate::status::Status;
-use crate::{cook, measure};
 
-#[derive(Default)]
 pub struct Request {
     /// Models, source or cooked, and folders. Without any, the project's.
     pub inputs: Vec<PathBuf>,
@@ -39,7 +38,9 @@ pub struct Request {
     pub backend: BackendChoice,
     pub wants_junit: bool,
     /// Files that the caller will write. It is an error if one is an input.
-    pub reports: Vec<PathBuf>,
+    pub reports: Vec<ReportFile>,
+    /// What any other build found is not believed.
+    pub build: BuildId,
 }
 
 /// Of a model with its record. A text says what the difference is.
@@ -72,26 +73,55 @@ pub fn run(
     if request.update && !request.force && is_in_ci() {
         return Err(Cause::UpdateInCi.into());
     }
-    let inputs = project.find_models(&request.inputs, progress)?;
-    inputs.protect(&request.reports)?;
+    let dir = request.dir.as_ref().unwrap_or(&project.baseline_dir);
+    let places = Places { output: project.output.as_deref(), records: dir };
+    let inputs = Inputs::find(project.inputs_or_own(&request.inputs)?, places, progress);
+    project.check_reports(&request.reports, &inputs.models, &[])?;
     let store = Store {
-        dir: resolved(request.dir.as_ref().unwrap_or(&project.baseline_dir)),
+        dir: resolved(dir),
         update: request.update,
+        may_overwrite: project.overwrites_reports(),
         envelope: request.envelope.or(project.envelope),
     };
     let claimed = store.claim(&inputs)?;
     let backend = request.backend.open(progress)?;
     let clips = Clips::load(&[], project, progress)?.clips;
 
+    let key = CacheKey::new(&request.build, &clips);
+    let terms = (&key, &project.fingerprint, &request.overrides, store.envelope);
+    let memo = Memo::new(
+        project.output.as_ref().filter(|it| it.is_dir()).unwrap_or(dir),
+        format!("{terms:?}"),
+    );
+    let recorder =
+        Recorder { project, overrides: &request.overrides, clips: &clips, backend: &backend, key };
     let work = |model: &Input, meter: Meter| {
+        let (path, source) = (store.path_of(model), Source::new(model, project));
+        let bytes = source.bytes()?;
+        let content = hash(&bytes);
+        // Another card or driver may give other bits.
+        let is_repeatable = request.backend == BackendChoice::Cpu;
+        // An update adds the rows that an older record lacks, which a comparison lets pass.
+        let is_current = || !request.update || store.is_of_this_release(model);
+        if is_repeatable
+            && memo.knows(&path, &content, &Source::new(model, project))
+            && is_current()
+        {
+            return Ok(Comparison::Matches);
+        }
         let mut record = Record::new(store.source_of(model));
-        fill(&mut record, model, project, &request.overrides, &clips, &backend, meter)?;
-        Ok(match store.compare(model, &record)? {
+        recorder.fill(&mut record, model, &source, bytes, meter)?;
+        let comparison = match store.compare(model, &record)? {
             None => Comparison::Matches,
             Some(change) if request.update => Comparison::Updated(change),
-            Some(change) => Comparison::Differs(change),
-        })
+            Some(change) => return Ok(Comparison::Differs(change)),
+        };
+        if is_repeatable {
+            memo.keep(&path, &content, source.references());
+        }
+        Ok(comparison)
     };
+
     let mut counts = Counts::default();
     let mut suites = Vec::new();
     let mut hear = |outcome: Outcome<Comparison>| {
@@ -138,35 +168,4 @@ impl Counts {
             Err(error) => report::Outcome::Error(error.to_string()),
         }
     }
-}
-
-/// A source is cooked first. Either way, every figure of a collider comes from the bytes of a cooked file.
-fn fill(
-    record: &mut Record,
-    model: &Input,
-    project: &Project,
-    overrides: &Settings,
-    clips: &[Clip],
-    backend: &Backend,
-    meter: Meter,
-) -> Result<()> {
-    let settings = ModelSettings::new(project, model, overrides);
-    let source = Source::new(model, project);
-    let half = |share: f64| meter(share / 2.0);
-    let mut asset = source.import(&settings.assumptions())?;
-    record.add_measurements(&measure::of_asset(&asset, &settings, |point| point)?);
-    if !asset.is_cooked() && asset.is_robot {
-        asset = cook::robot::and_read_back(&source, &settings, &half)?;
-    } else if !asset.is_cooked() {
-        let cooked = cook::with_settings(&asset, &source, &settings, clips, &half)?;
-        asset = Imported::from_gltf(&cooked.bytes, &source)?;
-    }
-    record.add_colliders(&[asset.colliders.as_slice(), &asset.triggers].concat());
-    let method = Method { clips, measures_each_copy: true, ..Method::default() };
-    record.add_findings(&findings(&asset, &settings, method, &half));
-    record.add_traces(&asset, backend)?;
-    if project.records_crowds && asset.avatar.is_some() {
-        record.add_crowd_traces(&asset, project.crowd, backend)?;
-    }
-    Ok(())
 }

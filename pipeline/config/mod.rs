@@ -19,4 +19,7 @@ pub(crate) use names::ModelNames;
 pub use project::{FILE_NAME, Project, TEMPLATE};
 pub use settings::Settings;
 pub(crate) use unused::RuleUse;
-pub use values::{Capsule, Count, Degrees, HullVertices, Metres, Speed, StepHeight, Triangles};
+pub use values::{
+    Capsule, Count, Degrees, HullVertices, Metres, Positive, Speed, StepHeight, Triangles,
+    TypedLength,
+};

@@ -15,6 +15,7 @@ use super::explain::explain;
 use super::project::Project;
 use super::rule::Rule;
 use super::settings::Settings;
+use crate::error::{Cause, Result};
 use crate::inputs::Input;
 
 /// The part of a project that bears on one model.
@@ -34,6 +35,12 @@ impl<'a> ModelSettings<'a> {
         let waivers = project.waivers.iter().filter(|(file, _)| paths.contains(file));
         let of_file = layered(rules.iter().filter(|rule| rule.is_for_whole_files()), overrides);
         Self { rules, waivers: waivers.map(|(_, waiver)| waiver).collect(), overrides, of_file }
+    }
+
+    /// With `[defaults]` alone.
+    pub fn of_defaults(project: &'a Project, overrides: &'a Settings) -> Self {
+        let rules = Vec::from_iter(project.rules.first());
+        Self { of_file: layered(rules.iter(), overrides), rules, waivers: Vec::new(), overrides }
     }
 
     /// For a model that belongs to no project.
@@ -56,7 +63,8 @@ impl<'a> ModelSettings<'a> {
             });
         }
         Budgets {
-            tolerance: settings.tolerance,
+            tolerance: settings.tolerance.map(|typed| typed.length),
+            inside: settings.inside,
             by_check,
             is_exempt: settings.collider == Some(false) || settings.trigger == Some(true),
             walker,
@@ -68,6 +76,33 @@ impl<'a> ModelSettings<'a> {
 
     pub fn ball(&self, node: &str) -> Option<f64> {
         self.of_part(node, None).ball.map(|ball| ball.0)
+    }
+
+    pub fn may_overwrite(&self) -> bool {
+        self.of_file.overwrite == Some(true)
+    }
+
+    /// With the rules that name no nodes or materials.
+    pub fn of_whole_file(&self) -> &Settings {
+        &self.of_file
+    }
+
+    pub fn has_bare_tolerance(&self) -> bool {
+        let layers = self.rules.iter().map(|rule| &rule.settings).chain([self.overrides]);
+        layers.filter_map(|layer| layer.tolerance).any(|typed| typed.is_bare)
+    }
+
+    /// `5` is five metres, which on a smaller model lets any collider pass, and was surely meant in millimetres.
+    pub fn refuse_tolerance_beyond(&self, asset: &Asset) -> Result<()> {
+        let size = asset.bounds().size().max_element();
+        for piece in asset.first_instances().filter(|_| size > 0.0 && self.has_bare_tolerance()) {
+            let settings = self.of_part(&asset.label(piece.node), asset.first_material(piece));
+            let bare = settings.tolerance.filter(|typed| typed.is_bare);
+            if let Some(number) = bare.map(|it| it.length.metres(0.0)).filter(|&it| it > size) {
+                return Err(Cause::ToleranceBeyondModel { number, size }.into());
+            }
+        }
+        Ok(())
     }
 
     pub fn assumptions(&self) -> Assumptions {
@@ -102,13 +137,21 @@ impl<'a> ModelSettings<'a> {
 
     /// As text: the settings that a cook of this part reads.
     pub fn terms_of_cook(&self, node: &str, material: Option<&str>) -> String {
-        Settings { speed: None, budgets: BTreeMap::new(), ..self.of_part(node, material) }.text()
+        let settings = self.of_part(node, material);
+        Settings { speed: None, overwrite: None, budgets: BTreeMap::new(), ..settings }.text()
     }
 
     /// As text: all that decides whether a robot's link passes its audit.
     pub fn terms_of_audit(&self, link: &str) -> String {
         let waivers = self.waivers.iter().map(|it| (&it.subject, it.check.name(), it.ceiling));
-        format!("{:?} {:?}", self.budgets(link, None), Vec::from_iter(waivers))
+        let Budgets { tolerance, by_check, is_exempt, ball, speed, walker, .. } =
+            self.budgets(link, None);
+        // Receipts hold a hash of this text, so it keeps the form that it had in release 0.2.
+        format!(
+            "Budgets {{ tolerance: {tolerance:?}, by_check: {by_check:?}, is_exempt: {is_exempt}, ball: {ball:?}, \
+             speed: {speed:?}, walker: {walker:?}, walker_of_file: None }} {:?}",
+            Vec::from_iter(waivers)
+        )
     }
 
     /// forge.toml's `target` was a key of the cook alone in 0.1, so it counts for files of later cooks only.
@@ -146,7 +189,8 @@ impl Rules for ModelSettings<'_> {
         let settings = self.of_part(node, material);
         settings.collider.unwrap_or(true).then(|| Recipe {
             shape: settings.shape.unwrap_or_default(),
-            tolerance: Tolerance(settings.tolerance),
+            tolerance: Tolerance(settings.tolerance.map(|typed| typed.length)),
+            inside: settings.inside,
             ball: settings.ball.map(|ball| ball.0),
             walker: walker(&settings),
             stairs: settings.stairs.unwrap_or_default(),

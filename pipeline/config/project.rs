@@ -14,7 +14,8 @@ use super::schema;
 use super::text::Text;
 use crate::error::{Cause, Error, InFile, Result};
 use crate::files;
-use crate::inputs::{Input, Inputs};
+use crate::inputs::{Input, Inputs, Places};
+use crate::ownership::{ReportFile, check_reports};
 use crate::paths::{folder_of, relative, resolved};
 use crate::progress::{Progress, Silent};
 
@@ -45,6 +46,10 @@ pub struct Project {
     pub(super) rules: Vec<Rule>,
     /// Each with its file's path from the root.
     pub(super) waivers: Vec<(String, Waiver)>,
+    /// Files that forge did not write may be replaced, whatever the rules say.
+    pub may_overwrite: bool,
+    /// A hash of forge.toml.
+    pub(crate) fingerprint: String,
     sources: OnceLock<Sources>,
 }
 
@@ -112,6 +117,8 @@ impl Project {
             root,
             rules,
             waivers,
+            may_overwrite: false,
+            fingerprint: files::hash(text.text.as_bytes()),
             sources: OnceLock::new(),
         })
     }
@@ -124,11 +131,32 @@ impl Project {
 
     /// The models in `named`, or else the project's. Its output folder is not searched.
     pub(crate) fn find_models(&self, named: &[PathBuf], progress: &dyn Progress) -> Result<Inputs> {
-        Ok(Inputs::find(self.inputs_or_own(named)?, self.output.as_deref(), progress))
+        let places = Places { output: self.output.as_deref(), records: &self.baseline_dir };
+        Ok(Inputs::find(self.inputs_or_own(named)?, places, progress))
+    }
+
+    /// Refuses reports that would replace a model, one of the `others` that the run reads, or a file that is not forge's.
+    pub(crate) fn check_reports(
+        &self,
+        reports: &[ReportFile],
+        models: &[Input],
+        others: &[PathBuf],
+    ) -> Result<()> {
+        let others = others.iter().chain(&self.clips).chain(&self.file).cloned();
+        check_reports(
+            reports,
+            models.iter().map(Input::path).chain(others),
+            self.overwrites_reports(),
+        )
+    }
+
+    pub(crate) fn overwrites_reports(&self) -> bool {
+        self.may_overwrite
+            || self.rules.first().is_some_and(|it| it.settings.overwrite == Some(true))
     }
 
     /// Whether anything beyond `[defaults]` is set.
-    pub(super) fn tells_models_apart(&self) -> bool {
+    pub(crate) fn tells_models_apart(&self) -> bool {
         self.rules.len() > 1 || !self.waivers.is_empty()
     }
 
@@ -162,7 +190,8 @@ impl Project {
             let mut sources = Sources::new();
             // One at a time, since a file under two of them has a cooked name under each.
             for input in self.inputs.chunks(1) {
-                for model in Inputs::find(input, self.output.as_deref(), &Silent).models {
+                let places = Places { output: self.output.as_deref(), records: &self.baseline_dir };
+                for model in Inputs::find(input, places, &Silent).models {
                     let paths = sources.entry(model.name.with_extension("")).or_default();
                     paths.push(relative(&model.absolute(), &self.root));
                 }

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 
 use forge_asset::formats::UpAxis;
 use forge_asset::physics::BodyKind;
-use forge_asset::{Length, Stairs, Target};
+use forge_asset::{Inside, Length, Stairs, Target};
 use forge_audit::Check;
 use forge_cook::{Lever, ShapeChoice};
 use serde::Deserialize;
@@ -13,7 +13,7 @@ use toml::Spanned;
 
 use super::values::{
     Capsule, Degrees, Friction, HullVertices, Layers, Metres, Names, Positive, Restitution, Speed,
-    StepHeight, Triangles,
+    StepHeight, Triangles, TypedLength,
 };
 
 /// What a setting can differ between.
@@ -113,7 +113,7 @@ macro_rules! settings {
 settings! {
     shape: Option<ShapeChoice> => Node,
     /// Also the audit's budget.
-    tolerance: Option<Length> => Node,
+    tolerance: Option<TypedLength> => Node,
     /// The radius of the ball that must get through.
     ball: Option<Metres> => Node,
     /// Of the ball, in an audit.
@@ -157,6 +157,10 @@ settings! {
     unit: Option<Metres> => File,
     /// The up axis of a source that does not state its own.
     up: Option<UpAxis> => File,
+    /// What a closed shell holds, where forge would judge otherwise.
+    inside: Option<Inside> => Node,
+    /// A file that forge did not write may be replaced.
+    overwrite: Option<bool> => File,
 }
 
 impl Settings {

@@ -1,6 +1,7 @@
 //! Values as flags and forge.toml write them.
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
@@ -26,6 +27,44 @@ impl TryFrom<Length> for Metres {
 
     fn try_from(length: Length) -> Result<Self, String> {
         length.absolute().map(Self)
+    }
+}
+
+/// A tolerance as it was typed.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub struct TypedLength {
+    pub length: Length,
+    /// It had no unit, and so may not be meant in metres.
+    pub is_bare: bool,
+}
+
+impl FromStr for TypedLength {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Ok(Self { length: text.parse()?, is_bare: text.trim().parse::<f64>().is_ok() })
+    }
+}
+
+impl TryFrom<toml::Value> for TypedLength {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+    }
+}
+
+impl From<Length> for TypedLength {
+    fn from(length: Length) -> Self {
+        Self { length, is_bare: false }
+    }
+}
+
+/// Receipts hold a hash of this text, and `0.005` is the same setting as `5mm`.
+impl fmt::Debug for TypedLength {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.length.fmt(out)
     }
 }
 

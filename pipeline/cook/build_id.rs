@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 /// A hash of the binary that holds forge's code. So it covers the sources, their dependencies and the
 /// compiler, and is the same for a copy. Where the binary cannot be read, it matches that of no other run.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct BuildId(String);
 
 impl BuildId {
@@ -21,12 +21,12 @@ impl BuildId {
         hash_of(path).map_or_else(|_| Self::unique(), Self)
     }
 
-    fn unique() -> Self {
-        Self(format!("{} {:?}", std::process::id(), SystemTime::now()))
-    }
-
     pub(super) fn as_str(&self) -> &str {
         &self.0
+    }
+
+    fn unique() -> Self {
+        Self(format!("{} {:?}", std::process::id(), SystemTime::now()))
     }
 }
 

@@ -3,7 +3,7 @@
 //! Each output has a receipt in a hidden folder. A receipt holds the hash of its output, so whatever
 //! order two cooks or a kill leave the files in, a receipt that does not belong is not believed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
@@ -14,11 +14,10 @@ use serde::{Deserialize, Serialize};
 use crate::config::ModelNames;
 use crate::error::{Cause, Result};
 use crate::files::{self, Hashes, hash};
+use crate::inputs::places::{CACHE_FOLDER, receipt_path};
 use crate::paths::{name_key, relative, resolved};
 use crate::sink::Sink;
 
-/// Engines' importers pass over folders whose names start with a dot.
-const FOLDER: &str = ".forge";
 /// An unfinished file this old has no cook behind it.
 const ABANDONED: Duration = Duration::from_secs(3600);
 
@@ -60,26 +59,24 @@ pub struct Report {
     pub is_avatar: bool,
     #[serde(default)]
     pub is_robot: bool,
+    /// The keys of the settings that had no bearing on the model, each with the reason.
+    #[serde(default)]
+    pub idle_keys: BTreeMap<String, String>,
     pub warnings: Vec<String>,
     pub shortfalls: Vec<String>,
 }
 
-impl Receipt {
-    pub fn changed_references(&self, source: &dyn Files) -> impl Iterator<Item = &String> {
-        let now = |path: &str| source.read(path).ok().map(|bytes| hash(&bytes));
-        self.references.iter().filter(move |(path, known)| now(path) != **known).map(|it| it.0)
-    }
-}
-
 pub struct Cache {
+    /// The output folder as the user wrote it, and resolved.
+    named: PathBuf,
     output: PathBuf,
     folder: PathBuf,
 }
 
 impl Cache {
     pub fn new(output: &Path) -> Self {
-        let output = resolved(output);
-        Self { folder: output.join(FOLDER), output }
+        let (named, output) = (output.into(), resolved(output));
+        Self { named, folder: output.join(CACHE_FOLDER), output }
     }
 
     pub fn source_key(&self, source: &Path) -> String {
@@ -92,7 +89,8 @@ impl Cache {
 
     /// Whether the outputs, and the files that the model refers to, are as the receipt has them.
     pub fn is_intact(&self, receipt: &Receipt, source: &dyn Files) -> bool {
-        self.holds_outputs_of(receipt) && receipt.changed_references(source).next().is_none()
+        self.holds_outputs_of(receipt)
+            && files::changed(&receipt.references, source).next().is_none()
     }
 
     pub fn holds_outputs_of(&self, receipt: &Receipt) -> bool {
@@ -137,6 +135,14 @@ impl Cache {
         orphans
     }
 
+    pub fn path_of(&self, name: &Path) -> PathBuf {
+        self.output.join(name)
+    }
+
+    pub fn as_named(&self, name: &Path) -> PathBuf {
+        self.named.join(name)
+    }
+
     pub fn has_output(&self, name: &str) -> bool {
         self.output.join(name).exists()
     }
@@ -161,7 +167,7 @@ impl Cache {
     }
 
     fn receipt_path(&self, name: &str) -> PathBuf {
-        self.folder.join(format!("{:016x}", name_key(name)))
+        receipt_path(&self.output, name)
     }
 }
 

@@ -3,6 +3,7 @@
 //! It goes by content, since a checkout gives every file the same time.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use forge_asset::geometry::Aabb;
@@ -15,7 +16,7 @@ use crate::config::{FILE_NAME, ModelSettings, Project, Settings};
 use crate::error::{InFile, Result};
 use crate::files::{self, hash};
 use crate::inputs::Input;
-use crate::paths::slashed;
+use crate::paths::{resolved, slashed};
 use crate::source::Source;
 
 /// Of a point's distance from the origin: what writing it in single precision may move it by.
@@ -39,11 +40,14 @@ pub(super) fn settings_hash(model: &Input, report: &Report, project: &Project) -
     hash(terms.finalize().as_bytes())
 }
 
-/// `None` unless `copy`, which was read as `cooked`, takes the place of a source.
+/// Of `copy`, which was read as `cooked`. Unless it takes the place of a project's source, this is `None` while it is
+/// up to date.
 pub fn of_copy(copy: &Input, cooked: &Imported, project: &Project) -> Option<Freshness> {
-    let source = copy.source.as_deref()?;
     let cache = Cache::new(&copy.root.resolved);
     let receipt = cache.receipt(&slashed(&copy.name)).filter(|it| cache.holds_outputs_of(it));
+    let Some(source) = copy.source.as_deref() else {
+        return changed_source(&cache, &receipt?, project);
+    };
     let freshness = match &receipt {
         Some(receipt @ Receipt { origin: Some(then), .. }) => {
             by_receipt(source, receipt, then, project)
@@ -52,6 +56,17 @@ pub fn of_copy(copy: &Input, cooked: &Imported, project: &Project) -> Option<Fre
     };
     let unreadable = |error: crate::Error| Freshness::SourceUnreadable(error.to_string());
     Some(freshness.in_file(&source.path()).unwrap_or_else(unreadable))
+}
+
+/// The cook may have had another forge.toml, so its settings are not compared.
+fn changed_source(cache: &Cache, receipt: &Receipt, project: &Project) -> Option<Freshness> {
+    let then = receipt.origin.as_ref()?;
+    let model = Input::of_file(&resolved(&cache.path_of(Path::new(&receipt.source))));
+    let has_changed = hash(&Source::new(&model, project).bytes().ok()?) != then.content;
+    has_changed.then(|| Freshness::Known {
+        changed: vec![slashed(&model.name)],
+        flags: then.flags.clone(),
+    })
 }
 
 fn by_receipt(
@@ -65,7 +80,7 @@ fn by_receipt(
     if hash(&source.bytes()?) != then.content {
         changed.push(slashed(&model.name));
     }
-    changed.extend(receipt.changed_references(&source).cloned());
+    changed.extend(files::changed(&receipt.references, &source).cloned());
     if settings_hash(model, &receipt.report, project) != then.settings {
         changed.push(format!("its settings in {FILE_NAME}"));
     }
@@ -116,7 +131,7 @@ impl Signature {
 
     fn of_authored_colliders(asset: &Asset) -> Self {
         let mut signature = Self::EMPTY;
-        for collider in asset.colliders.iter().filter(|it| it.provenance.is_none()) {
+        for collider in asset.colliders.iter().filter(|it| it.is_authored()) {
             let bounds = collider.shape.bounds().transformed(collider.world);
             signature.count += 1;
             signature.sum_of_centres += bounds.centre();

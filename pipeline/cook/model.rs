@@ -1,5 +1,6 @@
 //! The cook of one model: in memory, and through the cache.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use forge_asset::clip::Clip;
@@ -7,18 +8,19 @@ use forge_asset::formats::robot::{Robot, Written};
 use forge_asset::formats::{Assumptions, Format, Standing, description};
 use forge_asset::{Files, Imported};
 use forge_audit::report::fit_section;
-use forge_cook::{Cooked, Order, Rules, ShapeChoice};
+use forge_cook::{Cooked, Order};
 use serde::{Deserialize, Serialize};
 
 use super::cache::{Cache, Origin, Receipt, Report};
-use super::freshness;
+use super::idle::{IdleKeys, flag_of_key};
+use super::key::CacheKey;
 use super::request::Request;
-use super::robot;
+use super::{foreign, freshness, plausibility, robot};
 use crate::config::{ModelNames, ModelSettings, Project, Settings};
 use crate::error::{Cause, Result};
-use crate::files::hash;
+use crate::files::{self, hash};
 use crate::inputs::Input;
-use crate::paths::slashed;
+use crate::paths::{folder_of, resolved, slashed};
 use crate::progress::Meter;
 use crate::source::Source;
 
@@ -34,8 +36,25 @@ pub fn with_settings(
     clips: &[Clip],
     progress: Meter,
 ) -> Result<Cooked> {
+    settings.refuse_tolerance_beyond(asset)?;
     let order = Order { rules: settings, clips, target: settings.target(), progress };
     Ok(forge_cook::cook(asset, files, &order).map_err(Cause::Cook)?)
+}
+
+/// The bytes of the model's copy in the project's output folder, if a cook with these `settings` would leave that as it is.
+pub fn up_to_date_copy(
+    model: &Input,
+    project: &Project,
+    settings: &ModelSettings,
+    key: &CacheKey,
+) -> Option<Vec<u8>> {
+    let cache = Cache::new(project.output.as_ref()?);
+    let receipt = cache.receipt(&slashed(&model.cooked_name()))?;
+    let source = Source::new(model, project);
+    let content = hash(&source.bytes().ok()?);
+    let is_current = receipt.recipe == key.of(model, &content, settings, &receipt.report)
+        && cache.is_intact(&receipt, &source);
+    is_current.then(|| files::read(&cache.path_of(&model.cooked_name())).ok())?
 }
 
 /// What all the models of one cook share.
@@ -44,7 +63,7 @@ pub struct CookRun<'a> {
     request: &'a Request,
     cache: &'a Cache,
     clips: &'a [Clip],
-    clips_hash: String,
+    key: CacheKey,
 }
 
 /// An output that is up to date.
@@ -69,17 +88,16 @@ impl<'a> CookRun<'a> {
         cache: &'a Cache,
         clips: &'a [Clip],
     ) -> Self {
-        Self { project, request, cache, clips, clips_hash: hash(format!("{clips:?}").as_bytes()) }
+        Self { project, request, cache, clips, key: CacheKey::new(&request.build, clips) }
     }
 
     /// Brings one model's output up to date.
     pub fn refresh(&self, model: &Input, meter: Meter) -> Result<Refreshed> {
-        let format = Format::of(&model.name);
         let settings = ModelSettings::new(self.project, model, &self.request.overrides);
         let source = Source::new(model, self.project);
         let bytes = source.bytes()?;
         let bytes_hash = hash(&bytes);
-        let content = format!("{:?} {bytes_hash}", format.map(|format| format.name));
+        let key = |report: &Report| self.key.of(model, &bytes_hash, &settings, report);
         let origin = |report: &Report| Origin {
             content: bytes_hash.clone(),
             settings: freshness::settings_hash(model, report, self.project),
@@ -89,7 +107,7 @@ impl<'a> CookRun<'a> {
         let source_key = self.cache.source_key(&model.absolute());
 
         if let Some(mut receipt) = self.cache.receipt(&name).filter(|_| !self.request.force)
-            && receipt.recipe == self.cache_key(&content, &settings, &receipt.report)
+            && receipt.recipe == key(&receipt.report)
             // A source of its own, so that the old references do not count as new ones.
             && self.cache.is_intact(&receipt, &Source::new(model, self.project))
         {
@@ -110,12 +128,16 @@ impl<'a> CookRun<'a> {
         };
         let receipt = Receipt {
             source: source_key,
-            recipe: self.cache_key(&content, &settings, &report),
+            recipe: key(&report),
             references: source.references(),
             outputs: files.iter().map(|(path, bytes)| (slashed(path), Some(hash(bytes)))).collect(),
             origin: Some(origin(&report)),
             report,
         };
+        self.refuse_to_replace_sources(model, &files, &receipt)?;
+        if !(self.project.may_overwrite || settings.may_overwrite()) {
+            foreign::refuse(self.cache, &files, self.cache.receipt(&name).as_ref())?;
+        }
         self.store(&name, &files, &receipt)?;
         Ok(Refreshed { receipt, notes: Some(notes) })
     }
@@ -129,26 +151,24 @@ impl<'a> CookRun<'a> {
             .map_err(|error| Cause::Cook(error.into()).into())
     }
 
-    /// A hash of all that decides an output, apart from the files that its source refers to. Recipes enter
-    /// whole, so a new field of theirs needs no change here.
-    fn cache_key(&self, content: &str, settings: &ModelSettings, report: &Report) -> String {
-        let build = self.request.build.as_str();
-        let target = settings.target();
-        let assumptions = settings.assumptions();
-        let is_boned =
-            |(node, it)| settings.recipe(node, it).is_some_and(|it| it.shape == ShapeChoice::Bones);
-        let plays_clips = report.is_avatar || report.names.pairs().any(is_boned);
-        let clips = if plays_clips { self.clips_hash.as_str() } else { "" };
-        let terms = |(node, it)| (settings.recipe(node, it), settings.substance(node, it));
-        let mut recipes = blake3::Hasher::new();
-        for terms in report.names.pairs().map(terms) {
-            recipes.update(format!("{terms:?}").as_bytes());
+    /// A file that the model refers to may be written only with the bytes that it has.
+    fn refuse_to_replace_sources(
+        &self,
+        model: &Input,
+        files: &[(PathBuf, Vec<u8>)],
+        receipt: &Receipt,
+    ) -> Result<()> {
+        let folder = folder_of(&model.absolute()).to_owned();
+        let found = receipt.references.iter().filter(|(_, known)| known.is_some());
+        let sources =
+            BTreeMap::from_iter(found.map(|(path, known)| (resolved(&folder.join(path)), known)));
+        for (name, bytes) in files {
+            let known = sources.get(&resolved(&self.cache.path_of(name)));
+            if known.is_some_and(|known| **known != Some(hash(bytes))) {
+                return Err(Cause::OutputIsInput(self.cache.as_named(name)).into());
+            }
         }
-        for (link, _) in report.names.pairs().filter(|_| report.is_robot) {
-            recipes.update(settings.terms_of_audit(link).as_bytes());
-        }
-        let recipes = recipes.finalize();
-        hash(format!("{build} {target:?} {assumptions:?} {content} {clips} {recipes}").as_bytes())
+        Ok(())
     }
 
     fn make(
@@ -159,8 +179,15 @@ impl<'a> CookRun<'a> {
         settings: &ModelSettings,
         meter: Meter,
     ) -> Result<Made> {
-        let Cooked { bytes, products, see_through, notes, mut warnings, shortfalls } =
-            with_settings(&asset, source, settings, self.clips, meter)?;
+        let cooked = with_settings(&asset, source, settings, self.clips, meter)?;
+        let idle_keys = IdleKeys::of_model(&asset, &cooked).0;
+        let format = Format::of(&model.name).map_or("", |format| format.name);
+        let is_warned_of = asset.warnings.iter().any(|it| it.starts_with("the model measures"));
+        let unlikely_size =
+            plausibility::warning(&asset, format, settings.of_whole_file(), &cooked)
+                .filter(|_| !is_warned_of);
+        let Cooked { bytes, products, see_through, notes, mut warnings, shortfalls, .. } = cooked;
+        warnings.extend(unlikely_size);
         let mut files = Vec::new();
         if let Some(dialect) = settings.dialect(None) {
             let stem = model.name.file_stem().unwrap_or_default().to_string_lossy();
@@ -174,6 +201,7 @@ impl<'a> CookRun<'a> {
             see_through,
             is_avatar: asset.avatar.is_some(),
             is_robot: false,
+            idle_keys,
             warnings: [asset.asset.warnings, warnings].concat(),
             shortfalls,
         };
@@ -202,7 +230,9 @@ impl<'a> CookRun<'a> {
         let mut warnings = [robot.warnings.clone(), warnings].concat();
         let files = beside(model, written, &mut warnings);
         let names = ModelNames::of_robot(robot);
-        let report = Report { names, is_robot: true, warnings, shortfalls, ..Report::default() };
+        let idle_keys = IdleKeys::of_robot().0;
+        let report =
+            Report { names, is_robot: true, idle_keys, warnings, shortfalls, ..Report::default() };
         Ok(Made {
             files,
             notes: forge_cook::describe(&products).into_iter().chain(notes).collect(),
@@ -229,8 +259,4 @@ fn beside(model: &Input, written: Written, warnings: &mut Vec<String>) -> Vec<(P
         .into_iter()
         .map(|(path, bytes)| (model.name.with_file_name(path), bytes))
         .collect()
-}
-
-fn flag_of_key(key: &str) -> String {
-    format!("--{}", key.replace('_', "-"))
 }

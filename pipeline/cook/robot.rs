@@ -4,9 +4,9 @@ use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::io;
 
+use forge_asset::Target;
 use forge_asset::formats::description;
 use forge_asset::formats::robot::{Dialect, Link, Robot, Written};
-use forge_asset::{Imported, Target};
 use forge_cook::{Cooked, Order};
 
 use crate::config::ModelSettings;
@@ -23,6 +23,9 @@ pub fn cook(
     settings: &ModelSettings,
     progress: Meter,
 ) -> Result<(Written, Cooked)> {
+    if settings.has_bare_tolerance() {
+        settings.refuse_tolerance_beyond(&robot.import_still()?.asset)?;
+    }
     let failing = LazyCell::new(|| {
         let asset = robot.import().ok()?;
         let found = findings(&asset, settings, Method::default(), &|_| ()).into_iter();
@@ -40,17 +43,17 @@ pub fn cook(
 
 /// It writes nothing.
 pub fn and_read_back(
+    robot: &Robot,
     source: &Source,
     settings: &ModelSettings,
     progress: Meter,
-) -> Result<Imported> {
+) -> Result<Robot> {
     const NAME: &str = "robot.xml";
-    let robot = source.describe(&source.bytes()?)?;
     let dialect = settings.dialect(None).unwrap_or(robot.dialect);
-    let (written, _) = cook(&robot, (dialect, NAME), source, settings, progress)?;
+    let (written, _) = cook(robot, (dialect, NAME), source, settings, progress)?;
     let files = |path: &str| {
         let found = written.files.iter().find(|(known, _)| known == path);
         found.map(|(_, bytes)| bytes.clone()).ok_or(io::ErrorKind::NotFound.into())
     };
-    Ok(description::describe(&files(NAME)?, &files)?.import()?)
+    Ok(description::describe(&files(NAME)?, &files)?)
 }

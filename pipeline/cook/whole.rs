@@ -4,19 +4,21 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use forge_audit::report::fit_page;
+use forge_cook::Rules;
 
-use super::cache::Cache;
+use super::cache::{Cache, Report};
 use super::clashes::drop_clashes;
 use super::dependencies::Dependencies;
 use super::model::{CookRun, Refreshed};
 use super::prune::sweep;
 use super::request::{Cooked, Request, Summary};
-use super::see_through;
+use super::{idle, see_through};
 use crate::batch::{self, Outcome};
 use crate::clips::Clips;
 use crate::config::{ModelSettings, Project, RuleUse};
 use crate::error::{Cause, Result};
-use crate::inputs::{Input, Inputs};
+use crate::inputs::{Input, Inputs, Places};
+use crate::ownership::{FileKind, ReportFile};
 use crate::paths::slashed;
 use crate::progress::{Meter, Progress, Silent};
 use crate::status::Status;
@@ -33,9 +35,19 @@ pub fn run(
         return Err(Cause::OutputIsFile(output.clone()).into());
     }
     let named = project.inputs_or_own(&request.inputs)?;
-    let mut inputs = Inputs::find(named, Some(output), progress);
-    let reports = request.depfile.iter().map(|depfile| &depfile.path).chain(&request.html);
-    inputs.protect(&Vec::from_iter(reports.cloned()))?;
+    if !project.tells_models_apart() {
+        let recipe = ModelSettings::of_defaults(project, &request.overrides).recipe("", None);
+        recipe.map_or(Ok(()), |recipe| recipe.check()).map_err(Cause::Cook)?;
+    }
+    let places = Places { output: Some(output), records: &project.baseline_dir };
+    let mut inputs = Inputs::find(named, places, progress);
+    let depfile = request
+        .depfile
+        .iter()
+        .map(|it| ReportFile { path: it.path.clone(), kind: FileKind::Depfile });
+    let page =
+        request.html.iter().map(|path| ReportFile { path: path.clone(), kind: FileKind::Page });
+    project.check_reports(&Vec::from_iter(depfile.chain(page)), &inputs.models, &request.clips)?;
     drop_clashes(&mut inputs, output, project, &request.overrides, progress);
     let mut rule_use = RuleUse::new(project, &inputs.models);
     inputs.keep_shard(request.shard);
@@ -78,13 +90,18 @@ pub fn run(
             let of_material = material.map(|it| format!(", material {it}")).unwrap_or_default();
             format!("{node}{of_material}: {}", settings.explain(node, material))
         };
+        let idle = |report: &Report| {
+            let has_walker =
+                report.names.pairs().any(|(node, it)| settings.budgets(node, it).walker.is_some());
+            idle::warnings(&report.idle_keys, &request.overrides, has_walker)
+        };
         on_model(outcome.map(|Refreshed { receipt, notes }| Cooked {
             explanation:
                 receipt.report.names.pairs().filter(|_| request.explain).map(line).collect(),
             output: output.join(name_of(model)),
             was_up_to_date: notes.is_none(),
             notes: notes.unwrap_or_default(),
-            warnings: receipt.report.warnings,
+            warnings: [idle(&receipt.report), receipt.report.warnings].concat(),
             shortfalls: receipt.report.shortfalls,
         }))
     };

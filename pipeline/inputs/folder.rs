@@ -6,14 +6,16 @@ use forge_asset::formats::{FORMATS, Format, Standing};
 use walkdir::{DirEntry, WalkDir};
 
 use super::input::{Input, Root};
+use super::places::Places;
 use super::robots;
 use crate::error::{Cause, Error};
 use crate::paths::resolved;
 
-/// The models in and under `folder`, by name. Hidden files, all under the resolved folder `output`, and the
-/// meshes of robots are left out.
-pub fn search(folder: &Path, output: Option<&Path>, problems: &mut Vec<Error>) -> Vec<Input> {
+/// The models in and under `folder`, by name. Hidden files, cooked copies and the meshes of robots are left out.
+pub fn search(folder: &Path, places: Places, problems: &mut Vec<Error>) -> Vec<Input> {
     let root = Root::new(folder);
+    let output = places.output.map(resolved);
+    let output = output.as_deref();
     let is_wanted = |entry: &DirEntry| {
         let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
         let is_output = || entry.file_type().is_dir() && output == Some(&resolved(entry.path()));
@@ -53,7 +55,15 @@ pub fn search(folder: &Path, output: Option<&Path>, problems: &mut Vec<Error>) -
     }
     // A cook for MuJoCo or URDF writes one of each.
     let has_twin = |robot: &PathBuf| robot.with_extension("glb").is_file();
-    models.extend(survey.robots.iter().filter(|it| !has_twin(it)).map(|robot| input(robot, true)));
+    for file in xml_files.iter().filter(|file| !has_twin(file)) {
+        let model = input(file, true);
+        if survey.robots.contains(file) || places.know(&model) {
+            models.push(model);
+        }
+    }
+    for model in models.iter_mut().filter(|model| model.is_optional) {
+        model.is_known = places.know(model);
+    }
     if models.is_empty() {
         let cause = Cause::NoModelInFolder { extensions: searched_extensions() };
         problems.push(Error::from(cause).at(folder.display()));

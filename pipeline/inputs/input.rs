@@ -17,6 +17,8 @@ pub struct Input {
     /// It is in no [`Standing::Preferred`] format and was only found by searching a folder, so it may be a
     /// by-product of a model, or no model at all.
     pub is_optional: bool,
+    /// It has a record or a cooked copy, so it is a model even if it cannot be read any more.
+    pub is_known: bool,
     /// For a cooked copy that takes the place of a project's input: that input.
     pub source: Option<Box<Self>>,
 }
@@ -36,7 +38,7 @@ impl Root {
 
 impl Input {
     pub fn new(root: Arc<Root>, name: PathBuf) -> Self {
-        Self { root, name, is_optional: false, source: None }
+        Self { root, name, is_optional: false, is_known: false, source: None }
     }
 
     pub fn of_file(path: &Path) -> Self {
@@ -75,7 +77,7 @@ impl Input {
 
     /// Whether `error` only shows that this file is no model.
     pub fn is_excused_from(&self, error: &Error) -> bool {
-        self.is_optional && matches!(error.cause, Cause::Import(_))
+        self.is_optional && !self.is_known && matches!(error.cause, Cause::Import(_))
     }
 
     /// The warning for an optional file that cannot be read.

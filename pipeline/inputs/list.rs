@@ -7,8 +7,9 @@ use forge_asset::formats::Standing;
 
 use super::folder;
 use super::input::{Input, Root};
+use super::places::Places;
 use super::shard::Shard;
-use crate::error::{Cause, Error, Result};
+use crate::error::Error;
 use crate::files;
 use crate::paths::{caseless_key, relative, resolved, slashed};
 use crate::progress::{Notice, Progress};
@@ -28,9 +29,7 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    /// Folders are not searched under `output`.
-    pub fn find(named: &[PathBuf], output: Option<&Path>, progress: &dyn Progress) -> Self {
-        let output = output.map(resolved);
+    pub fn find(named: &[PathBuf], places: Places, progress: &dyn Progress) -> Self {
         let mut models = Vec::new();
         let mut folders = Vec::new();
         let mut problems = Vec::new();
@@ -38,7 +37,7 @@ impl Inputs {
             match path.metadata() {
                 Ok(metadata) if metadata.is_dir() => {
                     folders.push(resolved(path));
-                    models.extend(folder::search(path, output.as_deref(), &mut problems));
+                    models.extend(folder::search(path, places, &mut problems));
                 }
                 Ok(_) => models.push(Input::of_file(path)),
                 Err(error) => problems.push(Error::from(error).at(path.display())),
@@ -112,17 +111,6 @@ impl Inputs {
             });
             self.models.extend([model].into_iter().chain(beside.into_iter().flatten()));
         }
-    }
-
-    /// Refuses reports that would be written over a model.
-    pub fn protect(&self, reports: &[PathBuf]) -> Result<()> {
-        for report in reports.iter().filter(|report| report.exists()) {
-            let target = resolved(report);
-            if self.models.iter().any(|model| model.absolute() == target) {
-                return Err(Cause::ReportIsInput(report.clone()).into());
-            }
-        }
-        Ok(())
     }
 
     pub fn keep_shard(&mut self, shard: Option<Shard>) {

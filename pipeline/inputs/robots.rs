@@ -26,7 +26,7 @@ struct Paths {
 }
 
 pub struct Survey {
-    pub robots: Vec<PathBuf>,
+    pub robots: BTreeSet<PathBuf>,
     /// Resolved.
     pub meshes: BTreeSet<PathBuf>,
 }
@@ -35,7 +35,7 @@ pub struct Survey {
 pub fn survey(xml_files: &[PathBuf]) -> Survey {
     let scanned: BTreeMap<PathBuf, Paths> =
         xml_files.iter().filter_map(|file| Some((resolved(file), scan(file)?))).collect();
-    let mut robots = Vec::new();
+    let mut robots = BTreeSet::new();
     let mut meshes = BTreeSet::new();
     for file in xml_files {
         let main = &resolved(file);
@@ -45,7 +45,7 @@ pub fn survey(xml_files: &[PathBuf]) -> Survey {
             && has(|it| it.has_bodies)
             && has(|it| it.has_shapes)
         {
-            robots.push(file.clone());
+            robots.insert(file.clone());
         }
         // One file may set the folder for the meshes of another, from the folder of the main file.
         let mesh_folder = parts.iter().find_map(|part| part.mesh_folder.as_deref());

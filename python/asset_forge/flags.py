@@ -17,6 +17,7 @@ class _Common(TypedDict, total=False):
     config: Path | None
     quiet: bool
     allow_path: Paths | None
+    overwrite: bool
     unit: Length | None
     up: Literal["y", "z"] | None
     ball: Length | None
@@ -37,6 +38,8 @@ class _CookAndAudit(_Common, total=False):
 class CookFlags(_CookAndAudit, total=False):
     shape: Literal["auto", "mesh", "convex", "primitive", "track", "bones"] | None
     body: Body | None
+    mass: float | None
+    density: float | None
     hulls: int | None
     triangles: int | None
     hull_vertices: int | None
@@ -66,6 +69,8 @@ class AuditFlags(_CookAndAudit, total=False):
 class MeasureFlags(_Common, total=False):
     csv: Path | None
     curve: bool
+    mass: float | None
+    density: float | None
     body: Body | None
     hull_vertices: int | None
     enclose: bool

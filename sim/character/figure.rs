@@ -1,4 +1,4 @@
-//! The skinned meshes of one skeleton, divided among its bones.
+//! The meshes of one skeleton, divided among its bones.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,14 +9,15 @@ use smallvec::SmallVec;
 
 use super::humanoid::Humanoid;
 use super::loose::loose_bones;
+use super::rigid_parts;
 
 /// Of a face between bones. Two find a bone that leads over a quarter of an edge.
 const SPLITS: u32 = 2;
 
 pub struct Character<'a> {
     pub asset: &'a Asset,
-    /// All are skinned. The one with the most faces is first.
-    pub pieces: Vec<&'a Piece>,
+    /// All are skinned, those too that only hang from a bone in the file. The one with the most faces is first.
+    pub pieces: Vec<Piece>,
     pub joints: BTreeSet<usize>,
     /// The joints of hair and cloth.
     pub loose: BTreeSet<usize>,
@@ -59,7 +60,14 @@ impl<'a> Character<'a> {
         let is_skinned = |piece: &&Piece| {
             piece.skin.as_ref().is_some_and(|skin| skin.joint_nodes().next().is_some())
         };
-        let pieces = Vec::from_iter(pieces.filter(is_skinned).filter(|piece| piece.has_surface()));
+        let as_skinned = |piece: &Piece| {
+            if is_skinned(&piece) {
+                Some(piece.clone())
+            } else {
+                rigid_parts::skinned(asset, piece)
+            }
+        };
+        let pieces = Vec::from_iter(pieces.filter_map(as_skinned).filter(Piece::has_surface));
         let mut groups = UnionFind::new(pieces.len());
         let mut first_by_root = BTreeMap::new();
         for (index, piece) in pieces.iter().enumerate() {
@@ -68,12 +76,27 @@ impl<'a> Character<'a> {
                 groups.join(index, *first_by_root.entry(root).or_insert(index));
             }
         }
-        let of_group =
-            |group: Vec<usize>| Self::new(asset, group.iter().map(|&it| pieces[it]).collect());
+        let of_group = |group: Vec<usize>| {
+            Self::new(asset, group.iter().map(|&it| pieces[it].clone()).collect())
+        };
         groups.groups().into_iter().map(of_group).collect()
     }
 
-    fn new(asset: &'a Asset, mut pieces: Vec<&'a Piece>) -> Self {
+    fn new(asset: &'a Asset, pieces: Vec<Piece>) -> Self {
+        let is_rigid =
+            |piece: &Piece| asset.piece_at(piece.node).is_some_and(|it| it.skin.is_none());
+        let (mut rigid, skinned): (Vec<Piece>, Vec<Piece>) = pieces.into_iter().partition(is_rigid);
+        let area = |pieces: &[Piece]| {
+            pieces.iter().flat_map(|it| it.mesh.triangles()).map(|it| it.area()).sum::<f64>()
+        };
+        if !rigid.is_empty() && area(&skinned) > area(&rigid) {
+            let skin = Self::of_pieces(asset, skinned.clone()).regions(&Some);
+            rigid.retain(|piece| !rigid_parts::is_carried(asset, piece, &skin));
+        }
+        Self::of_pieces(asset, [skinned, rigid].concat())
+    }
+
+    fn of_pieces(asset: &'a Asset, mut pieces: Vec<Piece>) -> Self {
         pieces.sort_by_key(|piece| std::cmp::Reverse(piece.mesh.faces.len()));
         let mut joints =
             BTreeSet::from_iter(pieces.iter().flat_map(|it| skin_of(it).joint_nodes()));
@@ -92,8 +115,12 @@ impl<'a> Character<'a> {
         self.asset.label(self.pieces[0].node)
     }
 
+    pub fn bounds(&self) -> Aabb {
+        self.pieces.iter().map(|piece| piece.bounds).fold(Aabb::EMPTY, Aabb::union)
+    }
+
     pub fn diagonal(&self) -> f64 {
-        self.pieces.iter().map(|piece| piece.bounds).fold(Aabb::EMPTY, Aabb::union).diagonal()
+        self.bounds().diagonal()
     }
 
     pub fn position(&self, bone: usize) -> DVec3 {

@@ -167,7 +167,7 @@ struct Posed<'a> {
 
 impl<'a> Posed<'a> {
     fn new(character: &'a Character, hitboxes: &[&'a Hitbox], worlds: &[DAffine3]) -> Self {
-        let skinned = |piece: &&Piece| skin_of(piece).positions(|node| worlds[node]).collect();
+        let skinned = |piece: &Piece| skin_of(piece).positions(|node| worlds[node]).collect();
         let to_rest = |bone: usize| character.asset.nodes[bone].world * worlds[bone].inverse();
         let placed = hitboxes.iter().map(|&hitbox| (hitbox, to_rest(hitbox.bone)));
         Self {

@@ -13,6 +13,7 @@ mod hitboxes;
 mod humanoid;
 mod loose;
 mod repertoire;
+mod rigid_parts;
 
 pub use figure::{Character, Region, Regions};
 pub use hitboxes::{Deviation, Hitbox, HitboxError};

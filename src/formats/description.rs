@@ -8,6 +8,23 @@ use super::{Assumptions, Imported, mjcf, urdf};
 use crate::error::{Result, reject};
 use crate::{Asset, Files};
 
+/// The last line of every description that forge writes. It stands after the root, where a reader drops it.
+const STAMP: &str = "<!-- forge cooked this file. -->\n";
+
+/// Earlier releases wrote no stamp, but said what each link or body was cooked for.
+pub fn is_written_by_forge(text: &str) -> bool {
+    [STAMP.trim_end(), "<!-- forge: {", "<text name=\"forge:"]
+        .iter()
+        .any(|mark| text.contains(mark))
+}
+
+fn stamped(mut written: Written) -> Written {
+    if let Some((_, description)) = written.files.last_mut() {
+        description.extend(STAMP.bytes());
+    }
+    written
+}
+
 /// The root element decides, and not the extension.
 pub fn describe(bytes: &[u8], files: &dyn Files) -> Result<Robot> {
     let tree = Tree::parse(bytes)?;
@@ -40,13 +57,14 @@ pub fn write(
         (Dialect::Urdf, Dialect::Mjcf) => mjcf::convert(&draft(), bundle),
         (Dialect::Mjcf, Dialect::Urdf) => urdf::write(&draft(), bundle),
     }
+    .map(stamped)
 }
 
 /// A cooked model that is no robot. `stem` is its file name without the extension.
 pub fn write_plain(asset: &Asset, dialect: Dialect, stem: &str) -> Result<Written> {
     if dialect == Dialect::Mjcf {
-        return Ok(mjcf::write(asset, stem));
+        return Ok(stamped(mjcf::write(asset, stem)));
     }
     let mut bundle = Bundle::new(&format!("{stem}.urdf"));
-    urdf::write(&mjcf::draft_of(asset, stem, &mut bundle.warnings), bundle)
+    urdf::write(&mjcf::draft_of(asset, stem, &mut bundle.warnings), bundle).map(stamped)
 }

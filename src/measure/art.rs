@@ -4,12 +4,10 @@ use std::sync::OnceLock;
 
 use glam::{DAffine3, DQuat, DVec3, IVec3};
 
-use crate::geometry::{Aabb, Mesh, Surface, Triangle};
+use crate::geometry::{Aabb, Surface, Triangle};
 use crate::solid::{Circumstances, Face, Neighbour, Shells, Solid, Surroundings};
 use crate::{Asset, Piece};
 
-/// A piece stands in a room if points toward this many of its triangles all do.
-const NEIGHBOUR_SAMPLES: usize = 24;
 /// Of 26. A floor stops half of them, and the inside of a step or a doorway up to about 16.
 const SURROUNDING_RAYS: usize = 17;
 
@@ -79,15 +77,24 @@ impl<'a> ArtView<'a> {
         let neighbour = |other: &Piece| {
             let found =
                 numbers.binary_search_by_key(&std::ptr::from_ref(other), |&(piece, _)| piece);
-            Neighbour {
-                piece: found.ok().map(|at| numbers[at].1),
-                points: spread_through(other, from_world),
-            }
+            let placement = from_world * other.world;
+            let face = |index: usize| {
+                Triangle(
+                    other
+                        .mesh
+                        .triangle(other.mesh.faces[index])
+                        .0
+                        .map(|at| placement.transform_point3(at)),
+                )
+            };
+            let middle = from_world.transform_point3(other.bounds.centre());
+            Neighbour::new(found.ok().map(|at| numbers[at].1), other.mesh.faces.len(), face, middle)
         };
         Surroundings {
             is_moving: pieces.iter().map(is_moving).collect(),
-            // Up is the normal of the ground, and goes into a frame as a normal does.
-            up: (from_world.matrix3.inverse().transpose() * DVec3::Y).normalize_or(DVec3::Y),
+            inside: pieces.iter().map(|piece| piece.inside).collect(),
+            to_world: from_world.matrix3.inverse(),
+            lies_any_way: false,
             ball,
             neighbours: asset.pieces_in(bounds).filter(may_be_inside).map(neighbour).collect(),
         }
@@ -110,22 +117,16 @@ fn faces_of(piece: &Piece, number: u32, transform: DAffine3) -> impl Iterator<It
     )
 }
 
-/// Each is drawn a tenth of the way to the piece's middle, so that furniture which stands on a floor, or
-/// a little in it, is still in the room.
-fn spread_through(piece: &Piece, from_world: DAffine3) -> Vec<DVec3> {
-    let Mesh { vertices, faces } = &*piece.mesh;
-    let sampled = faces.iter().step_by(faces.len() / NEIGHBOUR_SAMPLES + 1).zip(0..);
-    let corners =
-        sampled.map(|(face, turn)| piece.world.transform_point3(vertices[face[turn % 3] as usize]));
-    corners
-        .map(|corner| from_world.transform_point3(corner.lerp(piece.bounds.centre(), 0.1)))
-        .collect()
-}
-
 impl Art {
     fn new(faces: Vec<Face>, surroundings: Surroundings) -> Self {
         let surface = Surface::new(faces.iter().map(|face| face.triangle));
         Self { surface, faces, surroundings, solid: OnceLock::new(), with_undrawn: OnceLock::new() }
+    }
+
+    /// With the same solid whichever way up it is placed.
+    pub fn lying_any_way(mut self) -> Self {
+        self.surroundings.lies_any_way = true;
+        Self { solid: OnceLock::new(), with_undrawn: OnceLock::new(), ..self }
     }
 
     /// The triangles alone, in world space.
@@ -146,11 +147,28 @@ impl Art {
 
     /// Whether some face within `reach` of the point is drawn to one who stands toward `side` of it.
     pub fn is_drawn_toward(&self, point: DVec3, side: DVec3, reach: f64) -> bool {
+        self.faces_toward(point, side, reach, |face| self.faces[face].is_double_sided)
+    }
+
+    /// As [`Self::is_drawn_toward`], or that side is a room. The floor of a house that is drawn from outside must hold.
+    pub fn is_met_from(&self, point: DVec3, side: DVec3, reach: f64) -> bool {
+        let has_back =
+            |face: usize| self.faces[face].is_double_sided || self.solid().is_hollow_behind(face);
+        self.faces_toward(point, side, reach, has_back)
+    }
+
+    fn faces_toward(
+        &self,
+        point: DVec3,
+        side: DVec3,
+        reach: f64,
+        has_back: impl Fn(usize) -> bool,
+    ) -> bool {
         self.surface.slots_in(Aabb::around([point]).grown(reach)).any(|slot| {
-            let Face { triangle, is_double_sided, .. } =
-                self.faces[self.surface.source_index(slot)];
+            let triangle = self.surface.triangles()[slot];
             let cosine = triangle.normal().dot(side);
-            let is_facing = cosine > 0.9 || (is_double_sided && cosine < -0.9);
+            let is_facing =
+                cosine > 0.9 || (cosine < -0.9 && has_back(self.surface.source_index(slot)));
             is_facing && triangle.distance_squared(point) <= reach * reach
         })
     }

@@ -3,7 +3,7 @@
 //! | Shell | Holds |
 //! | --- | --- |
 //! | Open, as a pipe or a bucket | Air |
-//! | Closed, facing outward | Solid; air if it is static, two-sided and holds another node's art |
+//! | Closed, facing outward | Solid; air if it is static, holds other art and has room to stand in |
 //! | Closed, facing inward, within a solid | Air: a cavity |
 //! | Closed, facing inward, elsewhere | Air, a room; solid if it moves and holds no other art |
 //!
@@ -14,6 +14,7 @@ use glam::DVec3;
 
 use super::cap::Cap;
 use super::shell::{Shell, Shells};
+use super::surroundings::{Furniture, Inside, Surroundings};
 use super::{Lump, Solid};
 use crate::geometry::{Aabb, Bvh, Surface, Triangle};
 
@@ -33,26 +34,6 @@ const SEAL_SHARE: f64 = 1e-3;
 /// Openings and cavities are tried at about this many triangles.
 const MOST_SAMPLES: usize = 256;
 
-/// What the art's place in its scene says of it.
-#[derive(Clone, Default)]
-pub struct Surroundings {
-    /// For each piece.
-    pub is_moving: Vec<bool>,
-    pub up: DVec3,
-    /// An opening that a ball of this radius fits is no pinhole.
-    pub ball: Option<f64>,
-    /// The pieces that may stand inside this art.
-    pub neighbours: Vec<Neighbour>,
-}
-
-#[derive(Clone)]
-pub struct Neighbour {
-    /// Its number, if it is part of this art too.
-    pub piece: Option<u32>,
-    /// Spread through it. It is in a shell if they all are.
-    pub points: Vec<DVec3>,
-}
-
 /// All that the surroundings change. Instances of a mesh with equal circumstances have the same solid.
 #[derive(Clone, PartialEq)]
 pub struct Circumstances(Vec<Circumstance>);
@@ -65,48 +46,46 @@ struct Circumstance {
     is_room: bool,
     /// If it is a cavity: it moves, and nothing stands in it.
     may_be_filled: bool,
+    /// The rules say so, even of a cavity.
+    is_told_solid: bool,
 }
 
 impl Shells {
     pub fn circumstances(&self, surroundings: &Surroundings) -> Circumstances {
-        let neighbours = &surroundings.neighbours;
-        let tree = Bvh::new(neighbours.len(), |index| {
-            Aabb::around(neighbours[index].points.iter().copied())
-        });
+        let furniture = Furniture::new(self, &surroundings.neighbours);
         let of_shell = |shell: &Shell| {
-            let is_moving =
-                shell.pieces.iter().any(|&piece| surroundings.is_moving[piece as usize]);
-            let is_furnished = || {
-                let mut near = tree.items_in(shell.bounds).map(|index| &neighbours[index]);
-                near.any(|neighbour| self.holds(shell, neighbour))
+            let pieces = || shell.pieces.iter().map(|&piece| piece as usize);
+            let is_moving = pieces().any(|piece| surroundings.is_moving[piece]);
+            let told = pieces().find_map(|piece| surroundings.inside[piece]);
+            let is_room = match (told, shell.faces_inward, is_moving) {
+                (Some(inside), ..) => inside == Inside::Air,
+                (None, true, false) => true,
+                (None, true, true) => furniture.has_piece_in(shell),
+                (None, false, false) => {
+                    (shell.is_two_sided && furniture.has_piece_in(shell))
+                        || (furniture.has_anything_in(shell)
+                            && surroundings.has_room_to_stand_in(shell))
+                }
+                (None, false, true) => false,
             };
-            let is_room = match (shell.faces_inward, is_moving) {
-                (true, false) => true,
-                (true, true) => is_furnished(),
-                (false, false) => shell.is_two_sided && is_furnished(),
-                (false, true) => false,
-            };
+            let widest = shell.caps.iter().max_by(|a, b| a.area().total_cmp(&b.area()));
+            let up = widest
+                .filter(|_| surroundings.lies_any_way)
+                .map_or(surroundings.up(), |cap| -cap.normal());
+            let is_told_solid = told == Some(Inside::Solid);
             let excuses = |cap| {
-                is_pinhole(shell, cap, surroundings.ball)
-                    || is_underside(shell, cap, surroundings.up)
+                is_told_solid
+                    || is_pinhole(shell, cap, surroundings.ball)
+                    || is_underside(shell, cap, up)
             };
             Circumstance {
                 is_excused: shell.caps.iter().map(excuses).collect(),
                 is_room,
                 may_be_filled: shell.faces_inward && !is_room,
+                is_told_solid,
             }
         };
         Circumstances(self.shells.iter().map(of_shell).collect())
-    }
-
-    /// Whether the neighbour stands in the shell itself, and not in a room that is hollowed out of it.
-    fn holds(&self, shell: &Shell, neighbour: &Neighbour) -> bool {
-        let encloses = |shell: &Shell| neighbour.points.iter().all(|&point| shell.encloses(point));
-        let is_inner_room =
-            |other: &Shell| other.faces_inward && other.volume < shell.volume && encloses(other);
-        neighbour.piece.is_none_or(|piece| shell.pieces.binary_search(&piece).is_err())
-            && encloses(shell)
-            && !self.shells.iter().any(is_inner_room)
     }
 
     /// `art` holds the faces that the shells were made of, given in the same order.
@@ -123,16 +102,21 @@ impl Shells {
 
         let mut solids = Vec::new();
         let mut cavities = Vec::new();
+        let mut hollowed = Vec::new();
         for (index, shell) in self.shells.iter().enumerate().filter(|(index, _)| is_closed[*index])
         {
             let step = 1e-6 * shell.bounds.diagonal();
-            if shell.faces_inward && points_off(&shell.triangles, step).all(is_in_solid) {
+            let may_be_cavity = shell.faces_inward && !circumstances[index].is_told_solid;
+            if may_be_cavity && points_off(&shell.triangles, step).all(is_in_solid) {
                 cavities.push((shell, circumstances[index].may_be_filled));
             } else if !circumstances[index].is_room {
                 solids.push(shell);
+            } else if !shell.faces_inward {
+                hollowed.extend(shell.sources.iter().map(|&(face, _)| face));
             }
         }
-        assemble(&solids, &cavities)
+        hollowed.sort_unstable();
+        Solid { hollowed, ..assemble(&solids, &cavities) }
     }
 
     /// Starts from all, and drops those with an opening that leads out, until none is left to drop. So
@@ -214,6 +198,7 @@ fn assemble(solids: &[&Shell], cavities: &[(&Shell, bool)]) -> Solid {
         undrawn: solids.iter().flat_map(backed).collect(),
         without_cavities: (kept.len() < cavities.len()).then(|| Surface::new(fillable())),
         lumps,
+        hollowed: Vec::new(),
         has_turned_faces: solids.iter().any(|shell| shell.has_mixed_winding || shell.faces_inward)
             || cavities.iter().any(|(shell, _)| shell.has_mixed_winding),
     }

@@ -15,11 +15,13 @@ mod cap;
 mod classify;
 mod shell;
 mod stitch;
+mod surroundings;
 
 use glam::DVec3;
 
-pub use classify::{Circumstances, Neighbour, Surroundings};
+pub use classify::Circumstances;
 pub use shell::Shells;
+pub use surroundings::{Inside, Neighbour, Surroundings};
 
 use crate::geometry::{Surface, Triangle};
 
@@ -42,6 +44,8 @@ pub struct Solid {
     without_cavities: Option<Surface>,
     lumps: Vec<Lump>,
     has_turned_faces: bool,
+    /// In order: the faces of shells that look outward and hold air all the same.
+    hollowed: Vec<u32>,
 }
 
 /// A solid that convex shapes can be cut from on its own: one shell or, where there is a cavity to keep
@@ -79,6 +83,11 @@ impl Solid {
 
     pub fn lumps(&self) -> &[Lump] {
         &self.lumps
+    }
+
+    /// Whether the face has a room behind it, although it may be drawn from the front alone.
+    pub fn is_hollow_behind(&self, face: usize) -> bool {
+        self.hollowed.binary_search(&(face as u32)).is_ok()
     }
 
     /// Whether the art has faces that look into the solid that they bound.

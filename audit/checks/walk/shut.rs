@@ -67,6 +67,11 @@ fn tightest(trial: &Trial, walk: &[Stance], across: DVec3) -> Option<Fault> {
     let sight = MOST_CLEARANCE * radius;
     let start = trial.art.stand(on_art.foot, 0.0, sight)?;
     let drawn = trial.art.widest(start, across, sight, sight).clearance;
+    // A wall that keeps the walker from falling off the level's open edge shuts no way.
+    let leaves_level = walk.iter().any(|it| trial.art.is_beyond_level(it.foot + DVec3::Y * radius));
+    if leaves_level && !trial.art.is_flanked(walk, across, sight) {
+        return None;
+    }
     let (point, item) = best.contact?;
     Some(Fault {
         value: drawn - best.clearance,

@@ -174,7 +174,13 @@ impl<'a> Reader<'a> {
             let local = transform::local(element)?;
             let parent_world = parent_world * local;
             let mesh = self.mesh_of(element, self.bind_space_to_node(local, parent_world))?;
-            let parent = Some(self.scene.add_node(Node { name: name.into(), parent, local, mesh }));
+            let parent = Some(self.scene.add_node(Node {
+                name: name.into(),
+                parent,
+                local,
+                mesh,
+                is_hidden: false,
+            }));
             for (element, name) in self.nodes_below(element)?.into_iter().rev() {
                 pending.push(Visit { element, name, parent, parent_world, depth: depth + 1 });
             }

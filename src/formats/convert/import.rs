@@ -9,7 +9,6 @@ use super::write::glb;
 use crate::error::Result;
 use crate::formats::assumptions::{Assumptions, UpAxis};
 use crate::formats::gltf::Imported;
-use crate::geometry::Aabb;
 use crate::{Asset, NoFiles, limits, readable};
 
 /// In metres. A model whose longest side is outside this range probably has the wrong unit.
@@ -27,6 +26,8 @@ pub fn import(mut scene: Scene, assumptions: &Assumptions) -> Result<Imported> {
     normalise(&mut scene, unit, axes);
     let mut imported = Imported::from_gltf(&glb(&scene)?, &NoFiles)?;
 
+    imported.asset.states_unit = scene.unit.is_some();
+    imported.asset.states_up = scene.axes.is_some();
     let mut warnings = scene.warnings;
     if !scene.omissions.is_empty() {
         let words: Vec<&str> = scene.omissions.iter().map(|omission| omission.words()).collect();
@@ -38,8 +39,7 @@ pub fn import(mut scene: Scene, assumptions: &Assumptions) -> Result<Imported> {
 }
 
 fn unit_hint(asset: &Asset, stated_unit: Option<f64>) -> Option<String> {
-    let bounds = asset.pieces.iter().map(|piece| piece.bounds).reduce(Aabb::union)?;
-    let size = bounds.size().max_element();
+    let size = asset.bounds().size().max_element();
     if LIKELY_SIZES.contains(&size) || size <= 0.0 {
         return None;
     }

@@ -32,13 +32,15 @@ pub struct Node {
     pub parent: Option<usize>,
     pub local: DAffine3,
     pub mesh: Option<usize>,
+    /// With all that is under it.
+    pub is_hidden: bool,
 }
 
 impl Node {
     /// For the formats that have no transforms, and need not name a mesh.
     pub fn in_place(name: &str, parent: Option<usize>, mesh: Option<usize>) -> Self {
         let name = if name.is_empty() { "Mesh" } else { name };
-        Self { name: name.into(), parent, local: DAffine3::IDENTITY, mesh }
+        Self { name: name.into(), parent, local: DAffine3::IDENTITY, mesh, is_hidden: false }
     }
 }
 

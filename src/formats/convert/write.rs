@@ -9,6 +9,8 @@ use crate::error::{Result, require};
 use crate::formats::gltf::document::write_glb;
 use crate::{Transform, limits};
 
+const VISIBILITY: &str = "KHR_node_visibility";
+
 const FLOAT: u32 = 5126;
 const UNSIGNED_INT: u32 = 5125;
 const ARRAY_BUFFER: u32 = 34962;
@@ -48,6 +50,10 @@ pub fn glb(scene: &Scene) -> Result<Vec<u8>> {
         ("images", images),
         ("accessors", buffer.accessors),
         ("bufferViews", buffer.views),
+        (
+            "extensionsUsed",
+            Vec::from_iter(scene.nodes.iter().any(|it| it.is_hidden).then(|| VISIBILITY.into())),
+        ),
     ];
     for (key, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
         json[key] = list.into();
@@ -85,6 +91,9 @@ fn hierarchy(nodes: &[Node]) -> Result<(Vec<Value>, Vec<usize>)> {
         }
         if let Some(mesh) = node.mesh {
             written[innermost]["mesh"] = mesh.into();
+        }
+        if node.is_hidden {
+            written[innermost]["extensions"] = json!({VISIBILITY: {"visible": false}});
         }
     }
     Ok((written, roots))

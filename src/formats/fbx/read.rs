@@ -99,7 +99,10 @@ impl Reader<'_> {
         while let Some((node, parent)) = pending.pop() {
             let name = node.element.name.to_string();
             let mesh = self.mesh_of(node).at(|| format!("node `{name}`"))?;
-            let index = self.scene.add_node(Node { name, parent, local: local(node), mesh });
+            let index = self.add_node(
+                node,
+                Node { name, parent, local: local(node), mesh, is_hidden: !is_shown(node) },
+            );
             for (number, child) in node.children.iter().enumerate().rev() {
                 // The levels of a group lie on top of each other, and would each get a collider.
                 let is_coarser_level = node.attrib_type == ElementType::LodGroup
@@ -113,6 +116,20 @@ impl Reader<'_> {
             }
         }
         Ok(())
+    }
+
+    /// glTF hides all that is under a hidden node. Where FBX shows some of that, only the node's mesh is hidden.
+    fn add_node(&mut self, source: &ufbx::Node, node: Node) -> usize {
+        if !node.is_hidden || !has_shown_descendant(source) {
+            return self.scene.add_node(node);
+        }
+        let (name, mesh) = (format!("{}_mesh", node.name), node.mesh);
+        let index = self.scene.add_node(Node { mesh: None, is_hidden: false, ..node });
+        if mesh.is_some() {
+            self.scene
+                .add_node(Node { is_hidden: true, ..Node::in_place(&name, Some(index), mesh) });
+        }
+        index
     }
 
     fn mesh_of(&mut self, node: &ufbx::Node) -> Result<Option<usize>> {
@@ -138,6 +155,27 @@ impl Reader<'_> {
         self.meshes.insert(key, index);
         Ok(index)
     }
+}
+
+/// The property `Visibility Inheritance` is on unless the file says otherwise.
+fn is_shown(node: &ufbx::Node) -> bool {
+    let inherits =
+        |node: &ufbx::Node| number(&node.element.props, "Visibility Inheritance") != Some(0.0);
+    let mut lineage = std::iter::successors(Some(node), |below| {
+        below.parent.as_deref().filter(|_| inherits(below))
+    });
+    lineage.all(|above| above.visible || above.is_root)
+}
+
+fn has_shown_descendant(node: &ufbx::Node) -> bool {
+    let mut pending = Vec::from_iter(node.children.iter());
+    while let Some(below) = pending.pop() {
+        if is_shown(below) {
+            return true;
+        }
+        pending.extend(below.children.iter());
+    }
+    false
 }
 
 /// FBX has two more ways to inherit a parent's scale. There the transform comes from the world's.

@@ -4,10 +4,12 @@ pub(crate) mod document;
 pub mod engines;
 mod imported;
 pub(crate) mod read;
+mod stamp;
 pub(crate) mod write;
 
 pub use imported::Imported;
 pub(super) use read::clip::clips;
+pub use stamp::{differ_by_stamp_alone, is_whole, is_written_by_forge};
 pub use write::{BakedNode, Output};
 
 use super::Assumptions;

@@ -185,6 +185,18 @@ impl Robot {
         self
     }
 
+    /// The attributes of each element that bears on contacts and belongs to no link, after its tag.
+    pub fn contact_settings(&self) -> Vec<(&str, Vec<String>)> {
+        let of_section = |section: usize| self.tree.children(section).chain([section]);
+        let is_wanted = |&section: &usize| {
+            ["option", "contact", "equality"].contains(&self.tree[section].tag.as_str())
+        };
+        let elements = self.tree.children(Tree::ROOT).filter(is_wanted).flat_map(of_section);
+        let described = elements
+            .map(|it| (self.tree[it].tag.as_str(), as_words(&self.tree[it].attributes, |_| true)));
+        described.filter(|(_, settings)| !settings.is_empty()).collect()
+    }
+
     /// For the parts of a link that had no collision shape: those of the first moving link that has one.
     pub fn usual_masks(&self) -> [u32; 2] {
         let solids = self.links.iter().filter(|link| link.weld != 0).flat_map(Link::solids);
@@ -246,6 +258,12 @@ impl Geom {
         }
     }
 
+    /// What MuJoCo's solver reads of it, beside its masks and its margin.
+    pub fn contact_settings(&self) -> Vec<String> {
+        let keys = ["condim", "friction", "gap", "priority", "solimp", "solmix", "solref"];
+        as_words(&self.settings, |name| keys.contains(&name))
+    }
+
     pub fn is_ground(&self) -> bool {
         matches!(self.form, Form::Plane | Form::Terrain(_))
     }
@@ -292,4 +310,14 @@ impl Geom {
         };
         (unit.mass > 0.0).then(|| unit.weighing(mass))
     }
+}
+
+/// As `name=value`, whatever their order and their spacing.
+fn as_words(attributes: &Attributes, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+    let word = |(name, value): (&str, &str)| {
+        format!("{name}={}", Vec::from_iter(value.split_whitespace()).join(" "))
+    };
+    Vec::from_iter(BTreeSet::from_iter(
+        attributes.iter().filter(|(name, _)| is_wanted(name)).map(word),
+    ))
 }

@@ -120,7 +120,14 @@ impl<'a> Course<'a> {
         };
         let found = offsets.into_iter().find_map(floor);
         let bedrock = self.bedrock.filter(|height| (height - at.y).abs() <= reach);
-        found.or(bedrock).or(self.is_guided.then_some(at.y))
+        let keeps_height = || self.is_guided || self.is_beyond_level(at + DVec3::Y * reach);
+        found.or(bedrock).or_else(|| keeps_height().then_some(at.y))
+    }
+
+    /// Whether nothing at all lies under the point. A door that leads there opens onto the next part of the game.
+    pub fn is_beyond_level(&self, at: DVec3) -> bool {
+        let below = self.scenery.bounds().min.y - self.walker.radius;
+        self.bedrock.is_none() && self.scenery.column(at, [below, at.y]).is_empty()
     }
 
     /// The axis of the floating capsule.
@@ -212,6 +219,24 @@ impl<'a> Course<'a> {
             }
         }
         Some(walk)
+    }
+
+    /// Whether some stance of a walk has an obstacle within `sight` on either hand, as one in a doorway does.
+    pub fn is_flanked(&self, walk: &[Stance], across: DVec3, sight: f64) -> bool {
+        let has_wall = |stance: &Stance, side: f64| {
+            let [low, high] = self.axis(stance.foot);
+            let beside = low.midpoint(high);
+            let ray = [beside, beside + across * (side * sight)];
+            let steps = (sight / self.walker.radius).ceil() as u32;
+            (1..=steps).map(|step| ray[0].lerp(ray[1], f64::from(step) / f64::from(steps))).any(
+                |at| {
+                    self.scenery
+                        .nearest([at, at], self.walker.radius / 2.0, f64::MIN, |_| true)
+                        .is_some()
+                },
+            )
+        };
+        walk.iter().any(|stance| has_wall(stance, 1.0) && has_wall(stance, -1.0))
     }
 
     /// Where the walker comes to stand if it is put at `foot` and pushed out of what it overlaps.

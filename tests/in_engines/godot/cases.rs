@@ -1,6 +1,6 @@
 //! What is cooked, and what is done to it in Godot.
 
-use forge_fixtures::{Scene, engines, levels};
+use forge_fixtures::{Scene, characters, engines, levels};
 use glam::dvec3;
 use serde::Serialize;
 
@@ -19,6 +19,8 @@ pub struct Case {
     #[serde(skip)]
     pub rules: &'static str,
     has_floor: bool,
+    /// It hangs under a `CharacterBody3D` that stands on the floor.
+    is_carried: bool,
     /// Where the sole of a character starts, which then walks along +X.
     walker: Option<[f64; 3]>,
     visitors: Vec<Visitor>,
@@ -46,6 +48,12 @@ pub fn cases() -> Vec<Case> {
         hallway("hallway_merged", "--walker 0.3x1.7 --stairs ramp --merge"),
         hallway("hallway_steps", "--walker 0.3x1.7"),
         pond.shot(0.0, 2.0),
+        Case { is_carried: true, ..case("hitboxes", characters::walker()).flags("--shape bones") },
+        Case {
+            is_carried: true,
+            ..case("godot_hitboxes", characters::walker()).flags("--shape bones --target godot")
+        },
+        dynamic("authored_hull", engines::crate_with_hull()),
         case("crate", cube()).sounded(&[[0.0, 0.0]]),
         case("skinned", engines::skinned_cube()).sounded(&[[0.0, 0.0]]),
         case("morphed", engines::morphed_cube()),
@@ -93,6 +101,7 @@ fn case(name: &'static str, source: Scene) -> Case {
         flags: "",
         rules: "",
         has_floor: false,
+        is_carried: false,
         walker: None,
         visitors: vec![],
         soundings: vec![],

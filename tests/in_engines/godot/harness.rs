@@ -29,6 +29,10 @@ pub struct Outcome {
     pub trail: Vec<[f64; 3]>,
     /// What each sounding hit.
     pub heights: Vec<Option<f64>>,
+    /// Where the `CharacterBody3D` that carries it ended.
+    pub carrier: Option<[f64; 3]>,
+    /// How many of its areas a ray at their shape hits.
+    pub areas_hit: usize,
 }
 
 /// All that is drawn, in world space, before skins and morphs.
@@ -46,6 +50,8 @@ pub struct Art {
 pub struct Body {
     pub class: String,
     pub mass: Option<f64>,
+    /// Its own Y, in the world.
+    pub up: [f64; 3],
     /// In the world's axes.
     pub inertia: Option<[[f64; 3]; 3]>,
 }

@@ -148,7 +148,7 @@ fn a_mirrored_prop_stays_mirrored() {
 }
 
 #[test]
-fn a_tilted_plank_has_its_inertia_tensor() {
+fn a_tilted_plank_has_its_arts_axes_and_its_moments_about_them() {
     let mass = DENSITY * PLANK_SIZE.element_product();
     let moments = mass / 12.0 * (PLANK_SIZE.length_squared() - PLANK_SIZE * PLANK_SIZE);
     let expected = plank_tilt() * DMat3::from_diagonal(moments) * plank_tilt().transpose();
@@ -157,6 +157,8 @@ fn a_tilted_plank_has_its_inertia_tensor() {
         assert_near(outcome.bodies[0].mass.unwrap(), mass, 0.01 * mass);
         let tensor = DMat3::from_cols_array_2d(&outcome.bodies[0].inertia.unwrap());
         let within = 0.01 * moments.max_element();
+        let expected = DMat3::from_diagonal(expected.diagonal());
+        assert_point(outcome.bodies[0].up.into(), DVec3::Y, 1e-5);
         assert!(tensor.abs_diff_eq(expected, within), "{tensor} is not {expected}");
     });
 }
@@ -293,4 +295,19 @@ fn a_trigger_is_an_area_that_stops_nothing() {
         assert_eq!(outcome.shapes.len(), 1);
         assert!(outcome.visitors[0][1] < -1.0, "the ball was stopped");
     });
+}
+
+#[test]
+fn a_character_that_carries_hitboxes_stands_still_and_a_ray_hits_each() {
+    for case in ["hitboxes", "godot_hitboxes"] {
+        check(case, |outcome| {
+            assert_point(outcome.carrier.unwrap().into(), DVec3::ZERO, 0.01);
+            assert_eq!(outcome.areas_hit, 16);
+        });
+    }
+}
+
+#[test]
+fn an_authored_hull_falls_with_its_prop() {
+    check_dropped_prop("authored_hull", DVec3::ONE, 1.0);
 }

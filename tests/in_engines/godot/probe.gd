@@ -51,11 +51,21 @@ class Trial:
 	var outcome := {"trail": []}
 	var visitors: Array[RigidBody3D] = []
 	var walker: CharacterBody3D
+	var carrier: CharacterBody3D
 
 	func _init(parent: Node, scene: Node, case_setup: Dictionary) -> void:
 		setup = case_setup
 		world.own_world_3d = true
-		world.add_child(scene)
+		if setup.is_carried:
+			var capsule := CapsuleShape3D.new()
+			capsule.radius = 0.3
+			capsule.height = 1.7
+			carrier = add_body(CharacterBody3D.new(), capsule)
+			carrier.get_child(0).position.y = capsule.height / 2
+			carrier.add_child(scene)
+			add_body(StaticBody3D.new(), box(Vector3(40, 2, 40))).position.y = -1
+		else:
+			world.add_child(scene)
 		parent.add_child(world)
 		outcome.art_before = art()
 
@@ -69,7 +79,8 @@ class Trial:
 		for visitor: Dictionary in setup.visitors:
 			visitors.append(add_visitor(visitor))
 		for player: AnimationPlayer in all("AnimationPlayer"):
-			player.play("Move")
+			if player.has_animation("Move"):
+				player.play("Move")
 		if setup.walker != null:
 			var capsule := CapsuleShape3D.new()
 			capsule.radius = 0.3
@@ -80,6 +91,9 @@ class Trial:
 
 	## As Godot's own template for a character moves, with no code to climb steps.
 	func walk() -> void:
+		if carrier:
+			carrier.velocity += carrier.get_gravity() / Engine.physics_ticks_per_second
+			carrier.move_and_slide()
 		if not walker:
 			return
 		if not walker.is_on_floor():
@@ -93,7 +107,18 @@ class Trial:
 		outcome.art_after = art()
 		outcome.visitors = visitors.map(func(body: Node3D) -> Array: return listed(body.position))
 		outcome.heights = setup.soundings.map(height_at)
+		outcome.carrier = listed(carrier.position) if carrier else null
+		outcome.areas_hit = all("Area3D").filter(is_hit_by_ray).size()
 		return outcome
+
+	func is_hit_by_ray(area: Area3D) -> bool:
+		var middle: Vector3 = area.find_children("*", "CollisionShape3D", false, false)[0].global_position
+		var ray := PhysicsRayQueryParameters3D.create(middle + Vector3.BACK * 5, middle)
+		ray.collide_with_areas = true
+		ray.collide_with_bodies = false
+		var others := all("Area3D").filter(func(other: Area3D) -> bool: return other != area)
+		ray.exclude = others.map(func(other: Area3D) -> RID: return other.get_rid())
+		return not world.find_world_3d().direct_space_state.intersect_ray(ray).is_empty()
 
 	func all(type: String) -> Array[Node]:
 		return world.find_children("*", type, true, false)
@@ -122,7 +147,7 @@ class Trial:
 		return found.merged({"min": listed(low), "max": listed(high)})
 
 	func describe_body(body: CollisionObject3D) -> Dictionary:
-		var found := {"class": body.get_class()}
+		var found := {"class": body.get_class(), "up": listed(body.global_basis.y)}
 		if body is RigidBody3D:
 			var state := PhysicsServer3D.body_get_direct_state(body.get_rid())
 			var inertia := state.inverse_inertia_tensor.inverse()

@@ -34,6 +34,13 @@ pub fn read(bytes: &[u8]) -> Result<(Value, Option<&[u8]>)> {
     if !is_two {
         decline!("this is glTF {version}; export it as glTF 2.0");
     }
+    let least = &json["asset"]["minVersion"];
+    if !least.is_null() && !["2", "2.0"].contains(&least.to_string().trim_matches('"')) {
+        decline!(
+            "it needs glTF {} (/asset/minVersion), and forge reads 2.0; export it as glTF 2.0",
+            least.to_string().trim_matches('"')
+        );
+    }
     Ok((json, binary))
 }
 

@@ -9,7 +9,7 @@ mod table;
 mod uri;
 mod view;
 
-pub use container::write_glb;
+pub use container::{read as read_container, write_glb};
 pub use draco::Draco;
 pub use file::{Document, MARK, entries, is_marked};
 pub use meshopt::MESHOPT;

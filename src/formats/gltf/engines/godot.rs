@@ -2,15 +2,19 @@
 //!
 //! After `GLTFDocumentExtensionPhysics::generate_scene_node` and `ResourceImporterScene::_pre_fix_node`.
 
-use glam::{DMat3, DVec3};
+use glam::DVec3;
+use serde_json::Value;
 
 use super::godot_shapes;
 use super::reading::{COOK_AGAIN, Departure, KHR, Misreading, OMI, Reading, fix_for};
-use crate::formats::gltf::document::{entries, is_marked};
+use crate::formats::gltf::document::{MARK, entries, is_marked};
 use crate::geometry::{axis_lengths, is_rotation};
 use crate::naming::{Hint, NamedCollider, Suffix};
 use crate::physics::{Body, BodyKind, Material};
 use crate::{Collider, Convention, Coverage};
+
+const COOK_INTO_BODY: &str =
+    "run `forge cook`, which makes one dynamic body that holds the authored shapes";
 
 pub(super) fn read(reading: &mut Reading) {
     for extension in reading.asset.unreadable_in_godot() {
@@ -76,6 +80,13 @@ fn name_hints(reading: &mut Reading, coverage: &Coverage, node: usize) {
         Hint::Vehicle if suffix.is_incidental => {
             reading.report_whole(Some(node), "its name makes it a VehicleBody3D, which falls", fix);
         }
+        Hint::Rigid if mesh.is_some() && has_other && !is_in_moving_body => {
+            reading.report_whole(
+                Some(node),
+                "`-rigid` gives it a hull of its art, beside its own collider",
+                COOK_INTO_BODY,
+            );
+        }
         Hint::Collider(_) | Hint::Rigid if mesh.is_some() && (has_other || is_in_moving_body) => {
             reading.report_whole(Some(node), "a suffix gives it a second body in the editor", fix);
         }
@@ -100,6 +111,15 @@ fn moving_body(reading: &mut Reading, body: &Body) {
     let subject = Some(body.subject);
     match body.kind {
         BodyKind::Static => {}
+        // It is an `Area3D`, which goes where its parent does.
+        BodyKind::Kinematic if written["trigger"].is_object() => {}
+        _ if reading.asset.lineage(body.subject).any(|it| reading.asset.nodes[it].is_joint)
+            && motion["type"] == "character"
+            && is_hitbox(reading, body) =>
+        {
+            let how = "a solid body under a bone collides with the character that carries it";
+            reading.report_whole(subject, how, fix("make it an OMI trigger"));
+        }
         _ if !motion.is_object() => {
             reading.report_whole(
                 subject,
@@ -134,12 +154,12 @@ fn moving_body(reading: &mut Reading, body: &Body) {
                     fix: fix("put the scale into the shapes, and on the art's node under the body"),
                 });
             }
-            if is_inertia_turned(body) {
+            if is_inertia_turned(body, motion) {
                 let how = "it ignores `inertiaOrientation`, so the moments land on the wrong axes";
                 reading.report_whole(
                     subject,
                     how,
-                    fix("turn the body's node to its axes of inertia"),
+                    fix("give OMI's motion the diagonal of the tensor in the body's own axes"),
                 );
             }
             if body.gravity_factor != 1.0 {
@@ -153,13 +173,17 @@ fn moving_body(reading: &mut Reading, body: &Body) {
     }
 }
 
-/// By more than the 2% to which forge itself holds an inertia.
-fn is_inertia_turned(body: &Body) -> bool {
-    body.inertia.is_some_and(|inertia| {
-        let as_read = DMat3::from_diagonal(inertia.moments);
-        let meant = inertia.axes * as_read * inertia.axes.transpose();
-        let error = meant - as_read;
-        DVec3::AXES.iter().any(|&axis| (error * axis).length() > 0.02 * (meant * axis).length())
+fn is_hitbox(reading: &Reading, body: &Body) -> bool {
+    let children = &reading.asset.nodes[body.node].children;
+    children.iter().any(|&child| reading.json(child)["extras"][MARK]["hitbox"] == true)
+}
+
+/// Whether a moment about one of the body's own axes is off by more than the 2% to which forge itself holds one.
+fn is_inertia_turned(body: &Body, omi_motion: &Value) -> bool {
+    let as_read = serde_json::from_value::<[f64; 3]>(omi_motion["inertiaDiagonal"].clone());
+    body.inertia.zip(as_read.ok()).is_some_and(|(inertia, as_read)| {
+        let meant = inertia.tensor().diagonal();
+        (DVec3::from(as_read) - meant).abs().cmpgt(0.02 * meant).any()
     })
 }
 
@@ -170,7 +194,9 @@ fn is_built(reading: &mut Reading, collider: &Collider) -> bool {
     let is_declared = [OMI, "OMI_physics_shape", "OMI_collider"]
         .iter()
         .any(|name| used.contains(&(*name).into()));
-    let has_omi = !reading.extension(collider.node, OMI)["collider"].is_null()
+    let has_omi = ["collider", "trigger"]
+        .iter()
+        .any(|key| !reading.extension(collider.node, OMI)[key].is_null())
         || reading.extension(collider.node, "OMI_collider").is_object();
     let how = match collider.convention {
         Convention::Declared if !has_omi => "is a KHR collider alone, which it does not read",
@@ -210,11 +236,12 @@ fn attachment(reading: &mut Reading, collider: &Collider) {
         above.any(|body| body.kind == BodyKind::Dynamic)
     };
     if body.is_some_and(|body| !is_attached(body)) || (is_in_static_body && is_under_dynamic()) {
-        let fix = fix_for(
-            collider,
-            COOK_AGAIN,
-            "make the shape a direct child of the moving body's node",
-        );
+        let if_authored = match (collider.convention, body) {
+            (Convention::Declared, _) => "make the shape a direct child of the moving body's node",
+            (_, Some(Body { is_named: true, .. })) => COOK_INTO_BODY,
+            _ => "a suffix always makes a static body: write the shape as an OMI_physics_shape",
+        };
+        let fix = fix_for(collider, COOK_AGAIN, if_authored);
         reading.report_collider(collider, None, "becomes a static body inside a moving one", fix);
     } else if body.is_none() && asset.animated_above(collider.node).is_some() {
         let fix = fix_for(collider, COOK_AGAIN, "make the animated node a kinematic body");

@@ -122,10 +122,8 @@ fn round_shape(reading: &mut Reading, collider: &Collider, meant: &Primitive) {
 fn dimensions<'a>(reading: &Reading<'a>, node: usize, kind: &str) -> &'a Value {
     let lists = &reading.asset.document.json["extensions"];
     let old = reading.extension(node, "OMI_collider");
-    let shape = match (
-        reading.extension(node, OMI)["collider"]["shape"].as_f64(),
-        old["collider"].as_f64(),
-    ) {
+    let shape_of = |key: &str| reading.extension(node, OMI)[key]["shape"].as_f64();
+    let shape = match (shape_of("collider").or(shape_of("trigger")), old["collider"].as_f64()) {
         (Some(index), _) => &lists["OMI_physics_shape"]["shapes"][index as usize],
         (None, Some(index)) => &lists["OMI_collider"]["colliders"][index as usize],
         (None, None) => old,

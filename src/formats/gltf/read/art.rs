@@ -81,6 +81,7 @@ fn pieces_of(
             diagonal: Piece::diagonal_of(&bounds, &world),
             skin: skin.clone(),
             is_morphed: geometry.is_morphed,
+            inside: None,
         })
     };
     instances(document, node)?.into_iter().map(place).collect()

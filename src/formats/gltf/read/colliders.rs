@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DMat3};
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::meshes::Meshes;
 use super::nodes::Tree;
@@ -16,7 +17,7 @@ use crate::formats::gltf::document::{Document, is_marked};
 use crate::geometry::{Mesh, Primitive};
 use crate::naming::{Form, Hint, NamedCollider, Suffix};
 use crate::physics::Body;
-use crate::{Collider, Convention, Hull, Piece, Provenance, Shape};
+use crate::{Collider, Convention, Hull, Node, Piece, Provenance, Shape};
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -56,7 +57,8 @@ impl Reader<'_, '_> {
 
     fn shapes_at(&mut self, node: usize) -> Result<(Vec<Placed>, Convention)> {
         let written = &self.tree.written[node];
-        let shape = declared(self.document, self.tree, node, self.meshes)?;
+        let shape =
+            declared(self.document, self.tree, node, shape_key(self.document, node), self.meshes)?;
         let (None, Some(mesh)) = (&shape, written.mesh) else {
             return Ok((
                 Vec::from_iter(shape.map(|shape| (shape, DAffine3::IDENTITY))),
@@ -105,7 +107,7 @@ impl Reader<'_, '_> {
         };
         let collider = |(shape, offset): Placed| Collider {
             node: index,
-            label: if node.name.is_empty() { index.to_string() } else { node.name.clone() },
+            label: label(index, node),
             shape,
             world: node.world * offset,
             material,
@@ -133,7 +135,37 @@ impl Reader<'_, '_> {
     }
 }
 
-/// The key under which the node's shape is. An artist's trigger stands for no art, and is not read.
+/// Nothing is measured against these, so one whose shape cannot be read is no reason to refuse the file.
+pub fn authored_triggers(document: &Document, tree: &Tree, meshes: &mut Meshes) -> Vec<Collider> {
+    let trigger = |(index, node): (usize, &Node)| {
+        let written = &document.json["nodes"][index];
+        let has_trigger = |extension: &Value| extension["trigger"].is_object();
+        if is_marked(written) || !written["extensions"].as_object()?.values().any(has_trigger) {
+            return None;
+        }
+        let (material, filter) = super::bodies::surface(document, index, "trigger").ok()?;
+        Some(Collider {
+            node: index,
+            label: label(index, node),
+            shape: declared(document, tree, index, "trigger", meshes).ok()??,
+            world: node.world,
+            material,
+            filter,
+            scene: node.scene?,
+            owner: None,
+            provenance: None,
+            convention: Convention::Declared,
+            is_trigger: true,
+        })
+    };
+    tree.nodes.iter().enumerate().filter_map(trigger).collect()
+}
+
+fn label(index: usize, node: &Node) -> String {
+    if node.name.is_empty() { index.to_string() } else { node.name.clone() }
+}
+
+/// The key under which the shape is that stands for art. An artist's trigger stands for none.
 fn shape_key(document: &Document, node: usize) -> &'static str {
     let written = &document.json["nodes"][node];
     let trigger = &written["extensions"]["KHR_physics_rigid_bodies"]["trigger"];
@@ -145,17 +177,17 @@ fn declared(
     document: &Document,
     tree: &Tree,
     node: usize,
+    key: &str,
     meshes: &mut Meshes,
 ) -> Result<Option<Shape>> {
     if !document.json["nodes"][node]["extensions"].is_object() {
         return Ok(None);
     }
-    let key = shape_key(document, node);
     let khr = format!("/nodes/{node}/extensions/KHR_physics_rigid_bodies/{key}");
     let geometry = document.parse_optional::<Geometry>(&format!("{khr}/geometry"))?;
     let Some(geometry) = geometry.map_or_else(|| document.parse_optional(&khr), |g| Ok(Some(g)))?
     else {
-        let omi = format!("/nodes/{node}/extensions/OMI_physics_body/collider");
+        let omi = format!("/nodes/{node}/extensions/OMI_physics_body/{key}");
         let shape = document.parse_optional::<Geometry>(&omi)?.and_then(|collider| collider.shape);
         return match shape {
             Some(index) => shapes::read(document, meshes, Family::Omi, index).map(Some),

@@ -54,6 +54,7 @@ impl Imported {
             colliders = reader.read(&pieces, &bodies)?;
             warnings.dedup();
         }
+        let authored_triggers = colliders::authored_triggers(&document, &tree, &mut meshes);
         let avatar = vrm::read(&document, &tree.nodes, &mut warnings)?;
         let triggers = colliders.extract_if(.., |shape| shape.is_trigger).collect();
         let nodes::Tree { nodes, default_scene, .. } = tree;
@@ -63,6 +64,7 @@ impl Imported {
             materials: meshes::materials(&document),
             colliders,
             triggers,
+            authored_triggers,
             body_at: bodies::by_node(&bodies),
             bodies,
             joints: Vec::new(),
@@ -71,6 +73,8 @@ impl Imported {
             warnings,
             unsimulated: Vec::new(),
             is_robot: false,
+            states_unit: true,
+            states_up: true,
             has_adopted_colliders: false,
             default_scene,
             piece_tree: OnceLock::new(),

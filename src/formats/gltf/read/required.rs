@@ -1,7 +1,7 @@
 //! Refuses a file that requires an extension which may change its geometry in a way unknown to forge.
 
 use crate::error::{Result, decline};
-use crate::formats::gltf::document::Document;
+use crate::formats::gltf::document::{Document, entries};
 
 /// Extensions that forge reads.
 const READ: [&str; 10] = [
@@ -72,6 +72,13 @@ const HARMLESS_WORDS: [&str; 19] = [
 const SHAPING_STEMS: [&str; 5] = ["displace", "geometry", "mesh", "subdiv", "tessellat"];
 
 pub fn check(document: &Document) -> Result<()> {
+    let mut nodes = entries(&document.json["nodes"]).iter();
+    if let Some(node) = nodes.position(|node| !node["externalAsset"].is_null()) {
+        decline!(
+            "/nodes/{node} refers to another model by glTF 2.1's `externalAsset`, which forge does not read; \
+             export all of it as one glTF 2.0 file"
+        );
+    }
     let mut unknown = document.required_extensions();
     unknown.retain(|name| may_change_geometry(name));
     if unknown.is_empty() {

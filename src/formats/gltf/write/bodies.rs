@@ -14,7 +14,7 @@ use super::json::{list_in, marked, member, objects_at, place};
 use super::output::Holder;
 use super::shapes::{Scaling, ShapeWriter};
 use super::substances::{self, SubstanceWriter};
-use super::{Output, named, rename};
+use super::{Output, named, rename, retire};
 use crate::Target;
 use crate::additions::{MassProperties, NewCollider};
 use crate::additions::{Motion, NewBody};
@@ -26,7 +26,7 @@ use crate::{Animated, Imported, Provenance, Shape};
 const KHR: &str = "KHR_physics_rigid_bodies";
 const OMI: &str = "OMI_physics_body";
 /// A product of inertia under this share of its two moments is dropped, so that a body that is all but
-/// symmetric keeps its art's axes. It turns the response to a torque by under 0.06°.
+/// symmetric has its art's axes for its principal ones. It turns the response to a torque by under 0.06°.
 const NEGLIGIBLE_PRODUCT: f64 = 1e-3;
 
 impl Output {
@@ -46,6 +46,11 @@ impl Output {
         }
         writer.hierarchy.finish(writer.output);
         rename::record(self, asset, renamed);
+        retire::colliders(
+            self,
+            asset,
+            bodies.iter().flat_map(|body| body.replaces.iter().copied()),
+        );
 
         self.warnings.extend(substances::loss(bodies, target));
         let moves = |body: &NewBody| !matches!(body.motion, Motion::Static(_));
@@ -97,6 +102,9 @@ impl<'a> Writer<'a> {
             let (mut extensions, local) =
                 self.shapes.declare(self.output, collider, mount.world, scaling);
             self.substances.apply(self.output, &mut extensions, &collider.substance);
+            if body.is_hitbox && !body.is_trigger() {
+                extensions[OMI] = json!({"trigger": extensions[OMI]["collider"].take()});
+            }
             let mut node = json!({"name": format!("{}_collider", self.stem(body, collider))});
             place(&mut node, &local);
             node["extensions"] = extensions;
@@ -106,6 +114,10 @@ impl<'a> Writer<'a> {
             let compound = json!({"trigger": {"nodes": shape_nodes}});
             self.output.json["nodes"][body_node]["extensions"] =
                 json!({KHR: compound, OMI: compound});
+        } else if body.is_hitbox {
+            // In Godot a solid body under a bone would collide with the character that carries it, and throw that away.
+            self.output.json["nodes"][body_node]["extensions"][OMI] =
+                json!({"trigger": {"nodes": shape_nodes}});
         }
     }
 
@@ -237,33 +249,49 @@ impl<'a> Writer<'a> {
 
     fn add_kinematic(&mut self, body: &NewBody, parts: &[usize]) -> Mount {
         let node = self.kinematic_node(parts[0], only(parts), "kinematic");
-        let frame =
-            Transform { scale: DVec3::ONE, ..Transform::nearest(self.asset.nodes[parts[0]].world) };
-        self.hierarchy.wrap(self.output, parts, node, frame, body.scene)
+        self.hierarchy.wrap(self.output, parts, node, self.frame_of(parts), body.scene)
     }
 
-    /// Godot has no `inertiaOrientation`, so the body's own axes are the principal ones.
+    /// Scripts push a body along its own axes, so those are the art's. Godot has no `inertiaOrientation`, and so gets the
+    /// diagonal of the tensor in them. KHR's readers get the whole of it.
     fn add_dynamic(
         &mut self,
         body: &NewBody,
         parts: &[usize],
         mass: Option<MassProperties>,
     ) -> Mount {
-        let mut frame =
-            Transform { scale: DVec3::ONE, ..Transform::nearest(self.asset.nodes[parts[0]].world) };
-        let mut motion = json!({});
-        if let Some(MassProperties { mass, centre, inertia }) = mass {
-            let (moments, rotation) = principal_frame(inertia, frame.rotation);
-            frame.rotation = rotation;
-            motion = json!({
-                "mass": mass,
-                "centerOfMass": (rotation.inverse() * (centre - frame.translation)).to_array(),
-                "inertiaDiagonal": moments.to_array(),
-                "inertiaOrientation": DQuat::IDENTITY.to_array(),
-            });
-        }
-        let node = self.moving_node(parts[0], only(parts), motion.clone(), motion, "dynamic");
+        let frame = self.frame_of(parts);
+        let motions = mass.map_or([json!({}), json!({})], |MassProperties { mass, centre, inertia }| {
+            let axes = DMat3::from_quat(frame.rotation);
+            let inertia = axes.transpose() * inertia * axes;
+            let motion = |(moments, orientation): (DVec3, DQuat)| {
+                json!({
+                    "mass": mass,
+                    "centerOfMass": (frame.rotation.inverse() * (centre - frame.translation)).to_array(),
+                    "inertiaDiagonal": moments.to_array(),
+                    "inertiaOrientation": orientation.to_array(),
+                })
+            };
+            [principal_frame(inertia), (inertia.diagonal(), DQuat::IDENTITY)].map(motion)
+        });
+        let [khr, omi] = motions;
+        let node = self.moving_node(parts[0], only(parts), khr, omi, "dynamic");
         self.hierarchy.wrap(self.output, parts, node, frame, body.scene)
+    }
+
+    /// At the first part. Parts that are turned against each other have no axes in common but those of what holds them.
+    fn frame_of(&self, parts: &[usize]) -> Transform {
+        let unscaled = |node: usize| Transform {
+            scale: DVec3::ONE,
+            ..Transform::nearest(self.asset.nodes[node].world)
+        };
+        let first = unscaled(parts[0]);
+        let agree =
+            parts.iter().all(|&part| unscaled(part).rotation.angle_between(first.rotation) < 1e-3);
+        let of_holder = || {
+            self.hierarchy.common_parent(parts).map_or(DQuat::IDENTITY, |it| unscaled(it).rotation)
+        };
+        if agree { first } else { Transform { rotation: of_holder(), ..first } }
     }
 
     fn kinematic_node(&self, namesake: usize, subject: Option<usize>, omi_type: &str) -> Value {
@@ -300,10 +328,8 @@ fn only(parts: &[usize]) -> Option<usize> {
     (parts.len() == 1).then(|| parts[0])
 }
 
-/// The principal moments, and their axes as the least turn away from `start`.
-fn principal_frame(inertia: DMat3, start: DQuat) -> (DVec3, DQuat) {
-    let axes = DMat3::from_quat(start);
-    let mut local = axes.transpose() * inertia * axes;
+/// The principal moments, and their axes as the least turn away from the tensor's own.
+fn principal_frame(mut local: DMat3) -> (DVec3, DQuat) {
     let diagonal = local.diagonal();
     for (row, column) in [(0, 1), (1, 2), (2, 0)] {
         if local.col(column)[row].abs() < NEGLIGIBLE_PRODUCT * diagonal[row].min(diagonal[column]) {
@@ -312,5 +338,5 @@ fn principal_frame(inertia: DMat3, start: DQuat) -> (DVec3, DQuat) {
         }
     }
     let (moments, turn) = principal_axes(local);
-    (moments, (start * DQuat::from_mat3(&turn)).normalize())
+    (moments, DQuat::from_mat3(&turn).normalize())
 }

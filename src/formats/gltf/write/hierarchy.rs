@@ -115,7 +115,7 @@ impl<'a> Hierarchy<'a> {
         origin
     }
 
-    fn common_parent(&self, parts: &[usize]) -> Option<usize> {
+    pub fn common_parent(&self, parts: &[usize]) -> Option<usize> {
         let is_above =
             |above: usize, part: usize| self.asset.lineage(part).any(|node| node == above);
         self.asset

@@ -10,6 +10,7 @@ mod output;
 mod plain;
 mod ragdoll;
 mod rename;
+mod retire;
 mod sealed;
 mod shapes;
 mod springs;

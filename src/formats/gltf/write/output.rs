@@ -7,6 +7,7 @@ use super::json::list_in;
 use super::sealed::{Path, Sealed};
 use crate::error::Result;
 use crate::formats::gltf::document::{entries, write_glb};
+use crate::formats::gltf::stamp;
 use crate::geometry::Mesh;
 use crate::{Files, Imported, NoFiles};
 
@@ -29,7 +30,8 @@ pub struct Output {
 impl Output {
     /// The asset as it is, with its buffers and textures moved inside.
     pub fn of(asset: &Imported, files: &dyn Files) -> Result<Self> {
-        let json = asset.document.json.clone();
+        let mut json = asset.document.json.clone();
+        stamp::unstamp(&mut json);
         let mut output =
             Self { json, binary: Vec::new(), sealed: Sealed::default(), warnings: Vec::new() };
         output.embed_buffers(&asset.document.buffers);
@@ -91,6 +93,13 @@ impl Output {
 
     pub fn finish(mut self) -> Result<Vec<u8>> {
         self.remove_empty_lists();
+        // A sealed shape is a marked one, which is out of the stamp's sight.
+        if self.json["extensions"]["KHR_implicit_shapes"]["shapes"]
+            .as_array()
+            .is_none_or(|shapes| !shapes.contains(&Value::Null))
+        {
+            stamp::stamp(&mut self.json);
+        }
         if !self.binary.is_empty() {
             self.list(&["buffers"])[0]["byteLength"] = self.binary.len().into();
         }

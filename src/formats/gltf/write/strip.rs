@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::json::{TRANSFORM_KEYS, marked, objects_at, place, replace_transform};
 use super::output::Holder;
-use super::{Output, rename};
+use super::{Output, rename, retire};
 use crate::error::Result;
 use crate::formats::gltf::document::{MARK, entries, is_marked};
 use crate::formats::gltf::read::nodes::WrittenNode;
@@ -31,6 +31,7 @@ impl Imported {
             return Ok(None);
         }
         let mut output = Output::of(self, files)?;
+        retire::undo(&mut output);
         rename::undo(&mut output);
         output.restore_skeleton_roots();
         output.dissolve_cooked_nodes(self);

@@ -2,6 +2,7 @@
 
 mod constraints;
 pub mod humanoid;
+mod licence;
 mod reader;
 mod springs_v0;
 mod springs_v1;

@@ -1,21 +1,23 @@
 //! `opening` on any prop: the clear radius lost by a way straight through it, such as a door or a handle.
 //!
-//! Ways are found in the art's [`Shadow`], looking along each of a piece's own axes, and along its
+//! Ways are found in the art's shadow, looking along each of a piece's own axes, and along its
 //! principal axes where those fit it better. Each is then measured again in the colliders' shadow.
+
+mod closure;
+mod view;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use forge_asset::geometry::{Aabb, Surface, each_axis_up, spread_of};
-use forge_asset::measure::{Art, Collision, Opening, Shadow};
+use forge_asset::measure::{Art, Collision};
 use forge_asset::{Collider, Piece, readable};
-use glam::{DAffine3, DMat3, DVec3, dvec3};
 use rayon::prelude::*;
 
+use self::view::{Loss, View, views};
 use super::copies;
 use crate::advice::Case;
 use crate::check::{Check, Release};
-use crate::finding::Finding;
+use crate::finding::{Finding, Verdict};
 use crate::inspection::Inspection;
 
 impl Check {
@@ -30,10 +32,6 @@ const WEDGED_SHARE: f64 = 0.98;
 const NARROWEST: f64 = 2.0;
 /// Round shapes are tessellated as for a budget this many times as wide, which is fine enough here.
 const COARSENING: f64 = 10.0;
-/// The principal axes are tried if their box has less than this share of the volume of the piece's own.
-const TIGHTER_BOX: f64 = 0.8;
-/// In diagonals: how far outside a thin piece a collider that caps it may lie.
-const CAP_REACH: f64 = 0.1;
 
 pub fn check(inspection: &Inspection) -> Vec<Finding> {
     let (alone, sharing) = groups(inspection);
@@ -83,7 +81,12 @@ fn of_group(inspection: &Inspection, pieces: &[&Piece]) -> Vec<(usize, Finding)>
         let terms = Some(terms(piece)).filter(|terms| !terms.is_track)?;
         let losses_in = |view: View| view.losses(&art, || collision.surface(), terms.least_radius);
         let losses: Vec<Loss> = views(piece).into_iter().flat_map(losses_in).collect();
-        let finding = terms.finding(&inspection.asset.label(piece.node), &losses)?;
+        let found = terms.finding(&inspection.asset.label(piece.node), &losses);
+        let passes = found.as_ref().is_none_or(|it| it.verdict == Verdict::Pass);
+        let closure = || {
+            closure::finding(inspection, (piece, &colliders), &terms, &art, || collision.surface())
+        };
+        let finding = passes.then(closure).flatten().or(found)?;
         let case = Case {
             asset: inspection.asset,
             budgets: &inspection.budgets(piece),
@@ -100,6 +103,8 @@ fn of_group(inspection: &Inspection, pieces: &[&Piece]) -> Vec<(usize, Finding)>
 struct Terms {
     budget: f64,
     ball: Option<f64>,
+    /// The radius of the ball or the walker that alone has to get through.
+    reach: Option<f64>,
     /// Narrower openings are passed over.
     least_radius: f64,
     /// The track checks look through its lanes and bores.
@@ -118,6 +123,7 @@ impl Terms {
         Self {
             budget,
             ball,
+            reach,
             least_radius: reach.unwrap_or(narrowest),
             is_track: survey.is_some_and(|it| !it.lanes.is_empty() || !it.bores.is_empty()),
         }
@@ -146,68 +152,5 @@ impl Terms {
             context: format!("clear radius {} in the art{remark}", readable(worst.radius)),
             ..finding.critical_if(worst.lost > worst.radius / 2.0)
         })
-    }
-}
-
-/// A frame whose Y is the way that is looked along, and the piece's bounds in it.
-struct View {
-    to_world: DAffine3,
-    bounds: Aabb,
-}
-
-/// Of one opening.
-struct Loss {
-    lost: f64,
-    /// In the art.
-    radius: f64,
-    point: DVec3,
-}
-
-fn views(piece: &Piece) -> Vec<View> {
-    let points: Vec<DVec3> =
-        piece.mesh.used_vertices().map(|vertex| piece.world.transform_point3(vertex)).collect();
-    let view = |frame: DMat3| View {
-        to_world: DAffine3::from_mat3(frame),
-        bounds: Aabb::around(points.iter().map(|&point| frame.transpose() * point)),
-    };
-    let box_volume = |frame: DMat3| view(frame).bounds.size().element_product();
-
-    // Gram–Schmidt, since the node may be sheared.
-    let x = piece.world.matrix3.x_axis.normalize_or(DVec3::X);
-    let y = piece.world.matrix3.y_axis.reject_from(x).normalize_or(x.any_orthonormal_vector());
-    let own = DMat3::from_cols(x, y, x.cross(y));
-    let (_, principal) = spread_of(&points);
-    let mut frames = vec![own];
-    if box_volume(principal) < TIGHTER_BOX * box_volume(own) {
-        frames.push(principal);
-    }
-    frames.into_iter().flat_map(each_axis_up).map(view).collect()
-}
-
-impl View {
-    fn losses<'a>(
-        &self,
-        art: &Surface,
-        collider: impl Fn() -> &'a Surface,
-        least: f64,
-    ) -> Vec<Loss> {
-        let region = self.bounds.grown(least);
-        let openings = Shadow::in_frame(art, self.to_world, region).openings(self.bounds, least);
-        if openings.is_empty() {
-            return Vec::new();
-        }
-        // What the art itself loses in this deeper region is not the collider's fault.
-        let region = self.bounds.grown(least.max(CAP_REACH * self.bounds.diagonal()));
-        let [on_art, on_collider] =
-            [art, collider()].map(|surface| Shadow::in_frame(surface, self.to_world, region));
-        let loss = |opening: Opening| {
-            let middle = dvec3(opening.axis.x, self.bounds.centre().y, opening.axis.y);
-            Loss {
-                lost: (on_collider.loss(opening) - on_art.loss(opening)).max(0.0),
-                radius: opening.radius,
-                point: self.to_world.transform_point3(middle),
-            }
-        };
-        openings.into_iter().map(loss).collect()
     }
 }
