@@ -21,13 +21,14 @@ demo: release
 	$(FORGE) cook $(DEMO)/assets/tracks -o $(DEMO)/cooked/tracks --shape track --ball 0.1
 	@echo "The faulty samples are meant to fail, so that the report has something to show."
 	$(FORGE) audit $(DEMO)/cooked/props $(DEMO)/cooked/tracks $(DEMO)/assets/faulty --html $(DEMO)/report.html || test $$? = 1
-	$(FORGE) sim $(DEMO)/assets/avatars/figure.vrm --clip $(DEMO)/assets/avatars/walk.vrma --glb $(DEMO)/walk.glb
-	$(FORGE) cook $(DEMO)/assets/avatars/figure.vrm --clip $(DEMO)/assets/avatars/walk.vrma -o $(DEMO)/cooked/avatars
+	$(FORGE) cook $(DEMO)/assets/avatars/dress.vrm -o $(DEMO)/cooked/avatars --html $(DEMO)/avatar.html
+	$(FORGE) audit $(DEMO)/cooked/avatars
+	$(FORGE) sim $(DEMO)/cooked/avatars/dress.vrm --clip $(DEMO)/assets/avatars/walk.vrma --glb $(DEMO)/walk.glb
 	mkdir -p $(DEMO)/godot/static
 	cp fixtures/godot/* $(DEMO)/godot
 	cp $(DEMO)/cooked/props/*.glb $(DEMO)/cooked/tracks/*.glb $(DEMO)/godot/static
 	$(FORGE) cook $(DEMO)/assets/props/chairs.glb $(DEMO)/assets/props/tube.glb -o $(DEMO)/godot/dynamic --body dynamic --tolerance 1%
-	@echo "Open $(DEMO)/report.html in a browser, and $(DEMO)/godot/project.godot in Godot 4. The failures above are the faulty samples', and are meant."
+	@echo "Open $(DEMO)/report.html and $(DEMO)/avatar.html in a browser, and $(DEMO)/godot/project.godot in Godot 4. The failures above are the faulty samples', and are meant."
 
 test: setup samples
 	cargo test --locked

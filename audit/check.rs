@@ -3,7 +3,7 @@
 //! Each check is a constant of [`Check`], declared in the file that measures it and listed in
 //! `checks/mod.rs`. No other file has to name it.
 
-use forge_asset::readable;
+use forge_asset::{readable, readable_area};
 
 /// A major and a minor version of forge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,6 +12,7 @@ pub struct Release(pub u32, pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
     Metres,
+    SquareMetres,
     /// Of these things, in the plural.
     Count(&'static str),
     /// With its symbol.
@@ -29,6 +30,16 @@ pub enum DefaultBudget {
     Own,
 }
 
+/// Orders findings of one severity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Prominence {
+    /// The author saw it, and may have meant it.
+    Last,
+    Usual,
+    /// It sums up others.
+    First,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Check {
     /// In forge.toml, reports and baselines. One word in snake case, which never changes.
@@ -41,6 +52,7 @@ pub struct Check {
     pub(crate) budget: DefaultBudget,
     /// Whether its value comes from samples or a simulation, and so is no bound.
     pub(crate) is_sampled: bool,
+    pub(crate) prominence: Prominence,
     /// The check whose budget and waivers hold for this one too, where it has none of its own.
     pub(crate) older_form: Option<&'static Self>,
 }
@@ -56,6 +68,7 @@ impl Check {
             unit: Unit::Metres,
             budget: DefaultBudget::Tolerance,
             is_sampled: false,
+            prominence: Prominence::Usual,
             older_form: None,
         }
     }
@@ -68,6 +81,7 @@ impl Check {
     pub fn unit(self) -> &'static str {
         match self.unit {
             Unit::Metres => "m",
+            Unit::SquareMetres => "m2",
             Unit::Count(_) => "count",
             Unit::Other(symbol) => symbol,
         }
@@ -86,6 +100,7 @@ impl Check {
     pub fn readable(self, value: f64) -> String {
         match self.unit {
             Unit::Metres => readable(value),
+            Unit::SquareMetres => readable_area(value),
             Unit::Count(things) if value == 1.0 => format!("1 {}", things.trim_end_matches('s')),
             Unit::Count(things) => format!("{value} {things}"),
             Unit::Other(symbol) => format!("{value:.3} {symbol}"),

@@ -87,6 +87,11 @@ pub enum Site {
         chain: usize,
         moment: Option<Moment>,
     },
+    /// An index into an avatar's garments.
+    Garment {
+        garment: usize,
+        moment: Moment,
+    },
     /// An index into an avatar's colliders.
     SpringCollider(usize),
 }
@@ -111,8 +116,8 @@ pub struct Finding {
     /// Only the process that measured it draws it.
     #[serde(skip)]
     pub site: Option<Arc<Site>>,
-    /// The name of its spring, by which waivers know it too, if the subject says more.
-    pub spring: Option<String>,
+    /// Other names by which waivers know it, such as those of its spring and its garment.
+    pub aliases: Vec<String>,
     /// The audit was given no budget, and took what the file says of its own cook.
     pub is_on_own_terms: bool,
 }
@@ -163,7 +168,7 @@ impl Finding {
             context: String::new(),
             fix: fix.into(),
             site: None,
-            spring: None,
+            aliases: Vec::new(),
             is_on_own_terms: false,
         }
     }
@@ -176,6 +181,13 @@ impl Finding {
         self
     }
 
+    /// Keeps a failure from heading the list.
+    pub(crate) fn at_most(self, severity: Severity) -> Self {
+        let severity =
+            if self.verdict == Verdict::Fail { self.severity.min(severity) } else { self.severity };
+        Self { severity, ..self }
+    }
+
     /// The value's size in budgets; endless where there is no value.
     pub fn excess(&self) -> f64 {
         self.value.map_or(f64::INFINITY, |value| value.abs() / self.budget.max(f64::MIN_POSITIVE))
@@ -183,7 +195,9 @@ impl Finding {
 
     /// Sorts the worst first.
     pub fn worst_first(&self, other: &Self) -> std::cmp::Ordering {
-        let rank = |finding: &Self| (finding.verdict.fails_the_run(), finding.severity);
+        let rank = |finding: &Self| {
+            (finding.verdict.fails_the_run(), finding.severity, finding.check.prominence)
+        };
         rank(other).cmp(&rank(self)).then(other.excess().total_cmp(&self.excess()))
     }
 

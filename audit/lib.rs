@@ -32,3 +32,8 @@ pub fn audit(asset: &Imported, brief: &Brief) -> Vec<Finding> {
     qualifiers::add(&inspection, &mut findings);
     findings
 }
+
+/// Whether it has colliders on the bones of a character, which an audit plays clips on.
+pub fn has_hitboxes(asset: &Imported, brief: &Brief) -> bool {
+    !rigged::Rigged::all(asset, brief).is_empty()
+}

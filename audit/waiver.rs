@@ -61,9 +61,9 @@ impl Waiver {
     }
 
     fn names(&self, finding: &Finding) -> bool {
-        self.subject.as_ref().is_none_or(|subject| {
-            *subject == finding.subject || Some(subject) == finding.spring.as_ref()
-        })
+        self.subject
+            .as_ref()
+            .is_none_or(|subject| *subject == finding.subject || finding.aliases.contains(subject))
     }
 
     /// On the worst finding that it covers, or else in a row of its own.

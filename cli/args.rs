@@ -21,7 +21,7 @@ use serde::de::{DeserializeOwned, IntoDeserializer, value};
 const TARGETS: &[&str] = &["gltf", "godot", "unreal", "mujoco", "urdf"];
 const BODIES: &[&str] = &["static", "kinematic", "dynamic"];
 
-pub(crate) const LEVERS: &[&str] = &["center", "stiffness", "drag"];
+pub(crate) const LEVERS: &[&str] = &["none", "weights", "joints", "center", "stiffness", "drag"];
 
 /// Cooks colliders for 3D models, and proves them against the visible mesh.
 #[derive(Parser)]
@@ -160,7 +160,7 @@ pub struct Cook {
     /// The most spring colliders in a fitted avatar [default: 64, or as many as it has]
     #[arg(long, value_name = "N")]
     pub colliders: Option<usize>,
-    /// Let the fit of an avatar change these too, which changes how it moves
+    /// What the fit of an avatar may change beside its colliders [default: weights,joints,center]
     #[arg(long, value_name = "LEVER", value_delimiter = ',', value_parser = one_of::<Lever>(LEVERS))]
     pub vary: Vec<Lever>,
     /// Write a page that shows each avatar before and after its fit

@@ -63,6 +63,7 @@ struct Inspected {
     audited: Audited,
     illustration: Option<Illustration>,
     names: ModelNames,
+    plays_clips: bool,
 }
 
 pub fn run(
@@ -84,10 +85,12 @@ pub fn run(
         reports.add_unjudged(unjudged(file, Reason::Unreadable, text.clone()));
     }
     let mut rule_use = RuleUse::new(project, &inputs.models);
+    let mut are_clips_idle = None;
     let hear = |model: &Input, mut outcome: Outcome<Inspected>| {
         let label = &outcome.label;
         match &mut outcome.result {
-            Ok(Inspected { audited, illustration, names }) => {
+            Ok(Inspected { audited, illustration, names, plays_clips }) => {
+                *are_clips_idle.get_or_insert(!request.clips.is_empty()) &= !*plays_clips;
                 rule_use.saw(model, names);
                 reports.add(label, &audited.findings, illustration.take());
             }
@@ -105,6 +108,9 @@ pub fn run(
         hear,
     )?;
 
+    if are_clips_idle == Some(true) && request.shard.is_none() {
+        return Err(crate::Cause::NonePlaysClips.into());
+    }
     for (model, warning) in finished.unreadable {
         reports.add_unjudged(unjudged(&inputs.label(model), Reason::PassedOver, warning));
     }
@@ -182,6 +188,13 @@ fn inspect(
     if let Some(colliders) = colliders {
         asset.asset.adopt_colliders(colliders);
     }
+    let has_hitboxes = || {
+        with_brief(&asset, &settings, method, meter, |brief| {
+            forge_audit::has_hitboxes(&asset, brief)
+        })
+    };
+    let plays_clips = request.clips.is_empty() || asset.avatar.is_some() || has_hitboxes();
+    model.refuse_idle_clips(&request.inputs, &request.clips, plays_clips)?;
     let mut findings = findings(&asset, &settings, method, meter);
     let illustrate = |brief: &Brief| Illustration::of(&asset, brief, &findings);
     let illustration =
@@ -194,7 +207,7 @@ fn inspect(
     }
     warnings.extend(idle_flags(&asset, request, &findings));
     let names = ModelNames::of(&asset);
-    Ok(Inspected { audited: Audited { findings, warnings }, illustration, names })
+    Ok(Inspected { audited: Audited { findings, warnings }, illustration, names, plays_clips })
 }
 
 /// A warning for each flag that had no bearing on the asset.

@@ -24,6 +24,14 @@ pub enum Cause {
     NoInputs,
     #[error("it holds no {extensions} file")]
     NoModelInFolder { extensions: String },
+    #[error(
+        "it is no VRM avatar and has no hitboxes, so it cannot play a --clip; leave that out, or cook it with --shape bones"
+    )]
+    PlaysNoClips,
+    #[error(
+        "no model that was found is a VRM avatar or has hitboxes, so none can play a --clip; leave that out"
+    )]
+    NonePlaysClips,
     #[error("no file that was found could be read as a model")]
     NoReadableModel,
     #[error("{0}")]

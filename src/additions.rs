@@ -117,6 +117,24 @@ pub struct LimbJoint {
     pub damping: f64,
 }
 
+/// A copy of a spring chain, in the same place at rest, that hangs from another bone.
+#[derive(Clone, Copy, PartialEq)]
+pub struct TwinChain {
+    /// An index into the avatar's chains.
+    pub chain: usize,
+    pub bone: usize,
+}
+
+/// The new skin weights of one vertex.
+#[derive(Clone)]
+pub struct VertexWeights {
+    /// Indices into the asset's pieces, and into that piece's vertices.
+    pub piece: usize,
+    pub vertex: usize,
+    /// At most four nodes. The weights sum to one.
+    pub weights: Vec<(usize, f32)>,
+}
+
 /// The new set-up of one 1.0 spring or 0.x bone group.
 pub struct SpringFit {
     pub entry: usize,

@@ -155,8 +155,16 @@ pub struct Skin {
     /// For each vertex of the piece's mesh, before skinning.
     pub bind_positions: Vec<DVec3>,
     /// For each vertex: indices into `joints`, with weights that sum to one.
-    pub influences: Vec<SmallVec<[(u32, f32); 4]>>,
+    pub influences: Vec<Influences>,
+    /// The author's, where a cook has changed them.
+    pub authored_influences: Option<Vec<Influences>>,
+    /// For each primitive of the mesh, its vertices. Empty if the weights cannot be written again, as those of a
+    /// compressed mesh cannot.
+    pub primitive_vertices: Vec<std::ops::Range<usize>>,
 }
+
+/// Of one vertex: joints, with their weights.
+pub type Influences = SmallVec<[(u32, f32); 4]>;
 
 impl Skin {
     /// The nodes that it names as joints.

@@ -8,6 +8,8 @@ use crate::geometry::nearest_on_segment;
 
 /// How the name of a node starts that forge has added to hold VRM 0.x colliders.
 pub(crate) const HOLDER_PREFIX: &str = "forge_colliders_";
+/// Likewise for a joint that forge has added.
+pub(crate) const TWIN_PREFIX: &str = "forge_joint_";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VrmVersion {
@@ -64,8 +66,12 @@ impl Avatar {
 pub struct Chain {
     /// The spring's or bone group's name, or else its index.
     pub name: String,
-    /// The name, with that of its first joint after it where other chains have the same.
+    /// What people know it by: its name or its first joint's, and what tells it from others of that name.
     pub subject: String,
+    /// Its subject in release 0.2, by which stored waivers and records may know it.
+    pub older_subject: String,
+    /// Whether forge added it.
+    pub is_twin: bool,
     /// The index of the spring or bone group.
     pub entry: usize,
     /// Parents before children; never empty.

@@ -113,6 +113,11 @@ pub fn readable(metres: f64) -> String {
     three_figures(value, unit)
 }
 
+/// An area for people: three figures, in square centimetres.
+pub fn readable_area(square_metres: f64) -> String {
+    three_figures(square_metres * 1e4, "cm²")
+}
+
 /// A mass for people: three figures, in grams, kilograms or tonnes.
 pub fn readable_mass(kilograms: f64) -> String {
     match kilograms {

@@ -26,14 +26,16 @@ pub mod solid;
 mod target;
 mod walker;
 
-pub use asset::{Animated, Asset, DrawnMaterial, MaterialRun, Node, Piece, PieceId, Skin};
+pub use asset::{
+    Animated, Asset, DrawnMaterial, Influences, MaterialRun, Node, Piece, PieceId, Skin,
+};
 pub use collider::{Collider, Convention, Hull, Provenance, Shape};
 pub use coverage::Coverage;
 pub use error::{Cause, Error, Locate, Result};
 pub use files::{Files, NoFiles};
 pub use formats::Imported;
 pub use geometry::Transform;
-pub use length::{Length, Tolerance, readable, readable_mass};
+pub use length::{Length, Tolerance, readable, readable_area, readable_mass};
 pub use solid::Inside;
 pub use target::Target;
 pub use walker::{Stairs, Walker};

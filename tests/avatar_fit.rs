@@ -1,7 +1,7 @@
 //! Auditing avatars in motion, and fitting their colliders.
 
 use forge_fixtures::Scene;
-use forge_fixtures::avatar::{Capsule, Figure, HAIR_HALF_WIDTH, NECK_RADIUS, clip};
+use forge_fixtures::avatar::{Capsule, Figure, HAIR_HALF_WIDTH, NECK_RADIUS, Panel, clip};
 use glam::{DVec3, dvec3};
 
 use crate::support::{Row, Run, Sandbox, assert_near};
@@ -126,8 +126,8 @@ fn measured_radii_and_segments_cure_together_what_neither_does_alone() {
         figure.colliders = vec![ball];
         let card =
             figure.add_hair("Card", &[dvec3(0.17, 1.62, 0.3), dvec3(0.33, 1.343, 0.3)], &[0]);
-        (card.hit_radius, card.gravity, card.stiffness, card.half_width) =
-            (hit_radius, 0.1, 0.0, Some(0.035));
+        (card.hit_radius, card.gravity, card.stiffness, card.panel) =
+            (hit_radius, 0.1, 0.0, Panel::Card(0.035));
         stage(&figure.vrm1())
     };
     let measured =
@@ -183,7 +183,7 @@ fn the_funnel_is_caught_and_the_fit_closes_it() {
             .number("value")
             > 0.02
     );
-    sandbox.forge("cook a.vrm -o out").exits(0).says("unfitted motions: before");
+    sandbox.forge("cook a.vrm -o out").exits(0).says("in unseen motions");
     sandbox.forge("audit out --pose look-down").exits(0);
 }
 
@@ -195,6 +195,7 @@ fn a_fringe_that_overlaps_the_head_collider_is_reported_and_the_fit_adds_no_drif
         .add_hair("Fringe", &[dvec3(0.0, 1.61, 0.09), dvec3(0.0, 1.53, 0.115)], &[0])
         .hit_radius = 0.02;
     let sandbox = stage(&figure.vrm1());
+    sandbox.write("forge.toml", "[defaults]\nbudgets = { rest_drift = '2mm' }");
     let row = sandbox.forge("audit a.vrm --pose rest --csv -").exits(1).row("check", "rest_drift");
     assert!(row.text("verdict") == "fail" && row.number("value") > 0.02);
     sandbox.forge("cook a.vrm -o out").exits(0);
@@ -203,13 +204,13 @@ fn a_fringe_that_overlaps_the_head_collider_is_reported_and_the_fit_adds_no_drif
 }
 
 #[test]
-fn a_fit_changes_colliders_alone_and_repeats_to_the_byte() {
+fn vary_none_changes_colliders_alone_and_repeats_to_the_byte() {
     let thin = Capsule { radius: 0.07, ..Figure::bare().flesh_on("chest") };
     let figure = among_other_hair(with_lock(&[thin], true));
     for (source, extension) in [(figure.vrm1(), "VRMC_springBone"), (figure.vrm0(), "VRM")] {
         let sandbox = stage(&source);
-        sandbox.forge("cook a.vrm -o out --jobs 1").exits(0);
-        sandbox.forge("cook out -o again --jobs 3").exits(0);
+        sandbox.forge("cook a.vrm -o out --vary none --jobs 1").exits(0);
+        sandbox.forge("cook out -o again --vary none --jobs 3").exits(0);
         assert!(sandbox.read("out/a.vrm") == sandbox.read("again/a.vrm"));
         let depth = |file| {
             worst(&sandbox.forge(&format!("audit {file} --csv -")), "clipping").number("value")

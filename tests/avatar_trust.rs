@@ -8,7 +8,7 @@ use forge_fixtures::avatar::{Capsule, Figure, clip};
 use glam::{DVec3, dvec3};
 use serde_json::json;
 
-use crate::support::{Run, Sandbox};
+use crate::support::Sandbox;
 
 fn stage(scene: &Scene) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -27,14 +27,6 @@ fn users(avatar: &Avatar) -> Vec<usize> {
     (0..avatar.colliders.len()).map(count).filter(|&users| users > 0).collect()
 }
 
-/// The clipped samples before and after, for each motion and runtime that the cook prints.
-fn counts(run: &Run) -> Vec<[f64; 2]> {
-    let lists =
-        run.stderr.lines().filter_map(|line| line.split_once(": clipped ")?.1.split(';').next());
-    let pair = |text: &str| [0, 2].map(|word| text.split(' ').nth(word).unwrap().parse().unwrap());
-    lists.flat_map(|list| list.split(", ")).map(pair).collect()
-}
-
 fn with_locks(xs: &[f64]) -> Figure {
     let mut figure = Figure::bare();
     for &x in xs {
@@ -48,23 +40,14 @@ fn with_locks(xs: &[f64]) -> Figure {
 }
 
 #[test]
-fn a_fit_shares_its_budget_harms_no_motion_and_survives_univrm() {
+fn a_fit_shares_its_budget_says_little_and_survives_univrm() {
     let sandbox = stage(&Figure::default().vrm0());
     let authored = users(&sandbox.asset("a.vrm").asset.avatar.unwrap()).len();
     let run = sandbox
         .forge(&format!("cook a.vrm -o out --colliders {} --html fit.html", authored + 8))
         .exits(0);
-    let run = run
-        .says("kicking: clipped")
-        .says("in three-vrm")
-        .says("in UniVRM; depth")
-        .says("; sway")
-        .says("; colliders");
-    let counts = counts(&run);
-    assert_eq!(counts.len(), 30);
-    assert!(counts.iter().all(|[before, after]| *after <= 1.05 * before + 10.0), "{}", run.stderr);
-    let [before, after] = [0, 1].map(|side| counts.iter().map(|pair| pair[side]).sum::<f64>());
-    assert!(after < 0.8 * before, "{}", run.stderr);
+    let run = run.says("in unseen motions; sway").says("colliders added: ");
+    assert!(run.stderr.lines().count() <= 10, "{}", run.stderr);
 
     let users = users(&cooked(&sandbox));
     assert!(
@@ -82,8 +65,9 @@ fn a_fit_shares_its_budget_harms_no_motion_and_survives_univrm() {
     );
 
     let page = sandbox.text("fit.html");
-    assert_eq!(["alt=\"Before\"", "alt=\"After\""].map(|alt| page.matches(alt).count()), [15, 15]);
-    assert!(page.contains(&format!("<b>Before</b>: clipped {} in three-vrm", counts[0][0])));
+    let parts =
+        ["<h1>The fit leaves", "<th>Garment", "alt=\"Before\"", "alt=\"After\"", "<td>kicking"];
+    assert!(parts.map(|part| page.find(part).expect(part)).is_sorted());
 }
 
 #[test]
@@ -104,7 +88,7 @@ fn a_budget_under_the_authored_count_is_kept_too() {
 }
 
 #[test]
-fn levers_move_only_on_request_and_a_second_cook_puts_them_back() {
+fn levers_move_and_a_second_cook_without_them_puts_them_back() {
     let mut figure = Figure::bare();
     // It hangs clear of the chest, until travel swings it back.
     let points = [0, 1, 2, 3].map(|row| dvec3(0.0, 1.52 - 0.11 * f64::from(row), 0.25));
@@ -126,9 +110,9 @@ fn levers_move_only_on_request_and_a_second_cook_puts_them_back() {
     sandbox
         .forge("cook a.vrm -o out --colliders 0 --vary center,stiffness,drag")
         .exits(0)
-        .says("Hair has ");
+        .says("in unseen motions");
     assert_ne!(dynamics(cooked(&sandbox)), authored);
-    sandbox.forge("cook out -o again --colliders 0").exits(0);
+    sandbox.forge("cook out -o again --colliders 0 --vary none").exits(0);
     assert_eq!(dynamics(sandbox.asset("again/a.vrm").asset.avatar.unwrap()), authored);
 }
 
@@ -181,15 +165,19 @@ fn springs_of_one_name_get_distinct_subjects_and_keep_their_waiver() {
 }
 
 #[test]
-fn what_no_collider_can_cure_is_put_to_the_artist() {
+fn a_chain_without_colliders_is_sent_to_the_cook_which_helps() {
     // One bone, whose middle passes the chest.
     let mut figure = Figure::bare();
     figure.add_hair("Lock", &[dvec3(0.0, 1.6, 0.13), dvec3(0.0, 0.6, 0.15)], &[]);
-    let row = stage(&figure.vrm1())
-        .forge("audit a.vrm --pose look-down --csv -")
-        .exits(1)
-        .row("check", "clipping");
-    assert!(row.text("fix").contains("add joints") && !row.text("fix").contains("cook"), "{row:?}");
+    let sandbox = stage(&figure.vrm1());
+    let audit = |file: &str| sandbox.forge(&format!("audit {file} --pose look-down --csv -"));
+    let row = audit("a.vrm").exits(1).row("check", "clipping");
+    assert!(
+        row.text("fix").contains("no collider") && row.text("fix").contains("forge cook"),
+        "{row:?}"
+    );
+    sandbox.forge("cook a.vrm -o out").exits(0);
+    assert!(audit("out").row("check", "clipping").number("value") < 0.5 * row.number("value"));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod audit;
 mod avatar_fit;
+mod avatar_garments;
 mod avatar_play;
 mod avatar_trust;
 mod ball;

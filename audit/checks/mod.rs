@@ -40,7 +40,13 @@ const ALL: &[Entry] = &[
     (hulls::check, &[Check::CONVEXITY, Check::HULL_SIZE]),
     (
         springs::check,
-        &[Check::CLIPPING, Check::ARM_CLIPPING, Check::COLLIDER_SIZE, Check::REST_DRIFT],
+        &[
+            Check::SUNK_AREA,
+            Check::CLIPPING,
+            Check::ARM_CLIPPING,
+            Check::COLLIDER_SIZE,
+            Check::REST_DRIFT,
+        ],
     ),
     (engine::check, &[Check::ENGINE]),
     (stale::check, &[Check::STALE]),

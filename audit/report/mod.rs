@@ -8,7 +8,7 @@ mod summary;
 mod table;
 mod unjudged;
 
-pub use fit_page::{fit_page, fit_section};
+pub use fit_page::{FitSection, fit_page, fit_section};
 pub use junit::{Case, Outcome, Suite, junit};
 pub use page::Page;
 pub use picture::Illustration;

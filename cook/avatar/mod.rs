@@ -1,44 +1,38 @@
-//! Fits an avatar's spring colliders, so that it clips less in stock runtimes and moves as before.
+//! Rigs an avatar's hair and clothes so that they stay out of its body in stock runtimes, and move much as before.
 //!
-//! In: a VRM, and the clips that it will play, if they are known. Out: the same VRM, whose springs share a
-//! budget of colliders.
+//! In: a VRM, and the clips that it will play, if they are known. Out: the same VRM, with the colliders, skin weights and
+//! joints that a rigger would give it.
 //!
-//! This is simulation-based optimisation, without derivatives. A collider that is added can steer
-//! hair into the body as well as out of it, so a change is kept only if simulation agrees.
-//!
-//! A *set-up* is one spring group's colliders and hit radii. A *probe* is a vertex that is tested
-//! in place of its neighbours.
+//! A collider that is added can steer hair into the body as well as out of it, so nothing is kept unless a simulation
+//! agrees. Each garment is fitted alone.
 //!
 //! | Module | Step |
 //! | --- | --- |
-//! | `training` | Records the body in the training motions, once |
-//! | `group`, `probes` | Splits the avatar into spring groups, and picks vertices to test for each |
-//! | `pool` | Shares the work and the colliders among the groups, round by round |
-//! | `search` | Optimises one group for one round, by threshold accepting |
-//! | `propose`, `levers` | The moves of that search |
-//! | `evaluate`, `distance` | Simulates a set-up, and measures its probes against the body |
-//! | `cost` | What is minimised: clipping, with penalties for a changed look |
-//! | `gate` | Plays the exported avatar in motions that the search never saw, and drops the fits that do harm |
+//! | `objective` | Records the body in training motions, and measures a garment's `rigging` in them |
+//! | `budget` | Shares the colliders and the work among the garments |
+//! | `colliders`, `weights` | The unknowns, and where they start |
+//! | `descent` | Minimises the objective in those |
+//! | `stages` | Tries the `levers` in turn, and keeps those that help and leave the garment hanging as it does when `still` |
+//! | `export`, `gate` | Writes the file, and plays it in motions that the fit never saw |
 //! | `notes` | Says what came of it |
 
-mod cost;
-mod distance;
-mod evaluate;
+mod budget;
+mod colliders;
+mod descent;
+mod export;
 mod gate;
-mod group;
 mod levers;
 mod notes;
-mod pool;
-mod probes;
-mod propose;
-mod search;
-mod training;
+mod objective;
+mod rigging;
+mod stages;
+mod still;
+mod subject;
+mod weights;
 
-use forge_asset::additions::SpringFit;
 use forge_asset::formats::gltf::Output;
 use forge_asset::{Files, Imported};
-use forge_sim::pose::Rig;
-use forge_sim::skin::Skinned;
+use rayon::prelude::*;
 
 pub use levers::{Lever, Levers};
 
@@ -46,50 +40,67 @@ use crate::cooked::Cooked;
 use crate::error::Result;
 use crate::order::Order;
 use gate::Gate;
-use group::SpringGroup;
-use training::TrainingMotions;
+use objective::{Objective, Recorder};
+use rigging::Rigging;
+use stages::{Ladder, Stages};
+use subject::Subject;
 
 /// Twice what VRChat's "medium" rank allows, and little for a runtime to test.
 const USUAL_COLLIDERS: usize = 64;
+/// The shares of a cook's progress that the recordings and the stages stand for. The rest is the gate.
+const PROGRESS_SHARES: [f64; 2] = [0.15, 0.65];
 
 pub fn cook(asset: &Imported, files: &dyn Files, order: &Order) -> Result<Cooked> {
     // Starting from what the author made is what lets a cooked file cook to the same bytes.
     let mut output = Output::of(asset, files)?;
     let warnings = std::mem::take(&mut output.warnings);
-    output.remove_spring_fits();
+    output.remove_avatar_fit();
     let source = output.finish()?;
     let authored = Imported::from_gltf(&source, files)?;
-    let rig = Rig::new(&authored)?;
-    let skinned = Skinned::new(&authored, &rig);
-    if skinned.driven.is_empty() || skinned.body.is_empty() {
+    let subject = Subject::new(&authored)?;
+    let Subject { rig, skinned, .. } = &subject;
+    if !skinned.can_clip() {
         let notes =
             vec!["no hair or cloth swings against a body, so there is nothing to fit".into()];
         return Ok(Cooked { bytes: source, notes, warnings, ..Cooked::default() });
     }
 
+    let recorder = Recorder::new(rig, skinned);
+    let recordings = recorder.built_in()?;
+    let recordings = Vec::from_iter(&recordings);
+    (order.progress)(PROGRESS_SHARES[0]);
+
     let recipe = |spring: &str| order.rules.recipe(spring, None);
-    let groups = SpringGroup::all(&authored, &rig, &skinned, &|it| Some(recipe(it)?.levers));
+    let start = |garment| {
+        let rigging =
+            Rigging::authored(rig, skinned, garment, &|spring| Some(recipe(spring)?.levers));
+        Ok((Objective::new(&subject, &recorder, garment, &rigging, &recordings)?, rigging))
+    };
+    let (objectives, mut starts): (Vec<_>, Vec<_>) =
+        skinned.garments.par_iter().map(start).collect::<Result<_>>()?;
     let asked = rig.avatar.chains.iter().find_map(|chain| recipe(&chain.name)?.colliders);
     let most = asked.unwrap_or(USUAL_COLLIDERS.max(rig.colliders_in_use().len()));
-    let motions = TrainingMotions::record(&rig, &skinned, order.clips)?;
-    let mut fits =
-        pool::fit(&rig, &groups, &motions, (most, skinned.driven.len()), order.progress)?;
-    drop(motions);
+    let allowances = budget::share(rig, &objectives, &mut starts, most)?;
 
-    let export = |fits: &[SpringFit]| {
-        let mut output = Output::of(&authored, files)?;
-        output.add_spring_fits(rig.avatar.version, fits);
-        output.finish()
+    let body = colliders::body_spheres(&subject, &recorder.needles);
+    let progress = |share: f64| (order.progress)(PROGRESS_SHARES[1] * share);
+    let stages = |index: usize| {
+        Stages::new(&objectives[index], &starts[index], &body, allowances[index], &progress)
     };
-    // Dropping one fit changes the vertices that it shares with others, so repeat until none drops.
-    let gate = Gate::new(&rig, &skinned, order.clips)?;
-    loop {
-        let bytes = export(&Vec::from_iter(fits.iter().filter_map(pool::Fit::for_export)))?;
-        let after = gate.try_out(Rig::new(&Imported::from_gltf(&bytes, files)?.asset)?)?;
-        if !gate.drop_harmful(&mut fits, &after) {
-            let notes = notes::of(&gate, &after, &fits);
-            let shortfalls = notes::shortfalls(&gate, &after, most);
-            return Ok(Cooked { bytes, notes, warnings, shortfalls, ..Cooked::default() });
-        }
+    let stages: Vec<Stages> =
+        (0..starts.len()).into_par_iter().map(stages).collect::<Result<_>>()?;
+    let mut ladders: Vec<Ladder> = stages.par_iter().map(Stages::climb).collect::<Result<_>>()?;
+
+    let gate = Gate::new(&subject, files, order.clips);
+    let mut passed = gate.step_down(&mut ladders)?;
+    if !order.clips.is_empty() {
+        let of_clips = recorder.of_clips(order.clips)?;
+        let refine =
+            |(stages, ladder): (&Stages, &Ladder)| stages.refined_for(ladder.top(), &of_clips);
+        let refined = stages.par_iter().zip(&ladders).map(refine).collect::<Result<_>>()?;
+        passed = gate.keep_better_in_clips(passed, &mut ladders, refined)?;
     }
+    let notes = notes::of(&gate, &passed, &starts, &ladders);
+    let shortfalls = notes::shortfalls(&gate, &passed, most);
+    Ok(Cooked { bytes: passed.bytes, notes, warnings, shortfalls, ..Cooked::default() })
 }

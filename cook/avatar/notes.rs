@@ -1,117 +1,120 @@
-//! What the cook says of a fit: before and after, motion by motion, and what is left for the artist.
+//! What the cook says of a fit: for each garment, what came of it and what was changed.
 
-use std::slice::from_ref;
+use std::collections::BTreeSet;
 
-use forge_asset::readable;
-use forge_sim::pose::Runtime;
-use forge_sim::skin::{CLIPPED, Liveliness, Played};
+use forge_asset::readable_area;
+use forge_sim::skin::Tally;
 
-use super::gate::{Gate, Trial};
-use super::pool::Fit;
+use super::gate::{Candidate, Gate};
+use super::rigging::Rigging;
+use super::stages::Ladder;
+use super::subject::Subject;
 
-/// The most chains that are named as past a collider's help. The audit has them all.
-const MOST_INCURABLE: usize = 5;
-
-pub fn of(gate: &Gate, after: &Trial, fits: &[Fit]) -> Vec<String> {
-    let fitted = Vec::from_iter(fits.iter().filter(|fit| fit.set_up != fit.group.authored));
-    let [old, new] = [&gate.before, after].map(|trial| trial.rig.colliders_in_use().len());
-    let mut notes =
-        vec![format!("fitted {} springs; the others keep their authored set-up", fitted.len())];
-
-    let runtimes = Runtime::STOCK.len();
-    let pairs = gate.before.plays.chunks(runtimes).zip(after.plays.chunks(runtimes));
-    for (take, (before, after)) in gate.takes.iter().zip(pairs) {
-        let motion = of_motion(gate, before, after);
-        notes.push(format!("{}: {motion}; colliders {old} → {new}", take.motion.name));
-    }
-    let [before, after_fit] =
-        [&gate.before, after].map(|it| it.plays.split_at(gate.test_count * runtimes));
-    notes.push(in_all(gate, "unfitted motions", before.0, after_fit.0));
-    if !before.1.is_empty() {
-        notes.push(in_all(gate, "fitted motions", before.1, after_fit.1));
-    }
-
-    for fit in fits {
-        let name = &fit.group.chains[0].subject;
-        notes.extend(
-            fit.harm.iter().map(|harm| format!("{name} is left as it was, since its fit {harm}")),
-        );
-    }
-    for fit in fitted {
-        let changes = fit.set_up.dynamics.changes();
-        if !changes.is_empty() {
-            notes.push(format!("{} has {}", fit.group.chains[0].subject, changes.join(", and ")));
+pub fn of(gate: &Gate, cooked: &Candidate, starts: &[Rigging], ladders: &[Ladder]) -> Vec<String> {
+    let subject = gate.subject;
+    let mut notes = Vec::new();
+    for (index, garment) in subject.skinned.garments.iter().enumerate() {
+        let tally = |is_test: bool| {
+            cooked.comparison.tally(index, |it| (it.take < gate.test_count) == is_test)
+        };
+        let sunk = |tally: Tally| tally.sunk.map(readable_area).join(" → ");
+        let unseen = tally(true);
+        let changes = changes(subject, &starts[index], &ladders[index].top().rigging);
+        if changes.is_empty() {
+            notes.push(format!(
+                "{}: sunk area {}; left as it was",
+                garment.name,
+                readable_area(unseen.sunk[1])
+            ));
+            continue;
         }
+        let in_clips = (gate.takes.len() > gate.test_count)
+            .then(|| format!(", and {} in the clips", sunk(tally(false))));
+        notes.push(format!(
+            "{}: sunk area {} in unseen motions{}; sway {:.2}, jitter {:.2}",
+            garment.name,
+            sunk(unseen),
+            in_clips.unwrap_or_default(),
+            unseen.liveliness.sway,
+            unseen.liveliness.jitter,
+        ));
+        notes.push(format!("{}: {}", garment.name, changes.join("; ")));
     }
-    notes.extend(incurable(gate, after));
+    let [old, new] = [&subject.rig, &cooked.rig].map(|rig| rig.colliders_in_use().len());
+    notes.push(format!("colliders {old} → {new}"));
     notes
 }
 
-/// Each has a play for each runtime.
-fn of_motion(gate: &Gate, before: &[Played], after: &[Played]) -> String {
-    let tally = |plays: &[Played]| gate.skinned.tally(plays, |_| true);
-    let in_runtime = |(old, new): (&Played, &Played)| {
-        format!(
-            "{} → {} in {}",
-            tally(from_ref(old)).clipped,
-            tally(from_ref(new)).clipped,
-            new.runtime.name()
-        )
+fn changes(subject: &Subject, authored: &Rigging, fitted: &Rigging) -> Vec<String> {
+    let names = |bones: BTreeSet<usize>| {
+        Vec::from_iter(bones.into_iter().map(|it| subject.asset.label(it))).join(", ")
     };
-    let clipped = Vec::from_iter(before.iter().zip(after).map(in_runtime)).join(", ");
-    let [old, new] = [before, after].map(tally);
-    let Liveliness { sway, jitter } = new.liveliness.over(old.liveliness);
-    let [old_depth, new_depth] = [old.depth, new.depth].map(readable);
-    format!(
-        "clipped {clipped}; depth {old_depth} → {new_depth}; sway {sway:.2}; jitter {jitter:.2}"
-    )
+    let chains = || authored.chains().iter().zip(fitted.chains());
+    let joints = || chains().flat_map(|(old, new)| old.joints.iter().zip(&new.joints));
+    let mut changes = Vec::new();
+
+    let made = fitted.count_made();
+    let unlinked = authored.colliders().len().saturating_sub(fitted.colliders().len() - made);
+    changes.extend((made > 0).then(|| format!("colliders added: {made}")));
+    changes.extend((unlinked > 0).then(|| format!("the author's colliders unlinked: {unlinked}")));
+    changes.extend(
+        joints()
+            .any(|(old, new)| old.hit_radius != new.hit_radius)
+            .then(|| "hit radii changed".into()),
+    );
+
+    let reweighted = Vec::from_iter(fitted.new_weights(&subject.skinned));
+    let gained = reweighted.iter().flat_map(|&(vertex, own)| {
+        let had = move |node: usize| {
+            authored.weights[&vertex].iter().find(|it| it.0 == node).map_or(0.0, |it| it.1)
+        };
+        own.iter().filter(move |&&(node, weight)| {
+            subject.flesh.contains_key(&node) && weight > had(node) + 0.1
+        })
+    });
+    let toward = Some(names(gained.map(|it| it.0).collect()))
+        .filter(|it| !it.is_empty())
+        .map(|it| format!(", toward {it}"));
+    changes.extend((!reweighted.is_empty()).then(|| {
+        format!("{} vertices reweighted{}", reweighted.len(), toward.unwrap_or_default())
+    }));
+
+    let added: usize = fitted.twins.iter().map(|twin| twin.copies.len()).sum();
+    changes.extend((added > 0).then(|| {
+        format!(
+            "{added} joints added, on {}",
+            names(fitted.twins.iter().map(|it| it.of.bone).collect())
+        )
+    }));
+    changes.extend(
+        chains()
+            .any(|(old, new)| old.center != new.center)
+            .then(|| "its center is the hips".into()),
+    );
+    let stiffer = joints().find(|(old, new)| old.stiffness != new.stiffness);
+    changes.extend(
+        stiffer
+            .map(|(old, new)| format!("{:.1} times its stiffness", new.stiffness / old.stiffness)),
+    );
+    let calmer = joints().find(|(old, new)| old.drag != new.drag);
+    changes.extend(calmer.map(|(old, new)| format!("{:+.2} to its drag", new.drag - old.drag)));
+    changes
 }
 
-fn in_all(gate: &Gate, title: &str, before: &[Played], after: &[Played]) -> String {
-    let [old, new] = [before, after].map(|plays| gate.skinned.tally(plays, |_| true));
-    let [old_depth, new_depth] = [old.depth, new.depth].map(readable);
-    format!(
-        "{title}: before, {} vertex samples clip, up to {old_depth}; after, {}, up to {new_depth}",
-        old.clipped, new.clipped
-    )
-}
-
-/// The deepest first.
-fn incurable(gate: &Gate, after: &Trial) -> Vec<String> {
-    let rig = &after.rig;
-    let flesh = gate.skinned.flesh(rig);
-    let mut found = Vec::new();
-    for (index, chain) in rig.avatar.chains.iter().enumerate() {
-        let deepest =
-            after.plays.iter().map(|played| (played.take, played.chains[index].deepest()));
-        let deepest = deepest.max_by(|a, b| a.1.depth.total_cmp(&b.1.depth));
-        if let Some((take, worst)) = deepest.filter(|(_, worst)| worst.depth > 2.0 * CLIPPED)
-            && let Some(advice) = gate.skinned.incurable(rig, &flesh, chain, &worst)
-        {
-            let motion = &gate.takes[take].motion.name;
-            found.push((
-                worst.depth,
-                format!(
-                    "{} still clips by {} in {motion}; {advice}",
-                    chain.subject,
-                    readable(worst.depth)
-                ),
-            ));
-        }
-    }
-    found.sort_by(|a, b| b.0.total_cmp(&a.0));
-    found.into_iter().take(MOST_INCURABLE).map(|(_, note)| note).collect()
-}
-
-/// Only a budget that the authored colliders are over can leave any.
-pub fn shortfalls(gate: &Gate, after: &Trial, most: usize) -> Vec<String> {
-    let count = after.rig.colliders_in_use().len();
+/// Only a budget that the author's colliders are over can leave any.
+pub fn shortfalls(gate: &Gate, cooked: &Candidate, most: usize) -> Vec<String> {
+    let subject = gate.subject;
+    let count = cooked.rig.colliders_in_use().len();
     let is_over = (count > most).then(|| {
         format!("it has {count} colliders, not {most}, since springs that are not fitted need theirs; raise --colliders")
     });
-    let is_worse = gate.worse_play(after).map(|played| {
-        let motion = &gate.takes[played.take].motion.name;
-        format!("with {most} colliders it clips more than its source in {motion}, in {}; raise --colliders", played.runtime.name())
+    let mut garments =
+        (0..subject.skinned.garments.len()).filter(|_| subject.rig.colliders_in_use().len() > most);
+    let is_worse = garments.find_map(|garment| gate.harmed_in(cooked, garment)).map(|take| {
+        format!(
+            "with {most} colliders it clips more than its source in {}; raise --colliders",
+            gate.takes[take].motion.name
+        )
     });
     is_over.into_iter().chain(is_worse).collect()
 }

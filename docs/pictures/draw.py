@@ -27,6 +27,11 @@ VIEW_ALONE = (
 )
 NO_KEY = "<style>#key, #note, #marker { display: none }</style>"
 HULLS = NO_KEY + "<script>field('hulls').checked = true</script>"
+# The first of the worst frames, before and after, and nothing else.
+FIRST_FRAME = (
+    "<style>body { margin: 0; padding: 0 } body > :not(section:first-of-type), h3 { display: none }"
+    " section { background: #f4f4f2; height: 100vh } figcaption { text-align: center }</style>"
+)
 CLOSE = "<script>setTimeout(() => viewer.goToFault(), 3000)</script>"
 
 
@@ -34,6 +39,7 @@ CLOSE = "<script>setTimeout(() => viewer.goToFault(), 3000)</script>"
 class View:
     """A report. Paths that start with @ are under the samples."""
 
+    # Empty for the page of the cook.
     audit: str = "out"
     cook: str = ""
     caption: str = ""
@@ -50,6 +56,7 @@ def mug(hulls: int) -> View:
 SEALED = View("@faulty/wall.glb", caption="Before: a box seals door and window", options=NO_KEY)
 COOKED = View(cook="@props/wall.glb", caption="After forge cook", options=NO_KEY)
 PAGE = View("@faulty/wall.glb", is_whole_page=True)
+CURE = View("", cook="@avatars/dress.vrm --html report.html", options=FIRST_FRAME)
 FUNNEL = View("@faulty/funnel.glb --ball 0.1", address="file=funnel.glb&subject=Funnel&check=wall")
 ARM = View("@robots/arm/arm.xml", caption="As it was written", options=NO_KEY)
 COOKED_ARM = View(cook="@robots/arm/arm.xml --hulls 3", caption="Cooked", options=HULLS)
@@ -63,6 +70,7 @@ ALL: dict[str, tuple[int, int, list[View]]] = {
     "filled": (640, 360, [View("@faulty/corridor.glb")]),
     "track": (820, 620, [FUNNEL]),
     "avatar": (640, 480, [View("@avatars/figure.vrm", options=CLOSE)]),
+    "cure": (880, 470, [CURE]),
     "hitboxes": (420, 420, [View(cook="@characters/walker.glb --shape bones", options=HULLS)]),
     "robot": (800, 380, [ARM, COOKED_ARM]),
 }
@@ -81,10 +89,12 @@ def write_report(view: View, folder: Path, forge: Path, samples: Path) -> Path:
     folder.mkdir()
     if view.cook:
         run("cook", f"{view.cook} -o out")
-    run("audit", f"{view.audit} --html report.html")
+    if view.audit:
+        run("audit", f"{view.audit} --html report.html")
+    is_whole = view.is_whole_page or not view.audit
     report = folder / "report.html"
     with report.open("a", encoding="utf-8") as page:
-        page.write(view.options if view.is_whole_page else VIEW_ALONE + view.options)
+        page.write(view.options if is_whole else VIEW_ALONE + view.options)
     return report
 
 

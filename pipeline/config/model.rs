@@ -208,7 +208,7 @@ impl Rules for ModelSettings<'_> {
             encloses: settings.enclose.unwrap_or(false),
             replaces: settings.replace.unwrap_or(false),
             colliders: settings.colliders,
-            levers: Levers::of(&settings.vary.unwrap_or_default()),
+            levers: settings.vary.as_deref().map(Levers::of).unwrap_or_default(),
             target: settings.target.unwrap_or_default(),
         })
     }

@@ -31,10 +31,7 @@ impl CacheKey {
         report: &Report,
     ) -> String {
         let format = Format::of(&model.name).map(|format| format.name);
-        let is_boned =
-            |(node, it)| settings.recipe(node, it).is_some_and(|it| it.shape == ShapeChoice::Bones);
-        let plays_clips = report.is_avatar || report.names.pairs().any(is_boned);
-        let clips = plays_clips.then_some(&self.clips);
+        let clips = report.plays_clips(settings).then_some(&self.clips);
         let of_file =
             (&self.build, format, content, settings.target(), settings.assumptions(), clips);
 
@@ -48,5 +45,13 @@ impl CacheKey {
             }
         }
         hash(key.finalize().as_bytes())
+    }
+}
+
+impl Report {
+    pub(super) fn plays_clips(&self, settings: &ModelSettings) -> bool {
+        let is_boned =
+            |(node, it)| settings.recipe(node, it).is_some_and(|it| it.shape == ShapeChoice::Bones);
+        self.is_avatar || self.names.pairs().any(is_boned)
     }
 }

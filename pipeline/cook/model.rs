@@ -7,7 +7,7 @@ use forge_asset::clip::Clip;
 use forge_asset::formats::robot::{Robot, Written};
 use forge_asset::formats::{Assumptions, Format, Standing, description};
 use forge_asset::{Files, Imported};
-use forge_audit::report::fit_section;
+use forge_audit::report::{FitSection, fit_section};
 use forge_cook::{Cooked, Order};
 use serde::{Deserialize, Serialize};
 
@@ -104,6 +104,13 @@ impl<'a> CookRun<'a> {
             flags: self.request.overrides.keys().map(flag_of_key).collect(),
         };
         let name = slashed(&settings.output_name(model));
+        let refuse_idle_clips = |report: &Report| {
+            model.refuse_idle_clips(
+                &self.request.inputs,
+                &self.request.clips,
+                report.plays_clips(&settings),
+            )
+        };
         let source_key = self.cache.source_key(&model.absolute());
 
         if let Some(mut receipt) = self.cache.receipt(&name).filter(|_| !self.request.force)
@@ -111,6 +118,7 @@ impl<'a> CookRun<'a> {
             // A source of its own, so that the old references do not count as new ones.
             && self.cache.is_intact(&receipt, &Source::new(model, self.project))
         {
+            refuse_idle_clips(&receipt.report)?;
             let origin = Some(origin(&receipt.report));
             if receipt.source != source_key || receipt.origin != origin {
                 (receipt.source, receipt.origin) = (source_key, origin);
@@ -126,6 +134,7 @@ impl<'a> CookRun<'a> {
             drop(bytes);
             self.make(model, asset, &source, &settings, meter)?
         };
+        refuse_idle_clips(&report)?;
         let receipt = Receipt {
             source: source_key,
             recipe: key(&report),
@@ -143,7 +152,7 @@ impl<'a> CookRun<'a> {
     }
 
     /// The page's section on an avatar whose output is up to date.
-    pub fn compare(&self, model: &Input, label: &str, output: &Path) -> Result<Option<String>> {
+    pub fn compare(&self, model: &Input, label: &str, output: &Path) -> Result<FitSection> {
         let import =
             |input: &Input| Source::new(input, self.project).import(&Assumptions::default());
         let [source, fitted] = [import(model)?, import(&Input::of_file(output))?];

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use forge_audit::report::fit_page;
+use forge_audit::report::{FitSection, fit_page};
 use forge_cook::Rules;
 
 use super::cache::{Cache, Report};
@@ -64,13 +64,18 @@ pub fn run(
     let mut cooked = 0;
     let mut up_to_date = 0;
     let mut fell_short = false;
+    let mut are_clips_idle = None;
     let mut see_through = BTreeSet::new();
     let mut avatars = Vec::new();
+    let mut sections = Vec::new();
     let hear = |model: &Input, outcome: Outcome<Refreshed>| {
         let refreshed = outcome.result.as_ref().ok();
         if let Some(dependencies) = &mut dependencies {
             dependencies.add(model, &name_of(model), refreshed.map(|refreshed| &refreshed.receipt));
         }
+        let not_fitted =
+            |reason: String| FitSection::NotFitted { file: outcome.label.clone(), reason };
+        sections.extend(outcome.result.as_ref().err().map(|error| not_fitted(error.to_string())));
         let settings = ModelSettings::new(project, model, &request.overrides);
         if let Some(Refreshed { receipt, notes }) = refreshed {
             match notes {
@@ -78,9 +83,14 @@ pub fn run(
                 None => up_to_date += 1,
             }
             fell_short |= !receipt.report.shortfalls.is_empty();
-            if receipt.report.is_avatar && request.html.is_some() {
-                avatars.push((model.clone(), outcome.label.clone()));
+            match receipt.report.is_avatar {
+                true if request.html.is_some() => {
+                    avatars.push((model.clone(), outcome.label.clone()))
+                }
+                _ => sections.push(not_fitted("it is no VRM avatar".into())),
             }
+            *are_clips_idle.get_or_insert(!request.clips.is_empty()) &=
+                !receipt.report.plays_clips(&settings);
             rule_use.saw(model, &receipt.report.names);
             let unnamed =
                 receipt.report.see_through.iter().filter(|it| !settings.names_material(it));
@@ -113,6 +123,9 @@ pub fn run(
         refresh,
         hear,
     )?;
+    if are_clips_idle == Some(true) && request.shard.is_none() {
+        return Err(Cause::NonePlaysClips.into());
+    }
     see_through::warn(&see_through, progress);
     rule_use.report_rules(progress);
 
@@ -123,9 +136,8 @@ pub fn run(
     sweep(&cache, current, request.prune, output, progress)?;
 
     let depfile = dependencies.map(|it| it.into_text(named, &unreadable, progress));
-    let mut sections = Vec::new();
     for (model, label) in avatars {
-        sections.extend(run.compare(&model, &label, &output.join(model.cooked_name()))?);
+        sections.push(run.compare(&model, &label, &output.join(model.cooked_name()))?);
     }
     let html = request.html.as_ref().map(|_| fit_page(&sections));
     let status = Status::failure_if(fell_short).max(finished.status);

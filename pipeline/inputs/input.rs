@@ -46,6 +46,17 @@ impl Input {
         Self::new(root, path.file_name().unwrap_or_default().into())
     }
 
+    /// `--clip` is for a file that is named beside it, but only for those in a folder that can play it.
+    pub fn refuse_idle_clips(
+        &self,
+        named: &[PathBuf],
+        clips: &[PathBuf],
+        plays_clips: bool,
+    ) -> crate::Result<()> {
+        let is_idle = !clips.is_empty() && !plays_clips && named.contains(&self.path());
+        if is_idle { Err(crate::Cause::PlaysNoClips.into()) } else { Ok(()) }
+    }
+
     /// As the user would write it.
     pub fn path(&self) -> PathBuf {
         self.root.given.join(&self.name)

@@ -37,6 +37,8 @@ pub fn skinned(asset: &Asset, piece: &Piece) -> Option<Piece> {
         joints: vec![(bone, inverse_bind), (own_node, DAffine3::IDENTITY)],
         bind_positions: mesh.vertices.clone(),
         influences: vec![smallvec![(0, 1.0)]; mesh.vertices.len()],
+        authored_influences: None,
+        primitive_vertices: Vec::new(),
     };
     Some(Piece {
         mesh: Arc::new(mesh),

@@ -35,6 +35,10 @@ pub enum Activity {
     Dancing,
     /// Over backward, and up again.
     Falling,
+    /// A walk in a crouch so deep that the knees pass beside the chest.
+    Prowling,
+    /// From side to side, with the feet far apart.
+    Lunging,
 }
 
 impl Activity {
@@ -71,6 +75,8 @@ impl Activity {
             Self::Striking => ("striking", 1.3, 0.3),
             Self::Dancing => ("dancing", 1.2, 0.0),
             Self::Falling => ("falling", 2.6, 0.0),
+            Self::Prowling => ("prowling", 1.8, 0.5),
+            Self::Lunging => ("lunging", 1.6, 0.0),
         }
     }
 
@@ -93,6 +99,8 @@ impl Activity {
             Self::Striking => cycle.striking(),
             Self::Dancing => cycle.dancing(),
             Self::Falling => cycle.falling(),
+            Self::Prowling => cycle.prowling(),
+            Self::Lunging => cycle.lunging(),
         }
     }
 }
@@ -224,6 +232,42 @@ impl Cycle {
             trunk: vec3(0.8 * depth, 14.0 * self.swing, 0.0),
             head: vec3(-0.3 * depth, -12.0 * self.swing, 0.0),
             sides: self.gait(40.0, 25.0, 50.0).map(crouched),
+            ..Posture::default()
+        }
+    }
+
+    fn prowling(self) -> Posture {
+        let crouched = |side: Side| Side {
+            hip: side.hip + 60.0,
+            knee: side.knee + 80.0,
+            abduction: 10.0,
+            ..side
+        };
+        Posture {
+            shift: sink(55.0) + self.bounce(0.015),
+            trunk: vec3(55.0, 12.0 * self.swing, 0.0),
+            head: vec3(-25.0, -10.0 * self.swing, 0.0),
+            sides: self.gait(44.0, 35.0, 40.0).map(crouched),
+            ..Posture::default()
+        }
+    }
+
+    fn lunging(self) -> Posture {
+        let Self { phase, vigour, swing, .. } = self;
+        let side = |lead: f32| Side {
+            hip: 25.0 + 40.0 * lead * vigour,
+            knee: 55.0 + 30.0 * lead,
+            abduction: (25.0 + 10.0 * lead * cosf(phase)) * vigour,
+            arm_swing: 30.0 - 50.0 * lead,
+            arm_drop: 50.0,
+            elbow: 40.0,
+        };
+        let trunk = vec3(25.0, 60.0 * cosf(phase), 12.0 * swing) * vigour;
+        Posture {
+            shift: sink(35.0) + vec3(0.15 * swing, 0.0, 0.0),
+            trunk,
+            head: vec3(-10.0, -trunk.y, 0.0),
+            sides: [swing, -swing].map(side),
             ..Posture::default()
         }
     }

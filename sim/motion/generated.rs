@@ -25,12 +25,14 @@ const VIGOUR_SPREAD: f32 = 0.4;
 const LOOSENESS: f32 = 0.8;
 const LEAST_LOOSENESS: f32 = 0.2;
 /// In degrees: how far apart a variation sets its thighs, on average and at the most beyond that.
-const STANCE: [f32; 2] = [8.0, 12.0];
+const STANCE: [f32; 2] = [12.0, 16.0];
+/// In degrees: the most by which a variation rounds its back, as animators' figures do.
+const MOST_HUNCH: f32 = 30.0;
 /// In radians a second: how fast the plain motion's path bends, and the most by which another's differs.
 const PLAIN_BEND: f32 = 0.5;
 const BEND_SPREAD: f32 = 1.5;
 /// More than there are activities, so that no two variations share a seed.
-const SEEDS_PER_VARIATION: u64 = 16;
+const SEEDS_PER_VARIATION: u64 = 32;
 
 /// One cycle, on the spot, to be looped.
 pub fn generate(activity: Activity, variation: u64) -> Clip {
@@ -49,7 +51,8 @@ pub fn generate(activity: Activity, variation: u64) -> Clip {
 pub fn perform(activity: Activity, variation: u64) -> Clip {
     let mut style = Style::new(activity, variation);
     let (_, _, plain_speed) = activity.pace();
-    let speed = plain_speed * (1.0 + 2.0 * style.spread()).clamp(0.0, 1.0);
+    // A third of the variations keep to the spot, and nearly half go at full speed.
+    let speed = plain_speed * (3.0 - 4.5 * style.share()).clamp(0.0, 1.0);
     let bend = if speed > 0.0 { PLAIN_BEND + BEND_SPREAD * style.spread() } else { 0.0 };
     let first_phase = PI * style.spread();
 
@@ -104,6 +107,11 @@ impl Style {
         style
     }
 
+    /// From 0 to 1.
+    fn share(&mut self) -> f32 {
+        self.random.as_mut().map_or(0.0, Rng::f32)
+    }
+
     /// From −1 to 1.
     fn spread(&mut self) -> f32 {
         self.random.as_mut().map_or(0.0, |random| 2.0 * random.f32() - 1.0)
@@ -111,9 +119,10 @@ impl Style {
 
     /// The largest pitch, yaw and roll are in degrees. They are set so that the variations cover the joint angles
     /// of the tuning clips of docs/performance.md.
-    fn habit(&mut self, bone: &str, stance: f32) -> Habit {
+    fn habit(&mut self, bone: &str, stance: f32, hunch: f32) -> Habit {
         let most = match bone {
-            "neck" | "head" => vec3(13.0, 12.0, 8.0),
+            "neck" | "head" => vec3(13.0, 18.0, 8.0),
+            "spine" | "chest" => vec3(6.0, 10.0, 6.0),
             _ if bone.ends_with("Arm") => Vec3::splat(18.0),
             _ if bone.ends_with("Shoulder") => vec3(5.0, 15.0, 8.0),
             _ if bone.ends_with("UpperLeg") => vec3(10.0, 8.0, 8.0),
@@ -126,6 +135,8 @@ impl Style {
         match bone {
             "leftUpperLeg" => habit.lasting.z += stance,
             "rightUpperLeg" => habit.lasting.z -= stance,
+            "spine" | "chest" => habit.lasting.x += hunch / 2.0,
+            "neck" | "head" => habit.lasting.x -= hunch / 3.0,
             _ => {}
         }
         habit
@@ -138,9 +149,10 @@ impl Style {
         } else {
             0.0
         };
+        let hunch = MOST_HUNCH * self.share();
         let mut rotations = Vec::new();
         for (index, (bone, _)) in bones[0].iter().enumerate() {
-            let habit = self.habit(bone, stance);
+            let habit = self.habit(bone, stance, hunch);
             let turns = keys
                 .iter()
                 .zip(&bones)

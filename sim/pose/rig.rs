@@ -1,8 +1,10 @@
 //! An avatar's skeleton at rest, in f32.
 
+use std::collections::BTreeMap;
+
 use forge_asset::avatar::{Avatar, VrmVersion};
 use forge_asset::{Asset, Node};
-use glam::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, DVec3, Quat, Vec3};
 
 use super::rotation::LocalRotation;
 use super::runtime::Runtime;
@@ -87,6 +89,36 @@ impl Rig {
         self.lineage(node).find(|above| self.avatar.humanoid.values().any(|bone| bone == above))
     }
 
+    /// From a humanoid bone to the next, at rest. Zero for the head and for a last bone.
+    pub fn bone_span(&self, bone: usize) -> DVec3 {
+        if Some(bone) == self.avatar.bone("head") {
+            return DVec3::ZERO;
+        }
+        let at_rest = |node: usize| self.bones[node].world.translation.as_dvec3();
+        let is_next = |&node: &usize| {
+            self.bones[node].parent.and_then(|parent| self.humanoid_above(parent)) == Some(bone)
+        };
+        let next = self.avatar.humanoid.values().copied().filter(is_next);
+        let spans = next.map(|node| at_rest(node) - at_rest(bone));
+        // Of several, the one on the body's midline carries this one on.
+        spans.min_by(|a, b| a.x.abs().total_cmp(&b.x.abs())).unwrap_or_default()
+    }
+
+    /// The node itself if no spring moves it, else the nearest such ancestor.
+    pub fn posed_above(&self, node: usize) -> Option<usize> {
+        self.lineage(node).find(|above| !self.swaying.contains(above))
+    }
+
+    /// The height of the hips, as a share of an adult's. Lengths that suit an adult are multiplied by it.
+    pub fn stature(&self) -> f32 {
+        const ADULT_HIPS: f32 = 0.9;
+        let at = |bone: &str| Some(self.bones[self.avatar.bone(bone)?].world.translation);
+        let hips = self.bones[self.hips].world.translation;
+        // A figure with stubby legs is as wide as its trunk is long.
+        let trunk = at("head").map_or(0.0, |head| head.distance(hips));
+        (hips.y.abs().max(1.5 * trunk) / ADULT_HIPS).max(1e-3)
+    }
+
     pub fn played_in(&self, runtime: Runtime) -> Self {
         Self { runtime, ..self.clone() }
     }
@@ -107,6 +139,28 @@ impl Rig {
     pub fn is_on_forearm(&self, node: usize) -> bool {
         let forearms = ["leftLowerArm", "rightLowerArm"].map(|name| self.avatar.bone(name));
         self.lineage(node).any(|above| forearms.contains(&Some(above)))
+    }
+
+    /// Adds a copy of `root` and of all that is under it, in the same place at rest, as swaying nodes under `bone`.
+    /// Returns the copy of each.
+    pub fn add_swaying_copy(&mut self, root: usize, bone: usize) -> BTreeMap<usize, usize> {
+        let mut copies = BTreeMap::new();
+        let is_copied = |&node: &usize| self.lineage(node).any(|above| above == root);
+        for node in Vec::from_iter(self.swaying.iter().copied().filter(is_copied)) {
+            let mut copy = self.bones[node].clone();
+            copy.parent =
+                copy.parent.and_then(|parent| copies.get(&parent).copied()).or(Some(bone));
+            if node == root {
+                copy.local = self.bones[bone].world.inverse() * copy.world;
+                let (scale, rotation, translation) = copy.local.to_scale_rotation_translation();
+                (copy.scale, copy.rotation, copy.translation) =
+                    (scale, LocalRotation::new(rotation), translation);
+            }
+            copies.insert(node, self.bones.len());
+            self.swaying.push(self.bones.len());
+            self.bones.push(copy);
+        }
+        copies
     }
 
     pub fn without_colliders(&self) -> Self {

@@ -168,6 +168,11 @@ impl<'a> FinalPose<'a> {
         self.world[node]
     }
 
+    /// For every node.
+    pub fn worlds(&self) -> &[Affine3A] {
+        &self.world
+    }
+
     /// From the node's rest, in its own axes.
     pub fn turn(&self, node: usize) -> Quat {
         self.pose.rig.bones[node].rotation.quat().inverse() * self.pose.rotations[node].quat()

@@ -1,27 +1,17 @@
-//! An avatar before and after a fit, in the motions that no fit is trained on.
+//! An avatar before and after a fit.
 
 use std::collections::BTreeSet;
 
 use super::liveliness::Liveliness;
-use super::mesh::Skinned;
-use super::survey::{Played, Survey};
+use super::mesh::{Skinned, Vertex};
+use super::survey::{Played, PlayedGarment, Survey};
 use super::take::Take;
 use crate::error::Result;
 use crate::motion::{Activity, perform};
 use crate::pose::{Rig, Runtime};
 
-/// At most this many vertices are tested in a frame. By judgement: it trades time against noise.
-const TESTED_VERTICES: usize = 2000;
-
-/// Some chains in some takes.
-#[derive(Clone, Copy, Default)]
-pub struct Tally {
-    /// Vertex samples, scaled up to all the vertices.
-    pub clipped: u64,
-    /// In metres.
-    pub depth: f64,
-    pub liveliness: Liveliness,
-}
+/// One sample in this many is tested. By judgement: it trades time against noise.
+const SAMPLE_STRIDE: usize = 4;
 
 /// The plain variation of every activity. A fit trains on other variations alone.
 pub fn test_takes(rig: &Rig) -> Vec<Take> {
@@ -29,35 +19,59 @@ pub fn test_takes(rig: &Rig) -> Vec<Take> {
     activities.map(|activity| Take::of_clip(rig, &perform(activity, 0))).collect()
 }
 
-impl Skinned {
-    /// Each take in each stock runtime, against the body without its arms.
-    pub fn try_out(&self, rig: &Rig, takes: &[Take]) -> Result<Vec<Played>> {
-        let vertex_stride = self.vertex_stride();
-        Survey {
-            rig,
-            skinned: self,
+/// Two versions in each take and each stock runtime, against the body without its arms.
+pub struct Comparison {
+    pub plays: Vec<Played>,
+}
+
+/// One garment in some plays. Each pair is before and after.
+#[derive(Clone, Copy)]
+pub struct Tally {
+    /// In square metres, as a mean over frames.
+    pub sunk: [f64; 2],
+    /// In metres, at the most.
+    pub depth: [f64; 2],
+    pub stretch: [f64; 2],
+    /// As ratios.
+    pub liveliness: Liveliness,
+}
+
+impl Comparison {
+    pub fn of(skinned: &Skinned, versions: [(&Rig, &[Vertex]); 2], takes: &[Take]) -> Result<Self> {
+        let survey = Survey {
+            skinned,
+            versions: &versions,
             runtimes: &Runtime::STOCK,
             segments: false,
-            vertex_stride,
+            sample_stride: SAMPLE_STRIDE,
             tests_arms: false,
-        }
-        .run(takes)
+        };
+        Ok(Self { plays: survey.run(takes)? })
     }
 
-    /// Of the chains that are chosen by their index, in what [`Self::try_out`] gave.
-    pub fn tally(&self, plays: &[Played], is_chosen: impl Fn(usize) -> bool) -> Tally {
-        let mut tally = Tally::default();
-        let chains = plays.iter().flat_map(|played| played.chains.iter().enumerate());
-        for (_, chain) in chains.filter(|&(index, _)| is_chosen(index)) {
-            tally.clipped += chain.clipped() * self.vertex_stride() as u64;
-            tally.depth = tally.depth.max(chain.deepest().depth);
-            tally.liveliness += chain.liveliness;
+    pub fn tally(&self, garment: usize, is_chosen: impl Fn(&Played) -> bool) -> Tally {
+        let sides = [0, 1].map(|version| {
+            let own = self.plays.iter().filter(|it| it.version == version && is_chosen(it));
+            Vec::from_iter(own.map(|played| &played.garments[garment]))
+        });
+        let sides = sides.each_ref();
+        let [before, after] = sides.map(|side| {
+            let mut sum = Liveliness::default();
+            side.iter().for_each(|played| sum += played.liveliness);
+            sum
+        });
+        Tally {
+            sunk: sides
+                .map(|side| side.iter().map(|it| it.mean_area()).sum::<f64>() / side.len() as f64),
+            depth: sides.map(|side| {
+                side.iter()
+                    .flat_map(|it| &it.into_body)
+                    .map(|frame| frame.depth)
+                    .fold(0.0, f64::max)
+            }),
+            stretch: sides.map(|side| PlayedGarment::stretch(side.iter().copied())),
+            liveliness: after.over(before),
         }
-        tally
-    }
-
-    fn vertex_stride(&self) -> usize {
-        self.driven.len().div_ceil(TESTED_VERTICES).max(1)
     }
 }
 

@@ -6,9 +6,9 @@
 use std::collections::BTreeMap;
 
 use forge_asset::Asset;
-use forge_asset::geometry::Aabb;
+use forge_asset::geometry::{Aabb, nearest_on_segment};
 use forge_asset::measure::percentile;
-use glam::DVec3;
+use glam::{DVec3, Vec3A};
 
 use super::mesh::Skinned;
 use crate::crowd::{Girths, Physique};
@@ -25,6 +25,14 @@ pub struct Flesh {
     /// In world space, at rest.
     pub ends: [DVec3; 2],
     pub radius: f64,
+}
+
+impl Flesh {
+    /// From its surface to a point at rest. Negative inside.
+    pub fn gap(&self, point: Vec3A) -> f32 {
+        let point = point.as_dvec3();
+        (nearest_on_segment(self.ends[0], self.ends[1], point).distance(point) - self.radius) as f32
+    }
 }
 
 impl Skinned {
@@ -63,8 +71,8 @@ impl Physique {
 }
 
 fn fit(rig: &Rig, bone: usize, mut points: Vec<DVec3>) -> Option<Flesh> {
-    let origin = at_rest(rig, bone);
-    let span = bone_span(rig, bone);
+    let origin = rig.bones[bone].world.translation.as_dvec3();
+    let span = rig.bone_span(bone);
     if span.x.abs() > span.y.abs() {
         // A shoulder that is fitted to what lies inboard of its socket creeps inward, and leaves a
         // funnel into the chest.
@@ -82,22 +90,4 @@ fn fit(rig: &Rig, bone: usize, mut points: Vec<DVec3>) -> Option<Flesh> {
         ends: [start, start + span],
         radius: percentile(&mut distances, RADIUS_PERCENTILE),
     })
-}
-
-/// To the next humanoid bone. Zero for the head and for a last bone, which so get a sphere.
-fn bone_span(rig: &Rig, bone: usize) -> DVec3 {
-    if Some(bone) == rig.avatar.bone("head") {
-        return DVec3::ZERO;
-    }
-    let is_next = |&node: &usize| {
-        rig.bones[node].parent.and_then(|parent| rig.humanoid_above(parent)) == Some(bone)
-    };
-    let next = rig.avatar.humanoid.values().copied().filter(is_next);
-    let spans = next.map(|node| at_rest(rig, node) - at_rest(rig, bone));
-    // Of several, the one on the body's midline carries this one on.
-    spans.min_by(|a, b| a.x.abs().total_cmp(&b.x.abs())).unwrap_or_default()
-}
-
-fn at_rest(rig: &Rig, node: usize) -> DVec3 {
-    rig.bones[node].world.translation.as_dvec3()
 }

@@ -1,36 +1,26 @@
-//! How much joints move. Both measures are sums of squares, so they add up over joints and takes.
+//! How much springs move a garment.
+//!
+//! A point's *swing* is its offset from where it would be if every spring were stiff. Both measures are sums of
+//! squares of that, so they add up over points and takes.
 
 use std::ops::AddAssign;
 
-use glam::{Quat, Vec3};
+use glam::{Affine3A, Vec3A};
 
-/// Keeps the ratio of two stillnesses at 1. It is the square of half a milliradian.
-const STILL: f32 = 2.5e-7;
+use crate::pose::Rig;
+
+/// In square metres. Keeps the ratio of two stillnesses at 1.
+const STILL: f32 = 1e-6;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Liveliness {
-    /// Of each joint's turn about its mean, so that a chain which is held aside does not count as moving.
+    /// Of the swing about its mean, so that a chain which is held aside does not count as moving.
     pub sway: f32,
-    /// Of the second differences of the turns.
+    /// Of its second differences.
     pub jitter: f32,
 }
 
 impl Liveliness {
-    /// Of one joint's turns in the frames of one take.
-    pub fn of<'a>(turns: impl Iterator<Item = &'a Quat>) -> Self {
-        // Half the rotation vector has the length asin(s), for a vector part of length s. s (1 + s² / 5) is
-        // near that and far cheaper: the series has s² / 6, and the larger factor stands in for its tail.
-        let half_angle =
-            |turn: &Quat| turn.xyz() * (1.0 + turn.xyz().length_squared() / 5.0).copysign(turn.w);
-        let angles: Vec<Vec3> = turns.map(half_angle).collect();
-        let mean = angles.iter().sum::<Vec3>() / angles.len() as f32;
-        let second_differences = angles.windows(3).map(|near| near[0] + near[2] - 2.0 * near[1]);
-        Self {
-            sway: angles.iter().map(|angle| angle.distance_squared(mean)).sum(),
-            jitter: second_differences.map(Vec3::length_squared).sum(),
-        }
-    }
-
     /// As ratios of amplitudes.
     pub fn over(self, other: Self) -> Self {
         let ratio = |own: f32, other: f32| ((own + STILL) / (other + STILL)).sqrt();
@@ -43,4 +33,37 @@ impl AddAssign for Liveliness {
         self.sway += other.sway;
         self.jitter += other.jitter;
     }
+}
+
+/// Follows one point's swing, frame by frame. The variance is Welford's.
+#[derive(Clone, Default)]
+pub struct SwingMeter {
+    frames: f32,
+    mean: Vec3A,
+    last_two: [Vec3A; 2],
+    pub sums: Liveliness,
+}
+
+impl SwingMeter {
+    pub fn add(&mut self, swing: Vec3A) {
+        self.frames += 1.0;
+        let off_mean = swing - self.mean;
+        self.mean += off_mean / self.frames;
+        self.sums.sway += off_mean.dot(swing - self.mean);
+        let [older, old] = self.last_two;
+        if self.frames > 2.0 {
+            self.sums.jitter += (older + swing - 2.0 * old).length_squared();
+        }
+        self.last_two = [old, swing];
+    }
+}
+
+/// The world matrices of a frame, with every spring at its rest.
+pub fn stiffened(rig: &Rig, worlds: &[Affine3A]) -> Vec<Affine3A> {
+    let mut stiff = worlds.to_vec();
+    for &node in &rig.swaying {
+        let bone = &rig.bones[node];
+        stiff[node] = bone.parent.map_or(bone.local, |parent| stiff[parent] * bone.local);
+    }
+    stiff
 }

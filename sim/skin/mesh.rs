@@ -5,19 +5,22 @@ use forge_asset::geometry::{Nearest, Surface, Triangle};
 use glam::{Affine3A, DVec3, Vec3A};
 use smallvec::SmallVec;
 
-use crate::pose::FinalPose;
+use super::garment::Garment;
 
-/// An avatar's visible vertices, split into a body and what springs swing against it.
+/// An avatar's visible mesh, split into a body and the garments that springs swing against it.
 pub struct Skinned {
     pub vertices: Vec<Vertex>,
+    /// For each piece of the asset and each vertex of its mesh: its index in `vertices`, if it is shown.
+    pub welded: Vec<Vec<Option<u32>>>,
     /// Without the forearms and the hands.
     pub body: Vec<[u32; 3]>,
     /// Those, which pass through a skirt whatever its colliders are.
     pub arms: Vec<[u32; 3]>,
-    /// All the other triangles: hair, cloth that sways, and what is worn on the head.
-    pub worn: Vec<[u32; 3]>,
-    /// Mostly moved by springs, and outside the body at rest.
-    pub driven: Vec<Driven>,
+    pub garments: Vec<Garment>,
+    /// For each vertex of a garment, the chain that swings it most.
+    pub swung_by: Vec<Option<usize>>,
+    /// All the other triangles: stiff hair, eyes, and what is worn on the head.
+    pub headwear: Vec<[u32; 3]>,
 }
 
 #[derive(Clone)]
@@ -35,36 +38,33 @@ pub struct Influence {
     pub local: Vec3A,
 }
 
-#[derive(Clone, Copy)]
-pub struct Driven {
-    /// Into [`Skinned::vertices`].
-    pub vertex: usize,
-    pub chain: usize,
-}
-
-impl Influence {
-    /// Its term of the sum.
-    #[inline]
-    pub fn share(&self, world: &Affine3A) -> Vec3A {
-        world.transform_point3a(self.local) * self.weight
-    }
-}
-
 impl Vertex {
-    pub fn position(&self, pose: &FinalPose) -> Vec3A {
-        self.influences.iter().map(|influence| influence.share(&pose.world(influence.node))).sum()
+    /// `worlds` has a matrix for each node.
+    pub fn position(&self, worlds: &[Affine3A]) -> Vec3A {
+        let share = |it: &Influence| worlds[it.node].transform_point3a(it.local) * it.weight;
+        self.influences.iter().map(share).sum()
+    }
+
+    pub fn weight_on(&self, is_chosen: impl Fn(usize) -> bool) -> f32 {
+        let chosen = self.influences.iter().filter(|influence| is_chosen(influence.node));
+        chosen.map(|influence| influence.weight).sum()
     }
 }
 
 impl Skinned {
-    /// The triangles `faces`, which are the body's or stand for them, in a pose.
-    pub fn surface(&self, faces: &[[u32; 3]], pose: &FinalPose) -> Surface {
+    /// The triangles `faces` in a pose.
+    pub fn surface(&self, faces: &[[u32; 3]], worlds: &[Affine3A]) -> Surface {
         let mut posed = vec![None; self.vertices.len()];
         let mut corner = |vertex: u32| {
             *posed[vertex as usize]
-                .get_or_insert_with(|| self.vertices[vertex as usize].position(pose).as_dvec3())
+                .get_or_insert_with(|| self.vertices[vertex as usize].position(worlds).as_dvec3())
         };
         Surface::new(faces.iter().map(|&[a, b, c]| Triangle([corner(a), corner(b), corner(c)])))
+    }
+
+    /// Whether anything swings against a body.
+    pub fn can_clip(&self) -> bool {
+        !self.garments.is_empty() && !self.body.is_empty()
     }
 }
 

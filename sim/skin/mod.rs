@@ -1,8 +1,8 @@
-//! Skinning, and how deep cloth and hair sink into the body.
+//! Skinning, and how far cloth and hair sink into the body.
 
-mod cause;
 mod comparison;
 mod flesh;
+mod garment;
 mod liveliness;
 mod mesh;
 mod rest;
@@ -11,10 +11,11 @@ mod survey;
 mod take;
 mod weld;
 
-pub use comparison::{Tally, test_takes};
+pub use comparison::{Comparison, Tally, test_takes};
 pub use flesh::Flesh;
+pub use garment::{Garment, Sample, spread};
 pub use liveliness::Liveliness;
-pub use mesh::{Driven, Influence, Skinned, Vertex, way_out};
+pub use mesh::{Influence, Skinned, Vertex, way_out};
 pub use rest::{rest_drift, settled};
-pub use survey::{CLIPPED, Clipping, Played, PlayedChain, Survey};
+pub use survey::{Clipping, Played, PlayedChain, PlayedGarment, SUNK, Survey};
 pub use take::Take;

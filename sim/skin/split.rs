@@ -1,31 +1,35 @@
 //! Tells body from cloth and hair, by skin weights and shape alone, as names of materials say little.
 //!
-//! In: an avatar. Out: the triangles of its body, and the vertices that springs swing against it.
+//! In: an avatar. Out: the triangles of its body, and its garments. Where a cook has changed the weights, the
+//! author's decide, so that a file has the same garments before and after.
 //!
 //! 1. Weld the visible meshes into one.
 //! 2. Drop the connected components that are worn on the head, but for the head itself.
 //! 3. Count chains that run under the skin, such as a bust's, as part of the body.
-//! 4. The body is what the other chains hardly move. The driven vertices are those that they mostly move,
-//!    and that are outside the body at rest.
-//! 5. Set the forearms and the hands apart.
+//! 4. Cloth is what the other chains move, however little. It goes on over the mesh for as long as that hangs
+//!    beside a chain and over other skin, as the panel of a skirt does that was weighted wholly to a thigh.
+//! 5. The rest is the body. Set its forearms and hands apart.
 //!
 //! It is a heuristic with no paper behind it, and its thresholds are by judgement. Taking cloth for body
 //! reports clipping that nobody sees; taking body for cloth misses some.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use forge_asset::Asset;
 use forge_asset::avatar::{Chain, Joint};
-use forge_asset::geometry::UnionFind;
+use forge_asset::geometry::{UnionFind, nearest_on_segment};
 
-use super::mesh::{Driven, Skinned, Vertex, way_out};
+use super::garment;
+use super::mesh::{Skinned, Vertex, way_out};
 use super::weld::weld;
 use crate::pose::{FinalPose, Rig};
 
-/// A vertex with more weight than this on springs is not body.
+/// A vertex sways if springs have more than this share of it. Automatic weights leak less than that onto the skin.
 const SWAYING_WEIGHT: f32 = 0.05;
-/// One with more than this is mostly moved by them.
-const DRIVEN_WEIGHT: f32 = 0.5;
+/// One with more than this on a forearm is part of the arm.
+const ARM_WEIGHT: f32 = 0.5;
+/// In metres: cloth hangs over skin that is at least this far under it. A lining is nearer.
+const LEAST_GAP: f64 = 0.004;
 /// The weight on the head from which a vertex is on the head: all of it but for rounding, or most of it in
 /// a component that has hair, which may reach the shoulders.
 const ON_HEAD_WEIGHT: f32 = 0.99;
@@ -42,13 +46,15 @@ const FLESH_DEPTH: f64 = 0.008;
 
 impl Skinned {
     pub fn new(asset: &Asset, rig: &Rig) -> Self {
-        let (vertices, faces) = weld(asset);
+        let welded = weld(asset);
         let mut skinned = Self {
-            vertices,
-            body: faces.clone(),
+            vertices: welded.authored,
+            welded: welded.indices,
+            body: welded.faces.clone(),
             arms: Vec::new(),
-            worn: Vec::new(),
-            driven: Vec::new(),
+            garments: Vec::new(),
+            swung_by: Vec::new(),
+            headwear: Vec::new(),
         };
         let rest = FinalPose::rest(rig);
         let mut chain_of = chain_of_nodes(rig);
@@ -57,17 +63,23 @@ impl Skinned {
         for chain in &mut chain_of {
             chain.take_if(|chain| fleshy.contains(chain));
         }
-        skinned.separate_driven(&chain_of, &rest);
-        let flesh = BTreeSet::from_iter(&skinned.body);
-        skinned.worn = faces.into_iter().filter(|face| !flesh.contains(face)).collect();
+        let mut swung_by =
+            Vec::from_iter(skinned.vertices.iter().map(|it| swinging_chain(it, &chain_of)));
+        skinned.spread_cloth(rig, &mut swung_by);
+        let is_cloth = |face: &[u32; 3]| face.iter().any(|&it| swung_by[it as usize].is_some());
+        skinned.body.retain(|face| !is_cloth(face));
+        let (cloth, stiff): (Vec<_>, Vec<_>) = welded.faces.into_iter().partition(is_cloth);
+        let body = BTreeSet::from_iter(&skinned.body);
+        skinned.headwear = stiff.into_iter().filter(|face| !body.contains(face)).collect();
+        skinned.garments = garment::gather(&skinned, rig, &cloth, &swung_by);
         skinned.separate_arms(rig);
-        skinned
+        Self { vertices: welded.vertices, swung_by, ..skinned }
     }
 
     fn separate_arms(&mut self, rig: &Rig) {
         let on_forearm = Vec::from_iter((0..rig.bones.len()).map(|node| rig.is_on_forearm(node)));
         let is_arm = |&vertex: &u32| {
-            weight_on(&self.vertices[vertex as usize], |node| on_forearm[node]) >= DRIVEN_WEIGHT
+            self.vertices[vertex as usize].weight_on(|node| on_forearm[node]) >= ARM_WEIGHT
         };
         (self.arms, self.body) = self.body.iter().partition(|face| face.iter().any(is_arm));
     }
@@ -85,12 +97,12 @@ impl Skinned {
         for component in self.components() {
             let vertices = || component.iter().map(|&index| &self.vertices[index]);
             let is_hair = |vertex: &&Vertex| {
-                weight_on(vertex, |node| on_head[node] && chain_of[node].is_some()) > SWAYING_WEIGHT
+                vertex.weight_on(|node| on_head[node] && chain_of[node].is_some()) > SWAYING_WEIGHT
             };
             let hair = vertices().filter(is_hair).count();
             let least_weight = if hair > 0 { ON_HEAD_WEIGHT_WITH_HAIR } else { ON_HEAD_WEIGHT };
             let is_off_head =
-                |vertex: &&Vertex| weight_on(vertex, |node| on_head[node]) < least_weight;
+                |vertex: &&Vertex| vertex.weight_on(|node| on_head[node]) < least_weight;
             let off_head = vertices().filter(is_off_head).count();
             if off_head == 0 || (hair > 0 && OFF_HEAD_ONE_IN * off_head < component.len()) {
                 component.iter().for_each(|&vertex| is_dropped[vertex] = true);
@@ -121,13 +133,13 @@ impl Skinned {
         for face in &self.body {
             let [a, b, c] = face.map(|vertex| &self.vertices[vertex as usize]);
             let area = (b.rest - a.rest).cross(c.rest - a.rest).length() / 2.0;
-            areas[face[0] as usize] += area * weight_on(a, |node| chosen[node]);
+            areas[face[0] as usize] += area * a.weight_on(|node| chosen[node]);
         }
         areas
     }
 
     fn fleshy_chains(&self, rig: &Rig, rest: &FinalPose) -> BTreeSet<usize> {
-        let whole = self.surface(&self.body, rest);
+        let whole = self.surface(&self.body, rest.worlds());
         let trunk = ["spine", "chest", "upperChest"].map(|name| rig.avatar.bone(name));
         let is_buried = |joint: &&Joint| {
             let middle = rest.world(joint.node).transform_point3(joint.tail.as_vec3() / 2.0);
@@ -143,19 +155,51 @@ impl Skinned {
         (0..rig.avatar.chains.len()).filter(|&index| is_fleshy(&rig.avatar.chains[index])).collect()
     }
 
-    fn separate_driven(&mut self, chain_of: &[Option<usize>], rest: &FinalPose) {
-        let on_springs = |vertex| weight_on(vertex, |node| chain_of[node].is_some());
-        let weights: Vec<f32> = self.vertices.iter().map(on_springs).collect();
-        self.body
-            .retain(|face| face.iter().all(|&vertex| weights[vertex as usize] < SWAYING_WEIGHT));
-        let body = self.surface(&self.body, rest);
-        for (index, vertex) in self.vertices.iter().enumerate() {
-            if weights[index] > DRIVEN_WEIGHT && !body.contains(vertex.rest.as_dvec3()) {
-                let chain = vertex.influences.iter().find_map(|influence| chain_of[influence.node]);
-                self.driven.extend(chain.map(|chain| Driven { vertex: index, chain }));
+    /// A flood fill from the vertices that sway, over the edges of what is still taken for the body.
+    fn spread_cloth(&self, rig: &Rig, swung_by: &mut [Option<usize>]) {
+        let whole = self.surface(&self.body, FinalPose::rest(rig).worlds());
+        let hangs_beside = |vertex: &Vertex, chain: usize| {
+            let first = &rig.avatar.chains[chain].joints[0];
+            let root = rig.bones[first.node].world;
+            (vertex.rest - root.translation).dot(root.transform_vector3a(first.tail.as_vec3a()))
+                > 0.0
+        };
+        let covers_skin = |vertex: &Vertex| {
+            let Some(bone) = rig.humanoid_above(vertex.influences[0].node) else { return false };
+            let point = vertex.rest.as_dvec3();
+            let start = rig.bones[bone].world.translation.as_dvec3();
+            let to_bone = nearest_on_segment(start, start + rig.bone_span(bone), point) - point;
+            let inward = to_bone.normalize_or_zero();
+            whole.cast(point + inward * LEAST_GAP, inward, to_bone.length() - LEAST_GAP).is_some()
+        };
+        let mut neighbours = vec![Vec::new(); self.vertices.len()];
+        for [a, b, c] in self.body.iter().map(|face| face.map(|vertex| vertex as usize)) {
+            for (vertex, others) in [(a, [b, c]), (b, [c, a]), (c, [a, b])] {
+                neighbours[vertex].extend(others);
+            }
+        }
+        let seeds =
+            swung_by.iter().enumerate().filter_map(|(vertex, chain)| Some((vertex, (*chain)?)));
+        let mut front = VecDeque::from_iter(seeds);
+        while let Some((vertex, chain)) = front.pop_front() {
+            for &next in &neighbours[vertex] {
+                let candidate = &self.vertices[next];
+                if swung_by[next].is_none()
+                    && hangs_beside(candidate, chain)
+                    && covers_skin(candidate)
+                {
+                    swung_by[next] = Some(chain);
+                    front.push_back((next, chain));
+                }
             }
         }
     }
+}
+
+/// The chain with the most weight on the vertex, if it sways.
+fn swinging_chain(vertex: &Vertex, chain_of: &[Option<usize>]) -> Option<usize> {
+    let sways = vertex.weight_on(|node| chain_of[node].is_some()) > SWAYING_WEIGHT;
+    vertex.influences.iter().find_map(|influence| chain_of[influence.node]).filter(|_| sways)
 }
 
 /// By node: the chain of the nearest joint at or above it.
@@ -169,9 +213,4 @@ fn chain_of_nodes(rig: &Rig) -> Vec<Option<usize>> {
         chain_of[node] = chain_of[node].or(inherited);
     }
     chain_of
-}
-
-fn weight_on(vertex: &Vertex, is_chosen: impl Fn(usize) -> bool) -> f32 {
-    let chosen = vertex.influences.iter().filter(|influence| is_chosen(influence.node));
-    chosen.map(|influence| influence.weight).sum()
 }

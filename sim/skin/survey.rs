@@ -1,145 +1,252 @@
-//! Measures clipping: plays motions, and finds where each chain's vertices sink into the body.
+//! Plays motions, and finds where each garment sinks into the body.
 //!
-//! In: a rig, its skinned mesh and some takes. Out: for each chain and sampled frame, its deepest vertex and
-//! how many are clipped, and for each chain how much it moves. It tests vertices and not joints, as one skirt was 51 mm inside a thigh with
-//! every joint outside. Inside and depth are those of [`Surface`](forge_asset::geometry::Surface).
-
-use std::collections::BTreeSet;
+//! In: some versions of one avatar, and some takes. Out: for each sampled frame, each garment's sunk area and each
+//! chain's deepest sample, and how much each garment moves and stretches. It tests the mesh and not the joints, as one
+//! skirt was 51 mm inside a thigh with every joint outside. Inside and depth are those of [`Surface`].
 
 use forge_asset::geometry::Surface;
-use glam::DVec3;
+use forge_asset::measure::percentile;
+use glam::{Affine3A, DVec3};
 use rayon::prelude::*;
 
-use super::liveliness::Liveliness;
-use super::mesh::{Skinned, way_out};
+use super::garment::{Garment, Sample};
+use super::liveliness::{Liveliness, SwingMeter, stiffened};
+use super::mesh::{Skinned, Vertex, way_out};
 use super::take::Take;
 use crate::error::Result;
-use crate::pose::{FinalPose, Rig, Runtime};
+use crate::pose::{Rig, Runtime};
 
-/// Deeper than this, a vertex counts as clipped. In metres. By judgement: cloth that lies on the skin
-/// grazes it by less.
-pub const CLIPPED: f64 = 0.005;
+/// Deeper than this, a sample counts as sunk. In metres. By judgement: cloth that lies on the skin grazes it by less.
+pub const SUNK: f64 = 0.005;
+/// In metres: skin that faces other skin across less than this is in a crease. By judgement.
+const CREASE: f64 = 0.08;
+/// Swing is followed in every frame, at one sample in this many.
+const SWING_STRIDE: usize = 15;
+/// In metres: the stretch of a shorter edge is mostly rounding.
+const SHORTEST_EDGE: f32 = 0.002;
 
 pub struct Survey<'a> {
-    pub rig: &'a Rig,
+    /// Says what is body and what is garment.
     pub skinned: &'a Skinned,
+    /// Each a rig, and those vertices with its weights. The body is the first one's.
+    pub versions: &'a [(&'a Rig, &'a [Vertex])],
     pub runtimes: &'a [Runtime],
     pub segments: bool,
-    /// 1 tests every driven vertex; more tests every so many.
-    pub vertex_stride: usize,
+    /// 1 tests every sample; more tests every so many.
+    pub sample_stride: usize,
     pub tests_arms: bool,
 }
 
-/// One take in one runtime.
+/// One version in one take and one runtime.
 pub struct Played {
+    pub version: usize,
     pub take: usize,
     pub runtime: Runtime,
     pub chains: Vec<PlayedChain>,
+    pub garments: Vec<PlayedGarment>,
+}
+
+/// Each list has an entry for each sampled frame.
+#[derive(Clone, Default)]
+pub struct PlayedChain {
+    pub into_body: Vec<Clipping>,
+    pub into_arms: Vec<Clipping>,
 }
 
 #[derive(Clone, Default)]
-pub struct PlayedChain {
-    /// For each sampled frame.
+pub struct PlayedGarment {
     pub into_body: Vec<Clipping>,
-    pub into_arms: Vec<Clipping>,
     pub liveliness: Liveliness,
+    /// The lengths of its edges over their lengths at rest.
+    pub stretches: Vec<f32>,
 }
 
-/// One chain in one frame.
+/// One chain or garment in one frame.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Clipping {
     pub frame: u64,
-    /// Of the deepest vertex, in metres; zero if none is inside.
+    /// In square metres, over [`SUNK`] deep.
+    pub area: f64,
+    /// The part of that which lies in a closed crease, as between a thigh and the belly, where nobody sees it.
+    pub hidden_area: f64,
+    /// Of the deepest sample, in metres; zero if none is inside.
     pub depth: f64,
     pub point: DVec3,
-    /// That vertex, in [`Skinned::vertices`].
-    pub vertex: usize,
     /// The node that mostly moves the body there.
     pub bone: usize,
-    pub clipped: u64,
     pub tested: u64,
 }
 
-impl PlayedChain {
-    /// Vertex samples, in the body.
-    pub fn clipped(&self) -> u64 {
-        self.into_body.iter().map(|frame| frame.clipped).sum()
+impl Clipping {
+    pub fn seen_area(&self) -> f64 {
+        self.area - self.hidden_area
     }
-
-    /// In the body; the first of equally deep frames.
-    pub fn deepest(&self) -> Clipping {
-        let deepest = self.into_body.iter().rev().max_by(|a, b| a.depth.total_cmp(&b.depth));
-        deepest.copied().unwrap_or_default()
+    fn include(&mut self, other: Self) {
+        *self = Self {
+            area: self.area + other.area,
+            hidden_area: self.hidden_area + other.hidden_area,
+            tested: self.tested + other.tested,
+            ..if other.depth > self.depth { other } else { *self }
+        };
     }
 }
 
-impl Survey<'_> {
-    /// Each take in each runtime, in that order.
-    pub fn run(&self, takes: &[Take]) -> Result<Vec<Played>> {
-        let rigs = Vec::from_iter(self.runtimes.iter().map(|&runtime| self.rig.played_in(runtime)));
-        let plays = (0..takes.len()).flat_map(|take| rigs.iter().map(move |rig| (take, rig)));
-        let play = |(take, rig): (usize, &Rig)| {
-            Ok(Played { take, runtime: rig.runtime, chains: self.play(rig, &takes[take])? })
-        };
-        Vec::from_iter(plays).into_par_iter().with_max_len(1).map(play).collect()
+impl PlayedGarment {
+    pub fn mean_area(&self) -> f64 {
+        self.into_body.iter().map(|frame| frame.area).sum::<f64>() / self.into_body.len() as f64
     }
 
-    fn play(&self, rig: &Rig, take: &Take) -> Result<Vec<PlayedChain>> {
-        let Skinned { vertices, body, arms, driven, .. } = self.skinned;
-        let influences = driven.iter().flat_map(|driven| &vertices[driven.vertex].influences);
-        let moves_mesh = BTreeSet::from_iter(influences.map(|influence| influence.node));
-        let mut joints = Vec::new();
-        for (index, chain) in rig.avatar.chains.iter().enumerate() {
-            let nodes = chain.joints.iter().map(|joint| joint.node);
-            joints.extend(
-                nodes
-                    .filter(|node| moves_mesh.contains(node))
-                    .map(|node| (index, node, Vec::new())),
-            );
-        }
+    /// The 99th percentile of the `stretches` of all.
+    pub fn stretch<'a>(all: impl Iterator<Item = &'a Self>) -> f64 {
+        let mut ratios = Vec::from_iter(all.flat_map(|it| &it.stretches).map(|&it| f64::from(it)));
+        if ratios.is_empty() { 1.0 } else { percentile(&mut ratios, 0.99) }
+    }
+}
 
-        let mut chains = vec![PlayedChain::default(); rig.avatar.chains.len()];
+/// The sampled frames of one play: their numbers, and each node's matrix.
+type Frames = Vec<(u64, Vec<Affine3A>)>;
+
+impl Survey<'_> {
+    /// By take, then by version, then by runtime.
+    pub fn run(&self, takes: &[Take]) -> Result<Vec<Played>> {
+        let of_take = |(index, take)| self.of_take(index, take);
+        let by_take = takes.par_iter().enumerate().with_max_len(1).map(of_take);
+        Ok(by_take.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    /// Posing the body costs the most, so all the plays of a take share it.
+    fn of_take(&self, index: usize, take: &Take) -> Result<Vec<Played>> {
+        let mut plays = Vec::new();
+        let mut recorded = Vec::new();
+        for (version, &(rig, vertices)) in self.versions.iter().enumerate() {
+            for &runtime in self.runtimes {
+                let (frames, garments) = self.play(&rig.played_in(runtime), vertices, take)?;
+                let chains = vec![PlayedChain::default(); rig.avatar.chains.len()];
+                plays.push(Played { version, take: index, runtime, chains, garments });
+                recorded.push(frames);
+            }
+        }
+        let Skinned { body, arms, .. } = self.skinned;
+        for (at, (_, worlds)) in recorded[0].iter().enumerate() {
+            let posed_body = self.skinned.surface(body, worlds);
+            let posed_arms = self.tests_arms.then(|| self.skinned.surface(arms, worlds));
+            for (played, frames) in plays.iter_mut().zip(&recorded) {
+                self.measure(played, &frames[at], &posed_body, posed_arms.as_ref());
+            }
+        }
+        Ok(plays)
+    }
+
+    /// The garments have their liveliness, and nothing else yet.
+    fn play(
+        &self,
+        rig: &Rig,
+        vertices: &[Vertex],
+        take: &Take,
+    ) -> Result<(Frames, Vec<PlayedGarment>)> {
+        let followed = |garment: &Garment| {
+            let samples = garment.samples.iter().step_by(SWING_STRIDE);
+            Vec::from_iter(samples.map(|&sample| (sample, SwingMeter::default())))
+        };
+        let mut meters = Vec::from_iter(self.skinned.garments.iter().map(followed));
+        let mut frames = Vec::new();
         take.play(rig, self.segments, |frame, pose| {
+            let worlds = pose.worlds();
             if frame >= Take::FIRST_SAMPLE {
-                joints.iter_mut().for_each(|(_, node, turns)| turns.push(pose.turn(*node)));
-            }
-            if !take.samples(frame) {
-                return;
-            }
-            for (chain, found) in chains.iter_mut().zip(self.against(body, pose, frame)) {
-                chain.into_body.push(found);
-            }
-            if self.tests_arms && !arms.is_empty() {
-                for (chain, found) in chains.iter_mut().zip(self.against(arms, pose, frame)) {
-                    chain.into_arms.push(found);
+                let stiff = stiffened(rig, worlds);
+                for (sample, meter) in meters.iter_mut().flatten() {
+                    meter
+                        .add(sample.position(vertices, worlds) - sample.position(vertices, &stiff));
                 }
             }
+            if take.samples(frame) {
+                frames.push((frame, worlds.to_vec()));
+            }
         })?;
-        for (chain, _, turns) in joints {
-            chains[chain].liveliness += Liveliness::of(turns.iter());
-        }
-        Ok(chains)
+        let played = |meters: Vec<(Sample, SwingMeter)>| {
+            let mut garment = PlayedGarment::default();
+            meters.iter().for_each(|(_, meter)| garment.liveliness += meter.sums);
+            garment
+        };
+        Ok((frames, meters.into_iter().map(played).collect()))
     }
 
-    /// For each chain.
-    fn against(&self, faces: &[[u32; 3]], pose: &FinalPose, frame: u64) -> Vec<Clipping> {
-        let Skinned { vertices, driven, .. } = self.skinned;
-        let flesh: Surface = self.skinned.surface(faces, pose);
-        let mut chains =
-            vec![Clipping { frame, ..Clipping::default() }; self.rig.avatar.chains.len()];
-        for driven in driven.iter().step_by(self.vertex_stride) {
-            let chain = &mut chains[driven.chain];
-            chain.tested += 1;
-            let point = vertices[driven.vertex].position(pose).as_dvec3();
-            let Some(exit) = way_out(&flesh, point) else { continue };
-            chain.clipped += u64::from(exit.distance > CLIPPED);
-            if exit.distance > chain.depth {
+    /// Adds one frame to `played`.
+    fn measure(
+        &self,
+        played: &mut Played,
+        (frame, worlds): &(u64, Vec<Affine3A>),
+        body: &Surface,
+        arms: Option<&Surface>,
+    ) {
+        let skinned = self.skinned;
+        let (_, vertices) = self.versions[played.version];
+        let nothing = Clipping { frame: *frame, ..Clipping::default() };
+        let mut into_body = vec![nothing; played.chains.len()];
+        let mut into_arms = into_body.clone();
+        for (garment, found) in skinned.garments.iter().zip(&mut played.garments) {
+            let against = |flesh: &Surface, faces: &[[u32; 3]], point: DVec3| {
+                let Some(exit) = way_out(flesh, point) else {
+                    return Clipping { tested: 1, ..nothing };
+                };
                 let [corner, ..] = faces[flesh.source_index(exit.slot)];
-                let bone = vertices[corner as usize].influences[0].node;
-                *chain =
-                    Clipping { depth: exit.distance, point, vertex: driven.vertex, bone, ..*chain };
+                let area = garment.area_per_sample * self.sample_stride as f64;
+                let area = if exit.distance > SUNK { area } else { 0.0 };
+                Clipping {
+                    area,
+                    hidden_area: if area > 0.0 && is_in_crease(flesh, point, exit.point) {
+                        area
+                    } else {
+                        0.0
+                    },
+                    depth: exit.distance,
+                    point,
+                    bone: vertices[corner as usize].influences[0].node,
+                    tested: 1,
+                    ..nothing
+                }
+            };
+            let mut whole = nothing;
+            for (number, sample) in garment.samples.iter().step_by(self.sample_stride).enumerate() {
+                let corners = sample.corners(vertices, worlds);
+                let point = sample.among(corners).as_dvec3();
+                let clipping = against(body, &skinned.body, point);
+                whole.include(clipping);
+                into_body[sample.chain].include(clipping);
+                if let Some(arms) = arms.filter(|arms| !arms.is_empty()) {
+                    into_arms[sample.chain].include(against(arms, &skinned.arms, point));
+                }
+                let [from, to] = [number % 3, (number + 1) % 3];
+                let rest = |corner: usize| vertices[sample.face[corner] as usize].rest;
+                let length = rest(from).distance(rest(to));
+                if length > SHORTEST_EDGE && number.is_multiple_of(4) {
+                    found.stretches.push(corners[from].distance(corners[to]) / length);
+                }
             }
+            found.into_body.push(whole);
         }
-        chains
+        for ((chain, body), arms) in played.chains.iter_mut().zip(into_body).zip(into_arms) {
+            chain.into_body.push(body);
+            chain.into_arms.push(arms);
+        }
     }
+}
+
+/// Whether the way out from `point` through `exit` comes to the air, and then meets the body again.
+fn is_in_crease(body: &Surface, point: DVec3, exit: DVec3) -> bool {
+    /// In metres: past a surface that was met.
+    const PAST: f64 = 1e-4;
+    /// Of clothes and of overlapping parts, which are passed on the way to the air.
+    const MOST_LAYERS: usize = 8;
+    let outward = (exit - point).normalize_or_zero();
+    let mut at = exit + outward * PAST;
+    for _ in 0..MOST_LAYERS {
+        let is_in_air = !body.seems_to_contain(at);
+        let reach = CREASE - at.distance(exit);
+        match body.cast(at, outward, reach) {
+            Some(next) if !is_in_air => at = next.point + outward * PAST,
+            next => return next.is_some() || !is_in_air,
+        }
+    }
+    true
 }

@@ -46,8 +46,14 @@ impl Take {
     }
 
     /// Shows each frame's finished pose to `see`.
-    pub fn play(
+    pub fn play(&self, rig: &Rig, segments: bool, see: impl FnMut(u64, &FinalPose)) -> Result<()> {
+        self.play_until(self.frames, rig, segments, see)
+    }
+
+    /// As [`Self::play`], up to the frame `last`.
+    pub fn play_until(
         &self,
+        last: u64,
         rig: &Rig,
         segments: bool,
         mut see: impl FnMut(u64, &FinalPose),
@@ -55,7 +61,7 @@ impl Take {
         let play = AvatarPlay {
             rig,
             motion: &self.motion,
-            frames: self.frames,
+            frames: last,
             hz: STOCK_HZ,
             segments,
             backend: &Backend::cpu(),

@@ -1,6 +1,7 @@
 //! Numbers, vectors and matrices with one lane for each instance. Everything is inlined, so that it is
 //! compiled for the instructions that were chosen at run time.
 
+use std::marker::PhantomData;
 use std::ops::{Add, Div, Mul, Sub};
 
 use fearless_simd::prelude::*;
@@ -26,6 +27,8 @@ pub trait Lanes:
     fn less_than(self, other: Self) -> Self::Mask;
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
     fn any(mask: Self::Mask) -> bool;
+    /// Runs `work`, which must be inlined, with the instructions that `token` stands for.
+    fn compiled_for<R>(token: Self::Token, work: impl FnOnce() -> R) -> R;
 
     #[inline(always)]
     fn at_least(self, least: Self) -> Self {
@@ -83,39 +86,51 @@ impl Lanes for f32 {
     fn any(mask: bool) -> bool {
         mask
     }
+
+    #[inline(always)]
+    fn compiled_for<R>((): (), work: impl FnOnce() -> R) -> R {
+        work()
+    }
 }
 
-/// The processor's widest register of floats.
+/// A vector of floats: by default the processor's widest register.
 #[derive(Clone, Copy)]
-pub struct Wide<S: Simd>(S::f32s);
+pub struct Wide<S: Simd, V = <S as Simd>::f32s>(V, PhantomData<S>);
+
+impl<S: Simd, V> Wide<S, V> {
+    #[inline(always)]
+    fn of(vector: V) -> Self {
+        Self(vector, PhantomData)
+    }
+}
 
 macro_rules! operators {
     ($($name:ident $method:ident),*) => {$(
-        impl<S: Simd> $name for Wide<S> {
+        impl<S: Simd, V: SimdFloat<S, Element = f32>> $name for Wide<S, V> {
             type Output = Self;
 
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                Self(self.0.$method(other.0))
+                Self::of(self.0.$method(other.0))
             }
         }
     )*};
 }
 operators!(Add add, Sub sub, Mul mul, Div div);
 
-impl<S: Simd> Lanes for Wide<S> {
+impl<S: Simd, V: SimdFloat<S, Element = f32>> Lanes for Wide<S, V> {
     type Token = S;
-    type Mask = S::mask32s;
-    const WIDTH: usize = <S::f32s as SimdBase<S>>::LEN;
+    type Mask = V::Mask;
+    const WIDTH: usize = V::LEN;
 
     #[inline(always)]
     fn splat(token: S, value: f32) -> Self {
-        Self(S::f32s::splat(token, value))
+        Self::of(V::splat(token, value))
     }
 
     #[inline(always)]
     fn load(token: S, values: &[f32]) -> Self {
-        Self(S::f32s::from_slice(token, &values[..Self::WIDTH]))
+        Self::of(V::from_slice(token, &values[..Self::WIDTH]))
     }
 
     #[inline(always)]
@@ -130,22 +145,27 @@ impl<S: Simd> Lanes for Wide<S> {
 
     #[inline(always)]
     fn sqrt(self) -> Self {
-        Self(self.0.sqrt())
+        Self::of(self.0.sqrt())
     }
 
     #[inline(always)]
-    fn less_than(self, other: Self) -> S::mask32s {
+    fn less_than(self, other: Self) -> V::Mask {
         self.0.simd_lt(other.0)
     }
 
     #[inline(always)]
-    fn select(mask: S::mask32s, yes: Self, no: Self) -> Self {
-        Self(mask.select(yes.0, no.0))
+    fn select(mask: V::Mask, yes: Self, no: Self) -> Self {
+        Self::of(mask.select(yes.0, no.0))
     }
 
     #[inline(always)]
-    fn any(mask: S::mask32s) -> bool {
+    fn any(mask: V::Mask) -> bool {
         mask.any_true()
+    }
+
+    #[inline(always)]
+    fn compiled_for<R>(token: S, work: impl FnOnce() -> R) -> R {
+        token.vectorize(work)
     }
 }
 
@@ -223,6 +243,15 @@ pub struct Frame<L> {
 }
 
 impl<L: Lanes> Frame<L> {
+    #[inline(always)]
+    pub fn splat(token: L::Token, matrix: &Affine3A) -> Self {
+        Self {
+            x: Vector::splat(token, matrix.x_axis),
+            y: Vector::splat(token, matrix.y_axis),
+            z: Vector::splat(token, matrix.z_axis),
+            origin: Vector::splat(token, matrix.translation),
+        }
+    }
     #[inline(always)]
     pub fn vector(&self, v: Vector<L>) -> Vector<L> {
         self.x * v.0 + self.y * v.1 + self.z * v.2

@@ -25,4 +25,5 @@ pub use backend::Backend;
 pub use batch::{Batch, Stepping};
 pub use fearless_simd::Level as VectorLevel;
 pub use gpu::Gpu;
+pub use lanes::{Frame, Lanes, Vector, Wide};
 pub use rig::{ColliderSize, ExternalCollider, SpringRig, Tuning};

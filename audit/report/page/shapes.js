@@ -22,7 +22,7 @@ const GOLDEN_SHARE = 0.618;
 
 /** @param {Picture} picture @param {Stage} stage @param {Focus} focus */
 function artMesh({ figure }, stage, focus) {
-  const geometry = figure ? posed(figure, stage.pose, focus.chain?.index) : painted(stage.art, 1);
+  const geometry = figure ? posed(figure, stage.pose, focus.chain?.indices ?? []) : painted(stage.art, 1);
   return new THREE.Mesh(geometry, new THREE.MeshLambertMaterial({ ...LOOK, ...BEHIND }));
 }
 
@@ -105,9 +105,9 @@ function painted(soup, opacity) {
  * By linear blend skinning.
  * @param {Figure} figure
  * @param {Stage["pose"]} pose
- * @param {number | undefined} chain whose vertices stand out
+ * @param {number[]} chosen the chains whose vertices stand out
  */
-function posed({ vertices, influences, chains, faces }, pose, chain) {
+function posed({ vertices, influences, chains, faces }, pose, chosen) {
   const positions = new Float32Array(3 * vertices.length);
   for (const [vertex, [x, y, z]] of vertices.entries()) {
     for (const [bone, weight] of influences[vertex]) {
@@ -119,7 +119,7 @@ function posed({ vertices, influences, chains, faces }, pose, chain) {
     }
   }
   const [plain, singled] = [COLOURS.art, COLOURS.chain].map((it) => new THREE.Color(it).toArray());
-  const colours = chains.flatMap((own) => (own === chain ? singled : plain));
+  const colours = chains.flatMap((own) => (own !== null && chosen.includes(own) ? singled : plain));
   return new THREE.BufferGeometry()
     .setAttribute("position", attribute(positions, 3))
     .setAttribute("color", attribute(colours, 3))

@@ -99,7 +99,7 @@ interface Capsule {
 }
 
 interface Chain {
-  index: number;
+  indices: number[];
   bones: [Point, Point][];
   clipped: Point[];
   /** The way out of the body there. */

@@ -1,9 +1,11 @@
 //! An avatar in the frame of each finding, with that finding's chain, its colliders and the vertices that clip.
 
+use std::collections::BTreeSet;
+
 use forge_asset::Asset;
 use forge_asset::avatar::Joint;
 use forge_sim::pose::{FinalPose, Rig};
-use forge_sim::skin::{CLIPPED, Skinned, way_out};
+use forge_sim::skin::{SUNK, Sample, Skinned, way_out};
 use glam::DVec3;
 
 use super::content::Picture;
@@ -66,6 +68,7 @@ pub fn picture(
 fn moment(finding: &Finding) -> Option<Moment> {
     match finding.site.as_deref()? {
         Site::Chain { moment, .. } => *moment,
+        Site::Garment { moment, .. } => Some(*moment),
         _ => None,
     }
 }
@@ -80,8 +83,9 @@ impl Subject<'_> {
     fn focus(&self, finding: &Finding, pose: &FinalPose) -> Focus {
         let avatar = &self.rig.avatar;
         let (chain, colliders) = match finding.site.as_deref() {
-            Some(&Site::Chain { chain, .. }) => {
-                (Some(self.chain(chain, pose, finding)), avatar.chains[chain].colliders.clone())
+            Some(&Site::Chain { chain, .. }) => self.chains(&[chain], pose, finding),
+            Some(&Site::Garment { garment, .. }) => {
+                self.chains(&self.skinned.garments[garment].chains, pose, finding)
             }
             Some(&Site::SpringCollider(index)) => (None, vec![index]),
             _ => (None, Vec::new()),
@@ -100,30 +104,40 @@ impl Subject<'_> {
         }
     }
 
-    fn chain(&self, index: usize, pose: &FinalPose, finding: &Finding) -> Chain {
+    /// With the colliders that they link.
+    fn chains(
+        &self,
+        indices: &[usize],
+        pose: &FinalPose,
+        finding: &Finding,
+    ) -> (Option<Chain>, Vec<usize>) {
+        let chains = || indices.iter().map(|&index| &self.rig.avatar.chains[index]);
         let bone = |joint: &Joint| {
             let world = pose.world(joint.node).as_daffine3();
             [world.translation, world.transform_point3(joint.tail)]
         };
-        let bones: Vec<_> = self.rig.avatar.chains[index].joints.iter().map(bone).collect();
-        let Skinned { vertices, body, arms, driven, .. } = self.skinned;
-        let body = self.skinned.surface(&[body.as_slice(), arms].concat(), pose);
-
-        let own = driven.iter().filter(|driven| driven.chain == index && moment(finding).is_some());
-        let places = own.map(|driven| vertices[driven.vertex].position(pose).as_dvec3());
-        let clipped =
-            places.filter(|&at| way_out(&body, at).is_some_and(|it| it.distance > CLIPPED));
+        let bones: Vec<_> = chains().flat_map(|chain| &chain.joints).map(bone).collect();
+        let Skinned { vertices, body, arms, garments, .. } = self.skinned;
+        let body = self.skinned.surface(&[body.as_slice(), arms].concat(), pose.worlds());
+        let is_own =
+            |sample: &&Sample| indices.contains(&sample.chain) && moment(finding).is_some();
+        let own = garments.iter().flat_map(|garment| &garment.samples).filter(is_own);
+        let places = own.map(|sample| sample.position(vertices, pose.worlds()).as_dvec3());
+        let clipped = places.filter(|&at| way_out(&body, at).is_some_and(|it| it.distance > SUNK));
         let at = finding.point.unwrap_or(bones[0][1]);
         let outward = match way_out(&body, at) {
             Some(out) => out.point - at,
             None if body.is_empty() => DVec3::Z,
             None => at - body.nearest(at, 0).point,
         };
-        Chain {
-            index,
+        let shown = Chain {
+            indices: indices.to_vec(),
             bones: bones.iter().map(|ends| ends.map(point)).collect(),
             clipped: clipped.map(point).collect(),
             outward: point(outward),
-        }
+        };
+        let colliders =
+            BTreeSet::from_iter(chains().flat_map(|chain| chain.colliders.iter().copied()));
+        (Some(shown), Vec::from_iter(colliders))
     }
 }

@@ -41,8 +41,15 @@ impl Figure {
             influences.push(own.collect());
         }
         let mut chains = vec![None; vertices.len()];
-        skinned.driven.iter().for_each(|driven| chains[driven.vertex] = Some(driven.chain));
-        let faces = [skinned.body.as_slice(), &skinned.arms, &skinned.worn].concat();
+        let mut faces = [skinned.body.as_slice(), &skinned.arms, &skinned.headwear].concat();
+        for garment in &skinned.garments {
+            faces.extend(&garment.faces);
+            garment
+                .faces
+                .iter()
+                .flatten()
+                .for_each(|&it| chains[it as usize] = skinned.swung_by[it as usize]);
+        }
         Self { vertices, influences, chains, faces, bones }
     }
 

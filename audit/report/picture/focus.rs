@@ -37,10 +37,10 @@ pub enum Role {
     SpringCollider,
 }
 
-/// A spring chain of an avatar.
+/// A spring chain of an avatar, or all those of a garment.
 #[derive(Serialize)]
 pub struct Chain {
-    pub index: usize,
+    pub indices: Vec<usize>,
     pub bones: Vec<[Point; 2]>,
     /// Its vertices that are inside the body.
     pub clipped: Vec<Point>,

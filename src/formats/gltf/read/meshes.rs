@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::cast_slice;
@@ -9,14 +10,11 @@ use glam::DVec3;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::Value;
-use smallvec::SmallVec;
 
 use crate::error::{Locate, Result, reject, require};
-use crate::formats::gltf::document::{Document, Draco, Table, entries};
+use crate::formats::gltf::document::{Document, Draco, MARK, Table, entries};
 use crate::geometry::{Aabb, Mesh};
-use crate::{DrawnMaterial, Hull, MaterialRun, limits};
-
-pub type Influences = SmallVec<[(u32, f32); 4]>;
+use crate::{DrawnMaterial, Hull, Influences, MaterialRun, limits};
 
 #[derive(Deserialize)]
 struct WrittenMesh {
@@ -26,7 +24,7 @@ struct WrittenMesh {
     weights: Vec<f64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct Primitive {
     #[serde(default)]
     attributes: BTreeMap<String, usize>,
@@ -49,6 +47,9 @@ pub struct Geometry {
     primitive_sizes: Vec<usize>,
     /// For each vertex; empty for one that no joint moves.
     pub influences: Vec<Influences>,
+    /// These two are as in [`Skin`](crate::Skin).
+    pub authored_influences: Option<Vec<Influences>>,
+    pub primitive_vertices: Vec<Range<usize>>,
     pub is_morphed: bool,
 }
 
@@ -144,6 +145,11 @@ pub fn materials(document: &Document) -> Vec<DrawnMaterial> {
 }
 
 impl Primitive {
+    /// As it was before a cook changed its skin weights, if its `extras` say that one did.
+    fn authored(&self, extras: &Value) -> Option<Self> {
+        let attributes = BTreeMap::deserialize(&extras[MARK]["attributes"]).ok()?;
+        Some(Self { attributes, ..self.clone() })
+    }
     fn is_double_sided(&self, document: &Document) -> bool {
         let material = self.material.as_u64().map(|at| &document.json["materials"][at as usize]);
         material.is_some_and(|material| material["doubleSided"] == true)
@@ -171,6 +177,8 @@ fn read(
     let (mut mesh, mut influences) = (Mesh::default(), Vec::new());
     let mut double_sided = Vec::new();
     let mut primitive_sizes = Vec::new();
+    let mut primitive_vertices = Vec::new();
+    let mut is_compressed = false;
     // Primitives often share one set of vertices, and differ in their indices alone.
     let mut shared = BTreeMap::new();
     for (number, primitive) in written.primitives.iter().enumerate() {
@@ -189,6 +197,8 @@ fn read(
                 mesh.vertices.extend(positions);
             }
             let (start, count) = shared[&key];
+            primitive_vertices.push(start as usize..start as usize + count);
+            is_compressed |= source.draco.is_some();
             mesh.faces.extend(source.faces(count)?.iter().map(|face| face.map(|v| v + start)));
             Ok(())
         };
@@ -197,7 +207,18 @@ fn read(
         double_sided.resize(mesh.faces.len(), primitive.is_double_sided(document));
     }
     let is_morphed = written.primitives.iter().any(|primitive| !primitive.targets.is_empty());
+    if is_compressed {
+        primitive_vertices.clear();
+    }
     Ok(Geometry {
+        authored_influences: authored_influences(
+            document,
+            index,
+            written,
+            &primitive_vertices,
+            &influences,
+        ),
+        primitive_vertices,
         bounds: mesh.bounds(),
         mesh: Arc::new(mesh),
         double_sided: double_sided.into(),
@@ -205,6 +226,27 @@ fn read(
         influences,
         is_morphed,
     })
+}
+
+/// `None` if no cook has changed them, or if the file no longer holds them.
+fn authored_influences(
+    document: &Document,
+    index: usize,
+    written: &WrittenMesh,
+    primitive_vertices: &[Range<usize>],
+    current: &[Influences],
+) -> Option<Vec<Influences>> {
+    let mut all = None;
+    for (number, (primitive, vertices)) in
+        written.primitives.iter().zip(primitive_vertices).enumerate()
+    {
+        let extras = &document.json["meshes"][index]["primitives"][number]["extras"];
+        let Some(primitive) = &primitive.authored(extras) else { continue };
+        let own = Source { document, primitive, draco: None }.influences(vertices.len()).ok()?;
+        let all = all.get_or_insert_with(|| current.to_vec());
+        all.get_mut(vertices.clone())?.clone_from_slice(&own);
+    }
+    all
 }
 
 struct Source<'a> {

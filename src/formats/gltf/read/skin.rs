@@ -3,11 +3,11 @@
 use glam::{DAffine3, DMat4, DVec3};
 use serde::Deserialize;
 
-use super::meshes::{Geometry, Influences};
+use super::meshes::Geometry;
 use super::nodes::check_range;
 use crate::error::{Result, reject, require};
 use crate::formats::gltf::document::Document;
-use crate::{Node, Skin};
+use crate::{Influences, Node, Skin};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -53,17 +53,26 @@ pub fn read(
     joints.push(unskinned);
     let bind_positions = geometry.mesh.vertices.clone();
     document.reserve(bind_positions.len() as u64 * 96 + geometry.mesh.faces.len() as u64 * 12)?;
-    let mut influences = geometry.influences.clone();
-    influences.resize(bind_positions.len(), Influences::new());
-    for vertex in &mut influences {
-        if let Some((joint, _)) = vertex.iter().find(|(joint, _)| *joint as usize >= count) {
-            reject!("a vertex uses joint {joint}, but /skins/{index} has {count} joints");
+    let complete = |given: &Vec<Influences>| {
+        let mut influences = given.clone();
+        influences.resize(bind_positions.len(), Influences::new());
+        for vertex in &mut influences {
+            if let Some((joint, _)) = vertex.iter().find(|(joint, _)| *joint as usize >= count) {
+                reject!("a vertex uses joint {joint}, but /skins/{index} has {count} joints");
+            }
+            if vertex.is_empty() {
+                vertex.push((count as u32, 1.0));
+            }
         }
-        if vertex.is_empty() {
-            vertex.push((count as u32, 1.0));
-        }
-    }
-    Ok(Skin { joints, bind_positions, influences })
+        Ok(influences)
+    };
+    Ok(Skin {
+        joints,
+        influences: complete(&geometry.influences)?,
+        authored_influences: geometry.authored_influences.as_ref().and_then(|it| complete(it).ok()),
+        bind_positions,
+        primitive_vertices: geometry.primitive_vertices.clone(),
+    })
 }
 
 /// The nearest node above all of the skeleton, if there is one.

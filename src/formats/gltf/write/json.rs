@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::Transform;
-use crate::formats::gltf::document::MARK;
+use crate::formats::gltf::document::{MARK, is_marked};
 
 pub const TRANSFORM_KEYS: [&str; 4] = ["matrix", "translation", "rotation", "scale"];
 /// What a product of matrices may leave of a zero.
@@ -59,4 +59,33 @@ pub fn replace_transform(node: &mut Value, placement: &Transform) {
 pub fn marked(mut entry: Value) -> Value {
     entry["extras"] = json!({MARK: {}});
     entry
+}
+
+/// Keeps the authored value in the entry's `extras`. Null stands for a key that is not there.
+pub fn replace(entry: &mut Value, key: &str, value: Value) {
+    let authored = set(entry, key, value);
+    *member(entry, &["extras", MARK, key]) = authored;
+}
+
+/// Undoes every [`replace`] on the entry, and says whether there was any.
+pub fn restore(entry: &mut Value) -> bool {
+    if !is_marked(entry) {
+        return false;
+    }
+    let authored = set(&mut entry["extras"], MARK, Value::Null);
+    if entry["extras"] == json!({}) {
+        set(entry, "extras", Value::Null);
+    }
+    for (key, value) in authored.as_object().into_iter().flatten() {
+        set(entry, key, value.clone());
+    }
+    true
+}
+
+fn set(entry: &mut Value, key: &str, value: Value) -> Value {
+    let old = entry.as_object_mut().and_then(|members| match value {
+        Value::Null => members.shift_remove(key),
+        value => members.insert(key.into(), value),
+    });
+    old.unwrap_or_default()
 }

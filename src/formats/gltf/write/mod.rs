@@ -16,6 +16,8 @@ mod shapes;
 mod springs;
 mod strip;
 mod substances;
+mod twins;
+mod weights;
 
 pub use animation::BakedNode;
 pub(crate) use named::{unreal_key, unreal_name};

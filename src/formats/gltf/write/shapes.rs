@@ -15,6 +15,9 @@ use crate::geometry::{Mesh, Primitive, Transform, is_rotation};
 
 const OMI_SHAPES: [&str; 3] = ["extensions", "OMI_physics_shape", "shapes"];
 const KHR_SHAPES: [&str; 3] = ["extensions", "KHR_implicit_shapes", "shapes"];
+/// The targets of buffer views.
+pub(super) const VERTEX_DATA: u32 = 34962;
+const INDEX_DATA: u32 = 34963;
 /// Jolt builds a hull to a thousandth of its own unit, and drops triangles under a millionth of a square
 /// one. Up to these scales, that stays a millimetre, and a sliver of 4 mm.
 const MOST_HULL_SCALE: f64 = 1.0;
@@ -216,8 +219,6 @@ impl Output {
     }
 
     pub(super) fn add_mesh(&mut self, mesh: &Mesh) -> usize {
-        const VERTEX_DATA: u32 = 34962;
-        const INDEX_DATA: u32 = 34963;
         let bounds = crate::geometry::Aabb::around(mesh.vertices.iter().copied());
         let floats = mesh.vertices.iter().flat_map(|vertex| vertex.as_vec3().to_array());
         let bytes: Vec<u8> = floats.flat_map(f32::to_le_bytes).collect();
@@ -225,7 +226,7 @@ impl Output {
             "componentType": 5126, "count": mesh.vertices.len(), "type": "VEC3",
             "min": bounds.min.to_array(), "max": bounds.max.to_array(),
         });
-        let positions = self.add_accessor(accessor, &bytes, VERTEX_DATA);
+        let positions = self.add_accessor(accessor, &bytes, Some(VERTEX_DATA));
         let corners = mesh.faces.as_flattened();
         let (component, bytes): (u32, Vec<u8>) = if mesh.vertices.len() < usize::from(u16::MAX) {
             (5123, corners.iter().flat_map(|&corner| (corner as u16).to_le_bytes()).collect())
@@ -234,14 +235,19 @@ impl Output {
         };
         let accessor =
             json!({"componentType": component, "count": corners.len(), "type": "SCALAR"});
-        let indices = self.add_accessor(accessor, &bytes, INDEX_DATA);
+        let indices = self.add_accessor(accessor, &bytes, Some(INDEX_DATA));
         let primitive = json!({"attributes": {"POSITION": positions}, "indices": indices});
         self.push(&["meshes"], marked(json!({"primitives": [primitive]})))
     }
 
-    fn add_accessor(&mut self, mut accessor: Value, bytes: &[u8], target: u32) -> usize {
+    pub(super) fn add_accessor(
+        &mut self,
+        mut accessor: Value,
+        bytes: &[u8],
+        target: Option<u32>,
+    ) -> usize {
         let mut view = self.store(bytes);
-        view["target"] = target.into();
+        target.into_iter().for_each(|target| view["target"] = target.into());
         accessor["bufferView"] = self.push(&["bufferViews"], marked(view)).into();
         self.push(&["accessors"], marked(accessor))
     }

@@ -4,16 +4,14 @@
 use serde_json::{Value, json};
 
 use super::Output;
-use super::json::{marked, member, objects_at};
+use super::json::{marked, member, objects_at, replace, restore};
 use super::output::Holder;
 use crate::additions::{JointFit, SpringFit};
-use crate::avatar::{ColliderForm, HOLDER_PREFIX, SpringCollider, VrmVersion};
-use crate::formats::gltf::document::{MARK, is_marked};
+use crate::avatar::{ColliderForm, HOLDER_PREFIX, SpringCollider, TWIN_PREFIX, VrmVersion};
+use crate::formats::gltf::document::is_marked;
 
-const V0: [&str; 3] = ["extensions", "VRM", "secondaryAnimation"];
-const V1: [&str; 2] = ["extensions", "VRMC_springBone"];
-const FITTED_KEYS: [&str; 6] =
-    ["colliderGroups", "hitRadius", "center", "stiffness", "stiffiness", "dragForce"];
+pub(super) const V0: [&str; 3] = ["extensions", "VRM", "secondaryAnimation"];
+pub(super) const V1: [&str; 2] = ["extensions", "VRMC_springBone"];
 
 impl Output {
     /// Each made collider is written once, however many springs link it.
@@ -92,13 +90,11 @@ impl Output {
     }
 
     /// Those at the end of the list. One that another tool has appended after stays, unused.
-    fn remove_holders(&mut self) {
+    fn remove_nodes_named(&mut self, prefix: &str) {
         let Some(Value::Array(nodes)) = self.json.get_mut("nodes") else { return };
-        let is_holder = |node: &mut Value| {
-            node.as_object().is_some_and(|members| members.len() == 1)
-                && node["name"].as_str().is_some_and(|name| name.starts_with(HOLDER_PREFIX))
-        };
-        while nodes.pop_if(is_holder).is_some() {}
+        let is_added =
+            |node: &mut Value| node["name"].as_str().is_some_and(|it| it.starts_with(prefix));
+        while nodes.pop_if(is_added).is_some() {}
         let count = nodes.len() as u64;
         for node in nodes.iter_mut().filter_map(Value::as_object_mut) {
             node.retain(|key, value| {
@@ -114,18 +110,22 @@ impl Output {
     }
 
     /// Puts back what the author wrote.
-    pub fn remove_spring_fits(&mut self) {
+    pub fn remove_avatar_fit(&mut self) {
+        self.remove_skin_weights();
         // An editor that drops `extras` makes the author's own of the groups, and so of their holders.
         if objects_at(&mut self.json, &format!("/{}/colliderGroups", V0.join("/")))
             .last()
             .is_some_and(|it| is_marked(it))
         {
-            self.remove_holders();
+            self.remove_nodes_named(HOLDER_PREFIX);
+        }
+        if self.remove_twin_springs() {
+            self.remove_nodes_named(TWIN_PREFIX);
         }
         for (root, list) in [(V0.join("/"), "boneGroups"), (V1.join("/"), "springs")] {
             for spring in objects_at(&mut self.json, &format!("/{root}/{list}")) {
                 restore(spring);
-                objects_at(spring, "/joints").for_each(restore);
+                objects_at(spring, "/joints").for_each(|joint| _ = restore(joint));
             }
             let Some(Value::Object(extension)) = self.json.pointer_mut(&format!("/{root}")) else {
                 continue;
@@ -149,32 +149,5 @@ fn fit_joint(written: &mut Value, joint: &JointFit, stiffness_key: &str) {
 fn replace_if_any(entry: &mut Value, key: &str, value: Option<impl Into<Value>>) {
     if let Some(value) = value {
         replace(entry, key, value.into());
-    }
-}
-
-/// Null stands for a key that is not there.
-fn replace(entry: &mut Value, key: &str, value: Value) {
-    let authored = set(entry, key, value);
-    *member(entry, &["extras", MARK, key]) = authored;
-}
-
-fn set(entry: &mut Value, key: &str, value: Value) -> Value {
-    let old = entry.as_object_mut().and_then(|members| match value {
-        Value::Null => members.shift_remove(key),
-        value => members.insert(key.into(), value),
-    });
-    old.unwrap_or_default()
-}
-
-fn restore(entry: &mut Value) {
-    if !is_marked(entry) {
-        return;
-    }
-    let authored = set(&mut entry["extras"], MARK, Value::Null);
-    if entry["extras"] == json!({}) {
-        set(entry, "extras", Value::Null);
-    }
-    for key in FITTED_KEYS {
-        authored.get(key).into_iter().for_each(|value| _ = set(entry, key, value.clone()));
     }
 }

@@ -36,7 +36,15 @@ impl Imported {
         output.restore_skeleton_roots();
         output.dissolve_cooked_nodes(self);
         output.remove_cooked_extensions();
-        output.remove_cooked_entries();
+        let [omi, khr] = SHAPE_LISTS;
+        output.remove_cooked_entries(&[
+            "/nodes",
+            omi,
+            khr,
+            "/meshes",
+            "/accessors",
+            "/bufferViews",
+        ]);
         output.remove_cooked_substances();
         output.undeclare_unused_physics();
         Self::from_gltf(&output.finish()?, files).map(Some)
@@ -45,11 +53,9 @@ impl Imported {
 
 impl Output {
     /// Entries at the end of their list go. One that another tool has appended after stays, unused.
-    fn remove_cooked_entries(&mut self) {
+    pub(super) fn remove_cooked_entries(&mut self, lists: &[&str]) {
         let mut is_clear = true;
-        let lists =
-            ["/nodes", SHAPE_LISTS[0], SHAPE_LISTS[1], "/meshes", "/accessors", "/bufferViews"];
-        for pointer in lists {
+        for &pointer in lists {
             let Some(Value::Array(list)) = self.json.pointer_mut(pointer) else { continue };
             let kept = list.iter().rposition(|entry| !is_marked(entry)).map_or(0, |last| last + 1);
             // What stays may refer to any entry of the later lists.

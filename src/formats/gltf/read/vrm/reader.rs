@@ -83,6 +83,8 @@ impl<'a> Reader<'a> {
         Chain {
             name: name.map_or(entry.to_string(), String::from),
             subject: String::new(),
+            older_subject: String::new(),
+            is_twin: self.value(pointer)["extras"][MARK]["twin_of"].is_number(),
             entry,
             joints: vec![],
             center,
