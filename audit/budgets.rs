@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use forge_asset::Target;
 use forge_asset::clip::Clip;
-use forge_asset::{Asset, Collider, Coverage, Inside, Length, Piece, Tolerance, Walker};
-
+use forge_asset::{Asset, Collider, Coverage, Length, Piece, Target, Tolerance, Walker};
+use forge_geometry::solid::Inside;
 use forge_sim::motion::{Activity, POSE_NAMES, named_pose, perform};
 use forge_sim::pose::{Rig, Runtime};
 use forge_sim::skin::Take;

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use forge_asset::geometry::{Aabb, Surface};
 use forge_asset::measure::track::{Survey, Track};
 use forge_asset::physics::BodyKind;
-use forge_asset::{Asset, Collider, Coverage, Imported, Piece, PieceId, Walker};
+use forge_asset::{Asset, Collider, Coverage, Piece, PieceId, Walker};
+use forge_formats::Imported;
+use forge_geometry::{Aabb, Surface};
 
 use crate::rigged::Rigged;
 use crate::walkway::Walkway;

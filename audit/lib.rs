@@ -15,12 +15,13 @@ mod rigged;
 mod waiver;
 mod walkway;
 
-use forge_asset::Imported;
+use forge_formats::Imported;
+
+use inspection::Inspection;
 
 pub use budgets::{Brief, Budgets, Freshness};
 pub use check::Check;
 pub use finding::{Finding, Severity, Verdict};
-use inspection::Inspection;
 pub use waiver::Waiver;
 
 /// Every finding for the asset, passes included, in a stable order.

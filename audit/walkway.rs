@@ -1,8 +1,8 @@
 //! The static part of one scene, for one walker.
 
-use forge_asset::geometry::{Aabb, Bvh, Mesh, Surface};
 use forge_asset::measure::walk::{Flight, Scenery, flights};
 use forge_asset::{Collider, Piece, Shape, Walker};
+use forge_geometry::{Aabb, Bvh, Mesh, Surface};
 use glam::DVec3;
 
 pub struct Walkway<'a> {

@@ -6,9 +6,9 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use forge_asset::geometry::Mesh;
-use forge_asset::{Imported, NoFiles};
 use forge_fixtures::{Scene, props};
+use forge_formats::{Imported, NoFiles};
+use forge_geometry::Mesh;
 use glam::Vec3;
 use wait4::Wait4;
 

@@ -1,11 +1,12 @@
 //! The certified mesh cook, beside meshoptimizer.
 
 use anyhow::{Context, Result};
-use forge_asset::geometry::{Mesh, Surface};
-use forge_asset::measure::escape;
-use forge_asset::{Imported, Length, NoFiles, Shape};
+use forge_asset::{Length, Shape};
 use forge_cook::ShapeChoice;
 use forge_fixtures::{Scene, props};
+use forge_formats::{Imported, NoFiles};
+use forge_geometry::distance::escape;
+use forge_geometry::{Mesh, Surface};
 use forge_pipeline::config::Count;
 use forge_pipeline::{Settings, cook};
 use meshopt::{SimplifyOptions, VertexDataAdapter};

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail};
-use forge_asset::geometry::{Mesh, Primitive};
 use forge_asset::joint::Joint;
 use forge_asset::physics::{Body, DENSITY};
 use forge_asset::{Asset, Shape};
+use forge_geometry::{Mesh, Primitive};
 use glam::DAffine3;
 use rapier3d::prelude::*;
 

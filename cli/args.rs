@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand, value_parser};
 use clap_complete::Shell;
-use forge_asset::formats::UpAxis;
 use forge_asset::physics::BodyKind;
 use forge_asset::{Stairs, Target};
 use forge_cook::{Lever, ShapeChoice};
+use forge_formats::UpAxis;
 use forge_pipeline::config::{
     Capsule, Degrees, HullVertices, Metres, Positive, Speed, StepHeight, Triangles, TypedLength,
 };

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use forge_asset::geometry::{Mesh, greatest_stretch};
 use forge_asset::measure::ArtView;
 use forge_asset::physics::BodyKind;
-use forge_asset::solid::{Circumstances, Shells};
 use forge_asset::{Asset, Piece};
+use forge_geometry::solid::{Circumstances, Shells};
+use forge_geometry::{Mesh, greatest_stretch};
 use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use forge_asset::additions::{Motion, NewBody, NewCollider};
-use forge_asset::geometry::Aabb;
 use forge_asset::{Asset, Piece, Shape, readable_mass};
+use forge_geometry::Aabb;
 use rayon::prelude::*;
 
 use crate::mass;

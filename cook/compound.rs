@@ -7,9 +7,9 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use forge_asset::additions::Motion;
-use forge_asset::geometry::Mesh;
 use forge_asset::measure::ArtView;
-use forge_asset::{Asset, Piece, Target, Transform};
+use forge_asset::{Asset, Piece, Target};
+use forge_geometry::{Mesh, Transform};
 use glam::{DAffine3, DVec3};
 use rustc_hash::FxHashMap;
 

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use forge_asset::Shape;
 use forge_asset::physics::BodyKind;
-use forge_asset::{Shape, Transform};
+use forge_geometry::Transform;
 
 #[derive(Default)]
 pub struct Cooked {

@@ -3,7 +3,8 @@
 use std::num::NonZeroUsize;
 
 use forge_asset::measure::Measurement;
-use forge_asset::{Asset, Files, Imported, Tolerance};
+use forge_asset::{Asset, Tolerance};
+use forge_formats::{Files, Imported};
 use rayon::prelude::*;
 
 use crate::error::Result;

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use forge_asset::additions::NewBody;
-use forge_asset::formats::gltf::Output;
-use forge_asset::{Asset, Files, Imported, Target, limits};
+use forge_asset::{Asset, Target, limits};
+use forge_formats::gltf::Output;
+use forge_formats::{Files, Imported};
 
 use crate::bodies::Gathered;
 use crate::cooked::Cooked;

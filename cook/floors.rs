@@ -3,8 +3,8 @@
 //! A floor is a connected patch of faces that are gentle enough to climb, and large enough for a foot. Whether
 //! the walker can get there is not asked: games have lifts, ladders and jumps.
 
-use forge_asset::geometry::{Mesh, Surface, Triangle, UnionFind};
 use forge_asset::measure::{Collision, Scope};
+use forge_geometry::{Mesh, Surface, Triangle, UnionFind};
 use glam::{DAffine3, DVec3};
 use rustc_hash::FxHashMap;
 
@@ -59,7 +59,7 @@ impl Floors {
         };
         let solid = job.art.solid();
         let nudge = job.art.nudge(job.tolerance);
-        let is_top = |face: &&forge_asset::solid::Face| {
+        let is_top = |face: &&forge_geometry::solid::Face| {
             let behind = face.triangle.centre() - face.triangle.normal() * nudge;
             let shows_back = || face.is_double_sided && !solid.contains(behind);
             gentleness.allows(&face.triangle) && (!is_underside(&face.triangle) || shows_back())

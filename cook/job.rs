@@ -1,7 +1,7 @@
 //! One search for a collider: the art and terms that go in, and the shapes that come out.
 
-use forge_asset::measure::{Art, Passages};
-use forge_asset::{Shape, Transform};
+use forge_asset::Shape;
+use forge_geometry::{Art, Passages, Transform};
 use glam::{DAffine3, DVec3};
 
 use crate::recipe::Recipe;

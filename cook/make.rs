@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use forge_asset::additions::NewCollider;
-use forge_asset::geometry::greatest_stretch;
 use forge_asset::physics::{BodyKind, Substance};
 use forge_asset::{Asset, Length, Piece, Provenance, readable};
+use forge_geometry::greatest_stretch;
 use glam::DAffine3;
 
 use crate::batch::{Batch, batches};

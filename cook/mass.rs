@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use forge_asset::additions::{MassProperties, Motion};
-use forge_asset::geometry::{Moments, Triangle, principal_axes};
-use forge_asset::measure::{Art, ArtView, Measurement, union_moments};
+use forge_asset::measure::{ArtView, Measurement};
 use forge_asset::physics::{BodyKind, DENSITY};
 use forge_asset::{Asset, Piece};
+use forge_geometry::distance::union_moments;
+use forge_geometry::{Art, Moments, Triangle, principal_axes};
 use glam::{DAffine3, DMat3, DVec3};
 use rustc_hash::FxHashSet;
 

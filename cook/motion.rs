@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use forge_asset::additions::Motion;
-use forge_asset::geometry::{Aabb, Bvh, Surface, UnionFind};
-use forge_asset::measure::Art;
+use forge_asset::measure::surface_of;
 use forge_asset::physics::BodyKind;
 use forge_asset::{Asset, Piece};
+use forge_geometry::{Aabb, Bvh, Surface, UnionFind};
 
 /// Meshes within this share of the larger one's diagonal touch.
 const CONTACT_SHARE: f64 = 0.01;
@@ -85,7 +85,7 @@ fn props(asset: &Asset, assemblies: BTreeMap<usize, Vec<usize>>) -> Vec<Vec<usiz
     }
     let assembly = |(top, nodes): (usize, Vec<usize>)| {
         let pieces: Vec<&Piece> = nodes.iter().flat_map(|&node| asset.pieces_at(node)).collect();
-        let surface = Art::surface_of(pieces.iter().copied());
+        let surface = surface_of(pieces.iter().copied());
         let area = surface.triangles().iter().map(|triangle| triangle.area()).sum();
         Assembly { top, nodes, pieces, bounds: surface.bounds(), surface, area }
     };

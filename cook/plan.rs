@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use forge_asset::additions::Motion;
-use forge_asset::geometry::Mesh;
 use forge_asset::measure::{ArtView, Collision, Scope};
 use forge_asset::physics::{BodyKind, Substance};
 use forge_asset::{Asset, Collider, Convention, Coverage, Piece, Target};
+use forge_geometry::Mesh;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::Result;

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use forge_asset::geometry::{Mesh, Polygon, Triangle};
 use forge_asset::measure::walk::{Flight, Scenery, flights};
 use forge_asset::physics::BodyKind;
 use forge_asset::{Asset, Piece, PieceId, Stairs};
+use forge_geometry::{Mesh, Polygon, Triangle};
 use rustc_hash::FxHashMap;
 
 use crate::order::Order;

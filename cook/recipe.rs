@@ -2,9 +2,9 @@
 
 use std::num::NonZeroUsize;
 
-use forge_asset::Target;
 use forge_asset::physics::BodyKind;
-use forge_asset::{Inside, Provenance, Stairs, Tolerance, Walker};
+use forge_asset::{Provenance, Stairs, Target, Tolerance, Walker};
+use forge_geometry::solid::Inside;
 use serde::Deserialize;
 
 use crate::avatar::Levers;

@@ -1,7 +1,7 @@
 //! The frame in which a mesh is cooked.
 
 use forge_asset::Piece;
-use forge_asset::geometry::{Mesh, Primitive, axis_lengths, greatest_stretch, unit_axes};
+use forge_geometry::{Mesh, Primitive, axis_lengths, greatest_stretch, unit_axes};
 use glam::{DAffine3, DVec3};
 
 /// An axis that is scaled to less than this share of the longest keeps that much, so that there is a way back.

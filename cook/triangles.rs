@@ -9,9 +9,9 @@
 
 use std::sync::Arc;
 
-use forge_asset::geometry::Mesh;
 use forge_asset::measure::{Collision, Scope};
-use forge_asset::{Shape, Transform, readable};
+use forge_asset::{Shape, readable};
+use forge_geometry::{Mesh, Transform};
 use glam::DAffine3;
 use rayon::prelude::*;
 

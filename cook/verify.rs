@@ -6,9 +6,10 @@
 //! takes more than the share that was kept, the written colliders are measured against the art afresh.
 
 use forge_asset::additions::{NewBody, NewCollider};
-use forge_asset::geometry::Polytope;
 use forge_asset::measure::{ArtView, Collision, Scope};
-use forge_asset::{Asset, Collider, Files, Imported, Piece, Shape, Target, readable};
+use forge_asset::{Asset, Collider, Piece, Shape, Target, readable};
+use forge_formats::{Files, Imported};
+use forge_geometry::Polytope;
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 use smallvec::SmallVec;

@@ -3,12 +3,12 @@
 
 use std::collections::BTreeMap;
 
-use forge_asset::geometry::greatest_stretch;
+use forge_asset::measure::ArtView;
 use forge_asset::measure::track::TRIM_TOLERANCES;
 use forge_asset::measure::walk::squeezes;
-use forge_asset::measure::{ArtView, Leg, MOST_LEGS, Passages};
 use forge_asset::physics::BodyKind;
 use forge_asset::{Asset, Piece, Shape};
+use forge_geometry::{Leg, MOST_LEGS, Passages, greatest_stretch};
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 

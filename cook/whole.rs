@@ -1,6 +1,7 @@
 //! The cook of one file, from its plan to its bytes.
 
-use forge_asset::{Asset, Files, Imported, Piece, Target, limits};
+use forge_asset::{Asset, Piece, Target, limits};
+use forge_formats::{Files, Imported};
 use rayon::prelude::*;
 
 use crate::bodies::{self, Fitted};

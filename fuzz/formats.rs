@@ -5,10 +5,10 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use forge_asset::formats::gltf::Output;
-use forge_asset::formats::{self, Assumptions};
-use forge_asset::{Imported, NoFiles};
+use forge_formats::gltf::Output;
+use forge_formats::{self, Assumptions, Imported, NoFiles};
 use forge_fixtures::formats::{damaged, seeds};
+
 
 static SEEDS: LazyLock<Vec<(&str, Vec<u8>)>> = LazyLock::new(seeds);
 

@@ -3,9 +3,10 @@
 
 use std::sync::LazyLock;
 
-use forge_asset::formats::gltf::Output;
-use forge_asset::{Imported, NoFiles};
+use forge_formats::gltf::Output;
+use forge_formats::{Imported, NoFiles};
 use forge_fixtures::{Scene, damage};
+
 
 static SEEDS: LazyLock<Vec<Scene>> = LazyLock::new(damage::seeds);
 

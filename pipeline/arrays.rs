@@ -1,9 +1,10 @@
 //! The cook of one bare mesh, which is in no file.
 
-use forge_asset::geometry::Mesh;
 use forge_asset::measure::{ArtView, Collision, Scope};
 use forge_asset::physics::BodyKind;
-use forge_asset::{Imported, NoFiles, Shape, Tolerance, limits};
+use forge_asset::{Shape, Tolerance, limits};
+use forge_formats::{Imported, NoFiles};
+use forge_geometry::Mesh;
 
 use crate::config::Settings;
 use crate::cook::in_memory;

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use forge_asset::{Asset, Imported};
+use forge_asset::Asset;
 use forge_audit::report::{self, Illustration, Page, Reason, Unjudged, junit};
 use forge_audit::{Brief, Check, Finding};
+use forge_formats::Imported;
 use serde::{Deserialize, Serialize};
 
 use crate::batch::{self, Outcome};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use forge_asset::clip::Clip;
-use forge_asset::formats::read_clips;
+use forge_formats::read_clips;
 
 use crate::config::Project;
 use crate::error::{Cause, InFile, Result};

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::{fs, io};
 
-use forge_asset::{Files, Result, limits};
+use forge_asset::{Result, limits};
+use forge_formats::Files;
 
 /// For each path: the [`hash`] of its content, or `None` if it could not be read.
 pub type Hashes = BTreeMap<String, Option<String>>;

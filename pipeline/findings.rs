@@ -1,8 +1,8 @@
 //! The findings of one asset under its settings, for an audit, a baseline or a cook.
 
-use forge_asset::Imported;
 use forge_asset::clip::Clip;
 use forge_audit::{Brief, Finding, Freshness};
+use forge_formats::Imported;
 
 use crate::config::ModelSettings;
 use crate::progress::Meter;

@@ -12,6 +12,7 @@ mod admission;
 pub mod arrays;
 pub mod audit;
 mod backend;
+mod baker;
 pub mod baseline;
 mod batch;
 mod clips;

@@ -6,8 +6,8 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use forge_asset::formats::{description, gltf};
 use forge_audit::baseline::Record;
+use forge_formats::{description, gltf};
 
 use crate::error::{Cause, Result};
 use crate::paths::resolved;

@@ -3,17 +3,18 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use forge_asset::formats::Standing;
-use forge_asset::formats::gltf::Output;
-use forge_asset::{Asset, Imported, Node, limits};
+use forge_asset::{Asset, Node, limits};
+use forge_formats::gltf::Output;
+use forge_formats::{Imported, Standing};
 use forge_sim::crowd::{CrowdSettings, CrowdSetup, Physique};
 use forge_sim::motion::{Motion, named_pose};
 use forge_sim::pose::Rig;
 use forge_sim::rigid::{self, Precision, RigidPlay, SolverStats};
-use forge_sim::{AvatarPlay, AvatarSummary, Baker, NodePose, Observer};
+use forge_sim::{AvatarPlay, AvatarSummary, NodePose, Observer};
 use glam::DQuat;
 
 use crate::backend::BackendChoice;
+use crate::baker::Baker;
 use crate::clips::load_clip;
 use crate::config::{ModelSettings, Project, Settings};
 use crate::error::{Cause, Error, InFile, Result};

@@ -5,9 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Mutex;
 
-use forge_asset::formats::robot::Robot;
-use forge_asset::formats::{self, Assumptions, description};
-use forge_asset::{Files, Imported};
+use forge_formats::robot::Robot;
+use forge_formats::{self, Assumptions, Files, Imported, description};
 
 use crate::config::Project;
 use crate::error::{Cause, Result};

@@ -31,4 +31,4 @@ mod trace;
 pub use error::{BodyFault, Error, GpuError, Result};
 pub use play::{AvatarPlay, AvatarSummary};
 pub use rate::STOCK_HZ;
-pub use trace::{Baker, NodePose, Observer};
+pub use trace::{NodePose, Observer};

@@ -66,7 +66,7 @@ pub struct MassProperties {
 
 impl MassProperties {
     /// `spread` is the integral of x xᵀ over the mass, about the centre.
-    pub(crate) fn of_spread(mass: f64, centre: DVec3, spread: DMat3) -> Self {
+    pub fn of_spread(mass: f64, centre: DVec3, spread: DMat3) -> Self {
         Self { mass, centre, inertia: DMat3::IDENTITY * spread.diagonal().element_sum() - spread }
     }
 
@@ -87,7 +87,7 @@ impl MassProperties {
     }
 
     /// A stretch leaves its density as it is.
-    pub(crate) fn placed(self, place: DAffine3) -> Self {
+    pub fn placed(self, place: DAffine3) -> Self {
         let growth = place.matrix3.determinant().abs();
         let growth = if (growth - 1.0).abs() < 1e-12 { 1.0 } else { growth };
         let spread = DMat3::IDENTITY * (self.inertia.diagonal().element_sum() / 2.0) - self.inertia;

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use forge_geometry::Transform;
 use glam::{DAffine3, Quat, Vec3};
 
 use crate::Asset;
 use crate::clip::Track;
-use crate::geometry::Transform;
 
 pub struct Animation {
     /// Its index, where it has none.

@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+use forge_geometry::solid::Inside;
+use forge_geometry::{Aabb, Bvh, Mesh, Transform, axis_lengths};
 use glam::{DAffine3, DQuat, DVec3};
 use smallvec::SmallVec;
 
 use crate::Collider;
 use crate::animation::NodeAnimation;
 use crate::avatar::Avatar;
-use crate::geometry::{Aabb, Bvh, Mesh, Transform, axis_lengths};
 use crate::joint::Joint;
 use crate::physics::{Body, BodyKind};
-use crate::solid::Inside;
 
 pub struct Asset {
     pub nodes: Vec<Node>,
@@ -41,10 +41,10 @@ pub struct Asset {
     pub states_up: bool,
     /// Its colliders were taken from another file.
     pub has_adopted_colliders: bool,
-    pub(crate) default_scene: usize,
+    pub default_scene: usize,
     /// By node: the index of the body that is on it, or that follows its animation.
-    pub(crate) body_at: BTreeMap<usize, usize>,
-    pub(crate) piece_tree: OnceLock<Bvh>,
+    pub body_at: BTreeMap<usize, usize>,
+    pub piece_tree: OnceLock<Bvh>,
 }
 
 #[derive(Clone, Debug)]
@@ -139,7 +139,7 @@ impl Piece {
         PieceId { node: self.node, part: self.part, instance: self.instance.map(|(it, _)| it) }
     }
 
-    pub(crate) fn diagonal_of(bounds: &Aabb, world: &DAffine3) -> f64 {
+    pub fn diagonal_of(bounds: &Aabb, world: &DAffine3) -> f64 {
         (bounds.size() * axis_lengths(world.matrix3)).length()
     }
 
@@ -193,7 +193,7 @@ impl Asset {
     }
 
     /// They are in node order.
-    pub(crate) fn set_bodies(&mut self, bodies: Vec<Body>) {
+    pub fn set_bodies(&mut self, bodies: Vec<Body>) {
         self.body_at = bodies.iter().zip(0..).map(|(body, index)| (body.node, index)).collect();
         self.bodies = bodies;
     }
@@ -289,5 +289,18 @@ impl Asset {
             pending.extend(self.nodes[node].children.iter().rev());
         }
         order
+    }
+}
+
+impl Skin {
+    /// World positions, given each node's world matrix.
+    pub fn positions(&self, world: impl Fn(usize) -> DAffine3) -> impl Iterator<Item = DVec3> {
+        let palette: Vec<DAffine3> = self.joints.iter().map(|&(n, bind)| world(n) * bind).collect();
+        self.bind_positions.iter().zip(&self.influences).map(move |(&position, influences)| {
+            let moved = |joint: u32| palette[joint as usize].transform_point3(position);
+            let total: f64 = influences.iter().map(|&(_, weight)| f64::from(weight)).sum();
+            influences.iter().map(|&(j, weight)| moved(j) * f64::from(weight)).sum::<DVec3>()
+                / total
+        })
     }
 }

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use forge_geometry::nearest_on_segment;
 use glam::{DAffine3, DVec3};
 
-use crate::geometry::nearest_on_segment;
-
 /// How the name of a node starts that forge has added to hold VRM 0.x colliders.
-pub(crate) const HOLDER_PREFIX: &str = "forge_colliders_";
+pub const HOLDER_PREFIX: &str = "forge_colliders_";
 /// Likewise for a joint that forge has added.
-pub(crate) const TWIN_PREFIX: &str = "forge_joint_";
+pub const TWIN_PREFIX: &str = "forge_joint_";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VrmVersion {

@@ -3,12 +3,13 @@
 use std::ops::Not;
 use std::sync::Arc;
 
+use forge_geometry::solid::Inside;
+use forge_geometry::{Aabb, Mesh, Moments, Primitive, convex_hull};
 use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
 
-use crate::geometry::{Aabb, Mesh, Moments, Primitive, convex_hull};
 use crate::physics::{Filter, Material};
-use crate::{Inside, Length, Walker};
+use crate::{Length, Walker};
 
 /// Stands for the side of an endless plane, in metres.
 pub const ENDLESS: f64 = 1e5;

@@ -92,6 +92,7 @@ impl<T, E: std::error::Error> OrInvalid<T> for Result<T, E> {
 }
 
 /// Returns [`Cause::Invalid`] with a formatted text.
+#[macro_export]
 macro_rules! reject {
     ($($text:tt)+) => {
         return Err($crate::Error::invalid(format_args!($($text)+)))
@@ -99,6 +100,7 @@ macro_rules! reject {
 }
 
 /// Returns [`Cause::Unsupported`] with a formatted text.
+#[macro_export]
 macro_rules! decline {
     ($($text:tt)+) => {
         return Err($crate::Error::unsupported(format_args!($($text)+)))
@@ -106,13 +108,12 @@ macro_rules! decline {
 }
 
 /// [`reject`]s the file unless the condition holds.
+#[macro_export]
 macro_rules! require {
     ($condition:expr, $($text:tt)+) => {
         let holds: bool = $condition;
         if !holds {
-            $crate::error::reject!($($text)+);
+            $crate::reject!($($text)+);
         }
     };
 }
-
-pub(crate) use {decline, reject, require};

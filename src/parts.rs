@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
+use forge_geometry::solid::Inside;
+use forge_geometry::{Aabb, Mesh};
 use rustc_hash::FxHashMap;
 
-use crate::geometry::{Aabb, Mesh};
-use crate::{Asset, Inside, MaterialRun, Piece};
+use crate::{Asset, MaterialRun, Piece};
 
 /// For each run of a mesh's faces: the part that it goes to, or `None` if it is left out.
 type Assignment = Vec<Option<u32>>;
@@ -134,7 +135,7 @@ impl Asset {
 }
 
 /// Whether a shape that was cooked for `materials` stands for faces of this one.
-pub(crate) fn stands_for(materials: &[String], material: Option<&str>) -> bool {
+pub fn stands_for(materials: &[String], material: Option<&str>) -> bool {
     materials.is_empty() || materials.iter().any(|label| label == material.unwrap_or_default())
 }
 

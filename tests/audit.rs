@@ -1,7 +1,7 @@
 //! `phantom` and `missing`, on anyone's colliders.
 
-use forge_asset::geometry::Mesh;
 use forge_fixtures::{Scene, props};
+use forge_geometry::Mesh;
 use glam::{DVec3, dvec3};
 use serde_json::json;
 

@@ -68,9 +68,8 @@ fn clipping_names_its_moment_and_its_cause() {
         bare.text("context").starts_with("look-down frame")
             && bare.text("context").contains("95th percentile")
     );
-    let from_axis =
-        forge_asset::geometry::nearest_on_segment(chest.ends[0], chest.ends[1], bare.point())
-            .distance(bare.point());
+    let from_axis = forge_geometry::nearest_on_segment(chest.ends[0], chest.ends[1], bare.point())
+        .distance(bare.point());
     // The neck's buried end may be nearer than the skin.
     assert!((0.8..1.01).contains(&(bare.number("value") / (chest.radius - from_axis))));
     assert!(bare.text("fix").contains("there is no collider on"));
@@ -108,8 +107,7 @@ fn a_raised_knee_is_found_in_the_skirt_although_no_joint_is_inside() {
         trace.rows_where("frame", "120").iter().filter(|row| row.text("name").starts_with("Skirt"))
     {
         assert!(
-            forge_asset::geometry::nearest_on_segment(hip, knee, joint.point())
-                .distance(joint.point())
+            forge_geometry::nearest_on_segment(hip, knee, joint.point()).distance(joint.point())
                 > 0.07
         );
     }

@@ -1,8 +1,9 @@
 //! How cooked bodies are laid out, which meshes move together, and what a second cook undoes.
 
 use forge_asset::physics::BodyKind;
-use forge_asset::{Asset, Imported, Shape};
+use forge_asset::{Asset, Shape};
 use forge_fixtures::{Scene, engines, props};
+use forge_formats::Imported;
 use glam::{DAffine3, DMat3, DVec3, dvec3};
 use serde_json::{Value, json};
 

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use forge_asset::{Asset, Imported};
+use forge_asset::Asset;
 use forge_fixtures::Scene;
 use forge_fixtures::avatar::{Figure, walk};
 use forge_fixtures::characters::{TAIL_SWING, beast, walker};
+use forge_formats::Imported;
 use glam::DVec3;
 use serde_json::json;
 

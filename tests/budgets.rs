@@ -1,9 +1,9 @@
 //! The best collider for a number of hulls or triangles.
 
-use forge_asset::geometry::{Mesh, Primitive};
 use forge_asset::{Asset, Length, Shape, readable};
 use forge_fixtures::oracle::{Soup, Space, Truth};
 use forge_fixtures::{Scene, props, solids};
+use forge_geometry::{Mesh, Primitive};
 use glam::{DAffine3, DVec3, dvec3};
 use serde_json::json;
 

@@ -131,10 +131,10 @@ fn damaged_clips_are_refused_or_finite() {
             let mut choices = [0; 3];
             fastrand::Rng::with_seed(case).fill(&mut choices);
             let bytes = damaged(&seed, &choices);
-            let read = forge_asset::formats::read_clips(
+            let read = forge_formats::read_clips(
                 name.as_ref(),
                 &bytes,
-                &forge_asset::NoFiles,
+                &forge_formats::NoFiles,
                 &Default::default(),
             );
             for clip in read.into_iter().flatten() {

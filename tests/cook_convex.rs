@@ -1,8 +1,9 @@
 //! Convex parts, primitives and dynamic bodies, and the checks that judge them.
 
-use forge_asset::geometry::{Mesh, Primitive};
-use forge_asset::{Asset, Imported, Shape};
+use forge_asset::{Asset, Shape};
 use forge_fixtures::{Scene, props};
+use forge_formats::Imported;
+use forge_geometry::{Mesh, Primitive};
 use glam::{DAffine3, DQuat, DVec3, dvec3};
 use serde_json::json;
 

@@ -1,9 +1,9 @@
 //! `forge cook --shape mesh`.
 
-use forge_asset::Imported;
-use forge_asset::geometry::Mesh;
 use forge_fixtures::oracle::{File, Soup};
 use forge_fixtures::{Scene, props};
+use forge_formats::Imported;
+use forge_geometry::Mesh;
 use glam::{DAffine3, DVec3, dvec3};
 use serde_json::json;
 

@@ -1,7 +1,7 @@
 //! Many copies of a mesh: one is cooked and measured, and the result holds for each.
 
-use forge_asset::geometry::Mesh;
 use forge_fixtures::{Scene, levels, props};
+use forge_geometry::Mesh;
 use glam::{DAffine3, DVec3};
 use serde_json::json;
 

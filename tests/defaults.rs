@@ -26,7 +26,7 @@ fn a_furnished_house_is_hollow_however_it_faces() {
         // Godot stops things at a triangle's front alone.
         let walls = collider_surface(&sandbox.cook(""));
         let faces_room =
-            |face: &forge_asset::geometry::Triangle| face.centre().x > 2.9 && face.normal().x < 0.0;
+            |face: &forge_geometry::Triangle| face.centre().x > 2.9 && face.normal().x < 0.0;
         assert!(walls.triangles().iter().any(faces_room));
 
         house.art("UBX_House_00", &solids::block(dvec3(-3.0, 0.0, -2.0), dvec3(3.0, 3.0, 2.0)));

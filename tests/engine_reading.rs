@@ -1,7 +1,7 @@
 //! Files are read as engines read them, and `forge audit --target` finds where an engine would not.
 
-use forge_asset::geometry::Mesh;
 use forge_fixtures::{Scene, append, engines, props};
+use forge_geometry::Mesh;
 use glam::{DVec3, dvec3};
 use serde_json::{Value, json};
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use forge_asset::geometry::Mesh;
 use forge_fixtures::{Scene, characters, levels, props, robots, track};
+use forge_geometry::Mesh;
 
 use crate::support::Sandbox;
 

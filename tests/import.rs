@@ -1,8 +1,8 @@
 //! glTF as it is really exported.
 
 use base64::Engine;
-use forge_asset::geometry::Mesh;
 use forge_fixtures::{Scene, props};
+use forge_geometry::Mesh;
 use glam::{DVec3, dvec3};
 use serde_json::json;
 

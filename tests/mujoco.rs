@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use forge_asset::geometry::{Aabb, convex_hull};
 use forge_fixtures::{Scene, engines, props};
+use forge_geometry::{Aabb, convex_hull};
 use glam::{DVec3, dvec3};
 use serde_json::json;
 

@@ -3,8 +3,8 @@
 use draco_core::{
     DataType, EncoderBuffer, EncoderOptions, GeometryAttributeType, MeshEncoder, PointAttribute,
 };
-use forge_asset::{Imported, NoFiles};
 use forge_fixtures::{Scene, props};
+use forge_formats::{Imported, NoFiles};
 use glam::DVec3;
 use serde_json::{Value, json};
 

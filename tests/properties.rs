@@ -4,9 +4,9 @@ mod damage;
 mod runner;
 mod trial;
 
-use forge_asset::geometry::{Mesh, Primitive};
 use forge_fixtures::oracle::{Soup, Space, Truth};
 use forge_fixtures::{Scene, props, track};
+use forge_geometry::{Mesh, Primitive};
 use glam::{DAffine3, DQuat, DVec3};
 use serde_json::json;
 

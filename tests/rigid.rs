@@ -1,8 +1,8 @@
 //! Playing physics scenes from files.
 
-use forge_asset::geometry::{Mesh, Primitive};
 use forge_fixtures::Scene;
 use forge_fixtures::physics::{dominoes, floor, tower};
+use forge_geometry::{Mesh, Primitive};
 use glam::{DVec3, dvec3};
 use serde_json::{Value, json};
 

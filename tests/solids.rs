@@ -1,10 +1,10 @@
 //! What is solid and what is air, for the cook, the audit and the mass.
 
-use forge_asset::geometry::Mesh;
 use forge_fixtures::avatar::Figure;
 use forge_fixtures::oracle::{Colliders, File, Mass};
 use forge_fixtures::solids::{self, TABLE, block, doubled, inverted, lathe, partly_flipped};
 use forge_fixtures::{Scene, props, track};
+use forge_geometry::Mesh;
 use glam::{DAffine3, DVec3, dvec2, dvec3};
 use serde_json::{Value, json};
 

@@ -5,11 +5,12 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
-use forge_asset::geometry::Surface;
+use forge_asset::Asset;
 use forge_asset::measure::Collision;
-use forge_asset::{Asset, Imported, NoFiles};
 use forge_fixtures::Scene;
 use forge_fixtures::oracle::{File, Soup};
+use forge_formats::{Imported, NoFiles};
+use forge_geometry::Surface;
 use glam::DVec3;
 use tempfile::TempDir;
 

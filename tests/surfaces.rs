@@ -1,7 +1,7 @@
 //! Simplified meshes that an engine can stand on: no folds, no crossings, no cracks between tiles.
 
-use forge_asset::geometry::{Mesh, Primitive, Surface, Triangle};
 use forge_fixtures::{Scene, props};
+use forge_geometry::{Mesh, Primitive, Surface, Triangle};
 use glam::{DAffine3, DVec3, dvec3};
 use serde_json::json;
 

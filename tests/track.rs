@@ -2,12 +2,12 @@
 
 use std::f64::consts::{FRAC_PI_2, TAU};
 
-use forge_asset::geometry::Mesh;
 use forge_asset::{Asset, Shape};
 use forge_fixtures::track::{
     self, BALL, BORE_RADIUS, FLOOR_WIDTH, RIM_HEIGHT, RIM_WIDTH, Rib, with_collider,
 };
 use forge_fixtures::{Scene, props};
+use forge_geometry::Mesh;
 use glam::{DAffine3, DQuat, DVec3, dvec3};
 use serde_json::json;
 

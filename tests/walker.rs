@@ -1,9 +1,9 @@
 //! `--walker`: what a cook keeps for a character, and the `walk` check.
 
-use forge_asset::geometry::Mesh;
 use forge_fixtures::levels::{self, GOING, RISE, STEPS};
 use forge_fixtures::solids::block;
 use forge_fixtures::{Scene, props};
+use forge_geometry::Mesh;
 use glam::{DAffine3, DQuat, DVec3, dvec3};
 
 use crate::support::{Row, Sandbox, assert_near, collider_surface};

@@ -1,8 +1,8 @@
 //! What a record holds of measurements, colliders and findings.
 
-use forge_asset::geometry::{Aabb, Primitive};
 use forge_asset::measure::Measurement;
 use forge_asset::{Collider, Shape};
+use forge_geometry::{Aabb, Primitive};
 
 use super::record::{Record, Value};
 use crate::Finding;

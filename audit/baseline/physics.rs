@@ -1,10 +1,10 @@
 //! What a record holds of all that changes collision and is no shape: bodies, materials, filters, triggers and joints.
 
 use forge_asset::avatar::Avatar;
-use forge_asset::formats::robot::{Geom, JointKind, Link, Robot};
 use forge_asset::joint::{DriveKind, DriveMode, Joint};
 use forge_asset::physics::{Body, Combine};
 use forge_asset::{Asset, Collider};
+use forge_formats::robot::{Geom, JointKind, Link, Robot};
 use glam::{DAffine3, DVec3};
 
 use super::record::{Record, Value};

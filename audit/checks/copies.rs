@@ -7,10 +7,10 @@
 
 use std::sync::Arc;
 
-use forge_asset::geometry::{Primitive, axis_lengths, greatest_stretch};
 use forge_asset::measure::ArtView;
-use forge_asset::solid::Circumstances;
 use forge_asset::{Collider, Piece, Shape};
+use forge_geometry::solid::Circumstances;
+use forge_geometry::{Primitive, axis_lengths, greatest_stretch};
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;

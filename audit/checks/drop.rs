@@ -6,10 +6,10 @@
 
 use std::collections::BTreeMap;
 
-use forge_asset::geometry::{Aabb, Triangle};
 use forge_asset::measure::Collision;
 use forge_asset::physics::{Body, BodyKind, Material};
 use forge_asset::{Asset, Collider, Piece, Shape};
+use forge_geometry::{Aabb, Triangle};
 use forge_sim::rigid::{Precision, Scene, Settings};
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;

@@ -3,7 +3,7 @@
 //! The format's folder knows how each engine reads it. This turns each misreading into a finding.
 
 use forge_asset::Target;
-use forge_asset::formats::gltf::engines::{Misreading, misreadings};
+use forge_formats::gltf::engines::{Misreading, misreadings};
 
 use crate::check::{Check, Release};
 use crate::finding::{Finding, Severity, Verdict};

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
-use forge_asset::geometry::Surface;
 use forge_asset::measure::track::{Survey, TRIM_TOLERANCES, Zone};
-use forge_asset::measure::{Art, ArtView, Collision, Farthest, Scope};
+use forge_asset::measure::{ArtView, Collision, Scope};
 use forge_asset::{Asset, Collider, Coverage, Piece, Shape};
+use forge_geometry::distance::Farthest;
+use forge_geometry::{Art, Surface};
 use rayon::prelude::*;
 
 use super::copies;

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use forge_asset::{Collider, Length, NoFiles, Provenance};
+use forge_asset::{Collider, Length, Provenance};
+use forge_formats::NoFiles;
 use forge_sim::character::{Character, Deviation, Hitbox, Repertoire};
 use forge_sim::motion::named_pose;
 use forge_sim::rigid::RigidPlay;

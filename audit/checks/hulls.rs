@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use forge_asset::geometry::{Surface, greatest_stretch};
-use forge_asset::measure::{Exposure, Farthest, Precision, directed_hausdorff};
 use forge_asset::{Collider, Hull, Shape, readable};
+use forge_geometry::distance::{Exposure, Farthest, Precision, directed_hausdorff};
+use forge_geometry::{Surface, greatest_stretch};
 use glam::DAffine3;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;

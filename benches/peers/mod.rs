@@ -5,9 +5,10 @@ use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use forge_asset::geometry::Mesh;
-use forge_asset::measure::{Art, ArtView, Collision, Scope};
-use forge_asset::{Asset, Hull, Imported, Piece, Shape, Tolerance};
+use forge_asset::measure::{ArtView, Collision, Scope};
+use forge_asset::{Asset, Hull, Piece, Shape, Tolerance};
+use forge_formats::Imported;
+use forge_geometry::{Art, Mesh};
 use glam::{DAffine3, DVec3};
 use serde::Deserialize;
 use serde_json::json;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use forge_asset::additions::VertexWeights;
-use forge_asset::formats::gltf::Output;
-use forge_asset::{Files, Imported};
+use forge_formats::gltf::Output;
+use forge_formats::{Files, Imported};
 use forge_sim::pose::Rig;
 
 use super::rigging::Rigging;

@@ -5,7 +5,7 @@
 //! user's clips. It is judged motion by motion, since a total hides a ruined walk.
 
 use forge_asset::clip::Clip;
-use forge_asset::{Files, Imported};
+use forge_formats::{Files, Imported};
 use forge_sim::motion::Activity;
 use forge_sim::pose::{Rig, Runtime};
 use forge_sim::skin::{Comparison, Played, Skinned, Take, test_takes};

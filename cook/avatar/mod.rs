@@ -30,11 +30,9 @@ mod still;
 mod subject;
 mod weights;
 
-use forge_asset::formats::gltf::Output;
-use forge_asset::{Files, Imported};
+use forge_formats::gltf::Output;
+use forge_formats::{Files, Imported};
 use rayon::prelude::*;
-
-pub use levers::{Lever, Levers};
 
 use crate::cooked::Cooked;
 use crate::error::Result;
@@ -44,6 +42,8 @@ use objective::{Objective, Recorder};
 use rigging::Rigging;
 use stages::{Ladder, Stages};
 use subject::Subject;
+
+pub use levers::{Lever, Levers};
 
 /// Twice what VRChat's "medium" rank allows, and little for a runtime to test.
 const USUAL_COLLIDERS: usize = 64;

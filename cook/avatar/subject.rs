@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use forge_asset::Piece;
 use forge_asset::additions::TwinChain;
-use forge_asset::{Imported, Piece, Transform};
+use forge_formats::Imported;
+use forge_geometry::Transform;
 use forge_sim::pose::Rig;
 use forge_sim::skin::{Flesh, Skinned};
 use glam::DAffine3;

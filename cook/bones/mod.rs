@@ -12,9 +12,11 @@ use std::sync::Arc;
 
 use forge_asset::additions::{Motion, NewBody, NewCollider};
 use forge_asset::animation::Animation;
-use forge_asset::formats::gltf::Output;
 use forge_asset::physics::BodyKind;
-use forge_asset::{Files, Imported, Length, Piece, Provenance, Target, Transform, readable};
+use forge_asset::{Length, Piece, Provenance, Target, readable};
+use forge_formats::gltf::Output;
+use forge_formats::{Files, Imported};
+use forge_geometry::Transform;
 use forge_sim::character::{Character, Deviation, Hitbox, Repertoire};
 
 use crate::cooked::{Cooked, Product};

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use forge_asset::additions::{Limb, NewCollider};
 use forge_asset::animation::Animation;
-use forge_asset::measure::{Collision, union_moments};
+use forge_asset::measure::Collision;
 use forge_asset::physics::{DENSITY, Substance};
+use forge_geometry::distance::union_moments;
 use forge_sim::character::{Character, Hitbox};
 
 use super::range::Ranges;

@@ -3,9 +3,9 @@
 //! Either gives some extreme turns of the limb against its parent. The joint's axes on the parent are put in the
 //! middle of those, and each limit is the least that admits them and the rest pose.
 
-use forge_asset::Transform;
 use forge_asset::additions::LimbJoint;
 use forge_asset::animation::Animation;
+use forge_geometry::Transform;
 use forge_sim::character::{Character, Humanoid, Repertoire};
 use glam::{DMat3, DQuat, DVec3, dvec3};
 

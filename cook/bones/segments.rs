@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use forge_asset::geometry::nearest_on_segment;
+use forge_geometry::nearest_on_segment;
 use forge_sim::character::{Character, Region, Regions};
 use glam::DVec3;
 

@@ -6,8 +6,8 @@
 
 use std::sync::Arc;
 
-use forge_asset::geometry::{Aabb, Primitive, reduced_hull, spread_of};
-use forge_asset::{Hull, Shape, Transform};
+use forge_asset::{Hull, Shape};
+use forge_geometry::{Aabb, Primitive, Transform, reduced_hull, spread_of};
 use glam::{DMat3, DQuat, DVec3};
 
 const DIRECTIONS: u32 = 200;
@@ -112,9 +112,8 @@ impl<'a> Support<'a> {
         let mut found = self.descend([from.x, from.y, from.z, to.x, to.y, to.z, radius], support);
         let [from, to] = ends(&found);
         let least = LEAST_THICKNESS * self.diagonal;
-        let off_axis = |&point: &DVec3| {
-            forge_asset::geometry::nearest_on_segment(from, to, point).distance(point)
-        };
+        let off_axis =
+            |&point: &DVec3| forge_geometry::nearest_on_segment(from, to, point).distance(point);
         let radius = if self.encloses {
             self.points.iter().map(off_axis).fold(0.0, f64::max)
         } else {

@@ -1,6 +1,6 @@
 //! What lies of the art in one convex region: a leaf of a binary space partition.
 
-use forge_asset::geometry::{Aabb, Mesh, Plane, Polygon, Polytope, reduced_hull};
+use forge_geometry::{Aabb, Mesh, Plane, Polygon, Polytope, reduced_hull};
 use glam::DVec3;
 
 use super::problem::Problem;

@@ -1,7 +1,6 @@
 //! How a hull must be cut back to let the ball pass.
 
-use forge_asset::geometry::{Plane, nearest_on_segment};
-use forge_asset::measure::{Leg, Passages};
+use forge_geometry::{Leg, Passages, Plane, nearest_on_segment};
 
 use super::hull::ConvexMesh;
 

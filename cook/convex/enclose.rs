@@ -4,7 +4,7 @@
 //! that point, over and over. The little that is then left outside is taken in by scaling. That is looser than
 //! a progressive hull (Sander et al. 2000), but needs no linear programme, and keeps a prop on the ground.
 
-use forge_asset::geometry::convex_hull;
+use forge_geometry::convex_hull;
 use glam::DVec3;
 
 use super::hull::ConvexMesh;

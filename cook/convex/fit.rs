@@ -2,8 +2,8 @@
 //!
 //! A shape is held to the whole art and not to its own part of it, so it may reach into its neighbours.
 
-use forge_asset::geometry::{Mesh, Plane};
-use forge_asset::measure::{Exposure, first_escape};
+use forge_geometry::distance::{Exposure, first_escape};
+use forge_geometry::{Mesh, Plane};
 use glam::DVec3;
 
 use super::form::{Form, Outline, Solidity};

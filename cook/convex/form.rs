@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use forge_asset::geometry::Mesh;
-use forge_asset::{Hull, Shape, Transform};
+use forge_asset::{Hull, Shape};
+use forge_geometry::{Mesh, Transform};
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use crate::space::Space;

@@ -13,7 +13,7 @@
 //!
 //! So a chord across a curved wall costs half its depth, and a lid over a mug all of it.
 
-use forge_asset::geometry::{Aabb, Surface};
+use forge_geometry::{Aabb, Surface};
 use glam::DVec3;
 
 use super::hull::ConvexMesh;

@@ -3,7 +3,7 @@
 //! While those corners stay where they are and nothing reaches below the plane, the prop neither floats,
 //! sinks nor tips over.
 
-use forge_asset::geometry::{Plane, Surface, reduced_hull};
+use forge_geometry::{Plane, Surface, reduced_hull};
 use glam::DVec3;
 
 /// Art within this share of its diagonal of its lowest point touches the ground. By judgement: far

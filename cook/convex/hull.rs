@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use forge_asset::geometry::{Mesh, Plane, Triangle};
+use forge_geometry::{Mesh, Plane, Triangle};
 use glam::DVec3;
 
 #[derive(Clone)]

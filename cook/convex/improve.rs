@@ -8,7 +8,7 @@
 
 use std::sync::Arc;
 
-use forge_asset::geometry::Plane;
+use forge_geometry::Plane;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 

@@ -10,7 +10,7 @@
 //!
 //! Nothing moves unless it must, so a part that fits keeps the art's own corners.
 
-use forge_asset::geometry::{Mesh, Plane, convex_hull, reduced_hull};
+use forge_geometry::{Mesh, Plane, convex_hull, reduced_hull};
 use glam::DVec3;
 
 use super::cell::has_depth;

@@ -41,20 +41,20 @@ mod within;
 
 use std::sync::Arc;
 
-use forge_asset::measure::Art;
+use forge_geometry::Art;
 
+use crate::proof::PROVEN_SHARE;
 use budget::Budgeted;
-pub use budget::Proven;
 use cell::Cell;
-pub use form::{Form, Solidity};
 use ladder::EVERY_NUMBER;
 use part::Part;
 use problem::Problem;
 use terms::Aim;
+
+pub use budget::Proven;
+pub use form::{Form, Solidity};
 pub use terms::Terms;
 pub use union::collision;
-
-use crate::proof::PROVEN_SHARE;
 
 /// The share of the tolerance that is used at each try. The rest lets an audit finish its own proof. A second
 /// try is needed only where the union fills air that no single shape was seen to.

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use forge_asset::geometry::{Aabb, Mesh, Plane, reduced_hull};
+use forge_geometry::{Aabb, Mesh, Plane, reduced_hull};
 use glam::DVec3;
 use rayon::prelude::*;
 

@@ -1,6 +1,6 @@
 //! Flat regions of a mesh, and how wide they are.
 
-use forge_asset::geometry::{Mesh, UnionFind};
+use forge_geometry::{Mesh, UnionFind};
 
 /// Neighbours whose normals are within 0.01° lie in one plane: about what f32 leaves of a flat wall.
 pub const COPLANAR_COSINE: f64 = 1.0 - 1e-8;

@@ -5,7 +5,7 @@
 //! exact pieces. Curved art has a reflex edge everywhere, so it is also cut across its axes and through its
 //! deepest concavity.
 
-use forge_asset::geometry::{Plane, spread_of};
+use forge_geometry::{Plane, spread_of};
 use glam::DVec3;
 
 use super::cell::Facet;

@@ -3,8 +3,8 @@
 //! A hull whose faces all lie on the art may still fill a room. Proving that it does not is dear, so
 //! each candidate is only tried against these points, and the final union is put to the proof.
 
-use forge_asset::geometry::{Aabb, Bvh, Mesh, Plane, Triangle};
-use forge_asset::measure::{Art, Reach};
+use forge_geometry::distance::Reach;
+use forge_geometry::{Aabb, Art, Bvh, Mesh, Plane, Triangle};
 use glam::DVec3;
 
 /// Rays are cast from about this many faces.

@@ -6,9 +6,7 @@
 use std::f64::consts::PI;
 
 use forge_asset::Shape;
-use forge_asset::geometry::{
-    Aabb, Mesh, Moments, Primitive, Triangle, each_axis_up, principal_axes,
-};
+use forge_geometry::{Aabb, Mesh, Moments, Primitive, Triangle, each_axis_up, principal_axes};
 use glam::{DAffine3, DMat3, DQuat, DVec3, Vec3Swizzles};
 
 use super::form::{Form, Solidity};

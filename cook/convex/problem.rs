@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
-use forge_asset::geometry::{Mesh, Surface, reduced_hull, spread_of};
-use forge_asset::measure::{Art, Reach};
+use forge_geometry::distance::Reach;
+use forge_geometry::{Art, Mesh, Surface, reduced_hull, spread_of};
 use glam::DVec3;
 
 use super::form::Outline;

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use forge_asset::geometry::{Mesh, Surface, Triangle};
-use forge_asset::measure::{Art, Exposure, first_escape};
-use forge_asset::solid::Lump;
+use forge_geometry::distance::{Exposure, first_escape};
+use forge_geometry::solid::Lump;
+use forge_geometry::{Art, Mesh, Surface, Triangle};
 
 use super::form::Solidity;
 use super::ground::Ground;

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use forge_asset::geometry::{Aabb, Plane, reduced_hull, spread_of};
+use forge_geometry::{Aabb, Plane, reduced_hull, spread_of};
 use glam::DVec3;
 
 use super::part::{Part, estimate};

@@ -4,7 +4,7 @@
 //! Along such a *spoke*, the distance from the art is the distance from its foot. So the deepest air in a
 //! convex shape can be estimated by clipping spokes to it, with no search of the art.
 
-use forge_asset::geometry::{Mesh, Surface};
+use forge_geometry::{Mesh, Surface};
 use glam::DVec3;
 use rayon::prelude::*;
 

@@ -1,6 +1,6 @@
 //! What a decomposition is asked to keep to.
 
-use forge_asset::measure::Passages;
+use forge_geometry::Passages;
 use glam::DVec3;
 
 use super::form::Solidity;

@@ -1,6 +1,8 @@
 //! Measures the union of convex shapes as an audit would.
 
-use forge_asset::measure::{Art, Collision, Farthest, Scope};
+use forge_asset::measure::{Collision, Scope};
+use forge_geometry::Art;
+use forge_geometry::distance::Farthest;
 
 use super::form::Form;
 use super::problem::Problem;

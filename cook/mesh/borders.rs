@@ -8,7 +8,7 @@
 //! straight to f32 rounding (Douglas and Peucker 1973). A run's ends stay, and the vertices between them
 //! may only slide along it. A level cap has no floor that crosses it, and only keeps its plane.
 
-use forge_asset::geometry::{Mesh, Plane, nearest_on_segment};
+use forge_geometry::{Mesh, Plane, nearest_on_segment};
 use glam::DVec3;
 use smallvec::SmallVec;
 

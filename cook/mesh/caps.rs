@@ -5,7 +5,7 @@
 //! A cap is a planar region on a supporting plane of the mesh, with a sharp outline. The last condition
 //! tells it from a facet of a curved convex surface, which lies on a supporting plane too.
 
-use forge_asset::geometry::{Aabb, EdgeUse, Mesh, Plane, UnionFind};
+use forge_geometry::{Aabb, EdgeUse, Mesh, Plane, UnionFind};
 use glam::DVec3;
 
 /// Neighbours within 0.8° are in one region. Rounding to f32 turns a face by less, unless it is

@@ -10,8 +10,8 @@
 //! round blames a collapse for every failure, and undoes it. There are only so many collapses, and without
 //! any the mesh is the art, so the rounds end. A later round proves only what has changed.
 
-use forge_asset::geometry::{Surface, Triangle};
-use forge_asset::measure::escape;
+use forge_geometry::distance::escape;
+use forge_geometry::{Surface, Triangle};
 use glam::DVec3;
 use rayon::prelude::*;
 

@@ -1,7 +1,6 @@
 //! From the art's triangles to a finished mesh: weld, choose sides, simplify, add back faces.
 
-use forge_asset::geometry::Mesh;
-use forge_asset::measure::{Art, Passages};
+use forge_geometry::{Art, Mesh, Passages};
 use glam::DVec3;
 
 use super::decimate::{Decimated, decimate};

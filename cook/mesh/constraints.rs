@@ -1,6 +1,6 @@
 //! What a collapse must keep, besides its distance from the art.
 
-use forge_asset::geometry::Mesh;
+use forge_geometry::Mesh;
 use glam::DVec3;
 
 use super::borders::{Freedom, freedoms};

@@ -1,6 +1,6 @@
 //! The ways in which two triangles can meet badly: folded flat on a shared edge, intersecting, or touching.
 
-use forge_asset::geometry::Triangle;
+use forge_geometry::Triangle;
 use glam::DVec3;
 
 /// Faces on one edge are folded flat when under 5° of air or solid is left between them. Chosen by

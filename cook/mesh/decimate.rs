@@ -1,6 +1,6 @@
 //! Simplifies a welded mesh and proves the result: collapse and certify, and then both again with care.
 
-use forge_asset::geometry::{Mesh, Surface};
+use forge_geometry::{Mesh, Surface};
 use glam::DVec3;
 
 use super::certify::certify;

@@ -9,7 +9,7 @@
 
 use std::sync::OnceLock;
 
-use forge_asset::geometry::{Aabb, Mesh, Surface, Triangle, UnionFind};
+use forge_geometry::{Aabb, Mesh, Surface, Triangle, UnionFind};
 use glam::DVec3;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;

@@ -5,7 +5,7 @@
 //! which the whole mesh is a height field, it stays one. The axes that are tried are the mesh's own, the
 //! verticals, and its mean normal.
 
-use forge_asset::geometry::Mesh;
+use forge_geometry::Mesh;
 use glam::DVec3;
 
 /// A face within 0.06° of edge-on faces neither way. That is room for the rounding of its corners.

@@ -1,6 +1,6 @@
 //! The faces that a collapse would leave round its vertex, and the tests of their shape.
 
-use forge_asset::geometry::Triangle;
+use forge_geometry::Triangle;
 use glam::DVec3;
 use smallvec::SmallVec;
 

@@ -1,8 +1,7 @@
 //! What a caller asks of a simplified mesh: how far it may stray, from place to place, and what it must
 //! stay out of.
 
-use forge_asset::geometry::Triangle;
-use forge_asset::measure::Passages;
+use forge_geometry::{Passages, Triangle};
 use glam::DVec3;
 
 /// How the tolerance varies over a mesh. A track, for one, is tight only where its ball runs.

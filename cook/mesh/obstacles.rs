@@ -3,7 +3,7 @@
 //! The other faces are found in a bounding volume hierarchy that is rebuilt only now and then. Its boxes go
 //! stale in between, so a few intersections slip through, and the proof undoes those.
 
-use forge_asset::geometry::{Aabb, Bvh};
+use forge_geometry::{Aabb, Bvh};
 
 use super::defects::Defects;
 use super::fan::FanFace;

@@ -5,7 +5,7 @@
 //! consistently. The winding spreads breadth first across manifold edges: two faces agree if they run along
 //! their shared edge in opposite directions.
 
-use forge_asset::geometry::Mesh;
+use forge_geometry::Mesh;
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

@@ -4,7 +4,7 @@
 //! et al. 1998). So is every hole in a sheet that has an outer loop and no overhang, since a hole in the
 //! ground may be left for another tile.
 
-use forge_asset::geometry::{Mesh, UnionFind};
+use forge_geometry::{Mesh, UnionFind};
 use glam::{DVec3, IVec3};
 
 use super::facing::is_against;

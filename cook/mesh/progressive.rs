@@ -10,7 +10,7 @@
 
 use std::ops::Range;
 
-use forge_asset::geometry::{Mesh, Triangle};
+use forge_geometry::{Mesh, Triangle};
 use glam::DVec3;
 use smallvec::SmallVec;
 

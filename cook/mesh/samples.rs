@@ -5,7 +5,7 @@
 //! collapse is refused if one is left too far away. It sees only points, and only one direction, so it
 //! predicts the proof and does not replace it.
 
-use forge_asset::geometry::Surface;
+use forge_geometry::Surface;
 use glam::DVec3;
 
 use super::fan::FanFace;

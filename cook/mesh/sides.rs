@@ -5,8 +5,7 @@
 //! the faces that need both windings. That is decided for a whole manifold patch, since a simplified face may
 //! come to cover any part of its patch.
 
-use forge_asset::geometry::{Mesh, UnionFind};
-use forge_asset::measure::Art;
+use forge_geometry::{Art, Mesh, UnionFind};
 
 /// This many faces of a closed patch are tried for air behind them. Chosen by judgement: such a patch is in
 /// the air all over or nowhere, but for what other shells bury.

@@ -8,8 +8,7 @@
 //! which they lie in memory, and no two at one vertex. The paper stops at a count of faces; this stops when
 //! the samples of the art allow no more.
 
-use forge_asset::geometry::Surface;
-use forge_asset::measure::Passages;
+use forge_geometry::{Passages, Surface};
 use glam::DVec3;
 
 use super::constraints::Constraints;

@@ -8,8 +8,8 @@
 
 use std::collections::hash_map::Entry;
 
-use forge_asset::geometry::{Mesh, Surface, Triangle};
-use forge_asset::measure::escape;
+use forge_geometry::distance::escape;
+use forge_geometry::{Mesh, Surface, Triangle};
 use glam::{DVec3, I64Vec3};
 use rustc_hash::FxHashMap;
 

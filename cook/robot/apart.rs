@@ -6,9 +6,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use forge_asset::formats::robot::{Geom, Link, Refit, Robot};
-use forge_asset::geometry::{Aabb, Bvh, Mesh, Plane, reduced_hull};
 use forge_asset::{Hull, Shape};
+use forge_formats::robot::{Geom, Link, Refit, Robot};
+use forge_geometry::{Aabb, Bvh, Mesh, Plane, reduced_hull};
 use glam::{DAffine3, DVec3};
 
 use super::gap::Convex;

@@ -5,7 +5,7 @@
 //! overlap just stop making progress.
 
 use forge_asset::Shape;
-use forge_asset::geometry::{Aabb, Mesh, Plane, Primitive, Triangle};
+use forge_geometry::{Aabb, Mesh, Plane, Primitive, Triangle};
 use glam::{DAffine3, DVec3};
 
 /// How far the facets of a round shape may sag, as a share of its half diagonal.

@@ -5,11 +5,12 @@ mod gap;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use forge_asset::formats::robot::{Dialect, Form, Geom, Link, Refit, Robot, Y_TO_Z};
-use forge_asset::geometry::Aabb;
 use forge_asset::measure::{ArtView, Collision, Scope};
 use forge_asset::physics::{BodyKind, Substance};
-use forge_asset::{Asset, Imported, Length, NoFiles, Provenance, Tolerance, readable};
+use forge_asset::{Asset, Length, Provenance, Tolerance, readable};
+use forge_formats::robot::{Dialect, Form, Geom, Link, Refit, Robot, Y_TO_Z};
+use forge_formats::{Imported, NoFiles};
+use forge_geometry::Aabb;
 use glam::DAffine3;
 
 use crate::cooked::Cooked;

@@ -1,9 +1,9 @@
 //! The tolerance of a track from place to place, from the surveys of its pieces.
 
 use forge_asset::Piece;
-use forge_asset::geometry::{Aabb, Bvh, Triangle};
-use forge_asset::measure::Art;
+use forge_asset::measure::surface_of;
 use forge_asset::measure::track::{Port, Survey, TRIM_TOLERANCES};
+use forge_geometry::{Aabb, Bvh, Triangle};
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
@@ -34,7 +34,7 @@ struct SurveyedPiece {
 
 impl SurveyedPiece {
     fn new(piece: &Piece, ball: Option<f64>) -> Self {
-        let art = Art::surface_of([piece]);
+        let art = surface_of([piece]);
         let survey = ball.map(|ball| Survey::of(&art, ball));
         Self {
             bounds: art.bounds().grown(ball.unwrap_or(0.0)),

@@ -9,9 +9,9 @@
 //! 3. The T-junctions that this leaves are split.
 //! 4. The whole is simplified as any mesh is, with the vertices on seams held still.
 
-use forge_asset::geometry::{Aabb, Mesh, Plane, Polygon, Surface, Triangle};
 use forge_asset::measure::ArtView;
 use forge_asset::{Asset, Piece};
+use forge_geometry::{Aabb, Mesh, Plane, Polygon, Surface, Triangle};
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 

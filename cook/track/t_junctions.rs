@@ -1,6 +1,6 @@
 //! Removes T-junctions, so that triangles that meet share their edges and welding can join them.
 
-use forge_asset::geometry::{Aabb, Bvh, Triangle, nearest_on_segment};
+use forge_geometry::{Aabb, Bvh, Triangle, nearest_on_segment};
 use glam::DVec3;
 
 /// Splits each triangle at the corners of others that lie within `gap` of the inside of an edge.

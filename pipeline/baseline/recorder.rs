@@ -1,9 +1,8 @@
 //! Works out the record of one model.
 
-use forge_asset::Imported;
 use forge_asset::clip::Clip;
-use forge_asset::formats::Standing;
 use forge_audit::baseline::Record;
+use forge_formats::{Imported, Standing};
 use forge_sim::spring::Backend;
 
 use crate::config::{ModelSettings, Project, Settings};

@@ -4,12 +4,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use forge_asset::formats::robot::Dialect;
-use forge_asset::formats::{Assumptions, Standing};
 use forge_asset::physics::{BodyKind, Substance};
 use forge_asset::{Asset, Target, Tolerance, Walker};
 use forge_audit::{Budgets, Finding, Waiver};
 use forge_cook::{Levers, Recipe, Rules};
+use forge_formats::robot::Dialect;
+use forge_formats::{Assumptions, Standing};
 
 use super::explain::explain;
 use super::project::Project;

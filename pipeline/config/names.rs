@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use forge_asset::Asset;
-use forge_asset::formats::robot::Robot;
+use forge_formats::robot::Robot;
 use serde::{Deserialize, Serialize};
 
 /// By the name of each visible node and each spring, the labels of its materials. An empty one stands for

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use forge_asset::formats::Standing;
 use forge_asset::skeleton::BoneNames;
 use forge_audit::Waiver;
+use forge_formats::Standing;
 use forge_sim::crowd::CrowdSettings;
 
 use super::rule::Rule;

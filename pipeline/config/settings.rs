@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
-use forge_asset::formats::UpAxis;
 use forge_asset::physics::BodyKind;
-use forge_asset::{Inside, Length, Stairs, Target};
+use forge_asset::{Length, Stairs, Target};
 use forge_audit::Check;
 use forge_cook::{Lever, ShapeChoice};
+use forge_formats::UpAxis;
+use forge_geometry::solid::Inside;
 use serde::Deserialize;
 use toml::Spanned;
 

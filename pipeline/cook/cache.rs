@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
-use forge_asset::Files;
+use forge_formats::Files;
 use serde::{Deserialize, Serialize};
 
 use crate::config::ModelNames;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use forge_asset::formats::{Format, Standing, gltf};
+use forge_formats::{Format, Standing, gltf};
 
 use super::cache::{Cache, Receipt};
 use crate::error::{Cause, Result};

@@ -6,9 +6,10 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use forge_asset::geometry::Aabb;
-use forge_asset::{Asset, Imported, Piece};
+use forge_asset::{Asset, Piece};
 use forge_audit::Freshness;
+use forge_formats::Imported;
+use forge_geometry::Aabb;
 use glam::DVec3;
 
 use super::cache::{Cache, Origin, Receipt, Report};

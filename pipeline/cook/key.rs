@@ -1,8 +1,8 @@
 //! The cache key: a hash of all that decides an output, apart from the files that its source refers to.
 
 use forge_asset::clip::Clip;
-use forge_asset::formats::Format;
 use forge_cook::{Rules, ShapeChoice};
+use forge_formats::Format;
 
 use super::build_id::BuildId;
 use super::cache::Report;

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use forge_asset::clip::Clip;
-use forge_asset::formats::robot::{Robot, Written};
-use forge_asset::formats::{Assumptions, Format, Standing, description};
-use forge_asset::{Files, Imported};
 use forge_audit::report::{FitSection, fit_section};
 use forge_cook::{Cooked, Order};
+use forge_formats::robot::{Robot, Written};
+use forge_formats::{Assumptions, Files, Format, Imported, Standing, description};
 use serde::{Deserialize, Serialize};
 
 use super::cache::{Cache, Origin, Receipt, Report};

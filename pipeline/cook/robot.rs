@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use std::io;
 
 use forge_asset::Target;
-use forge_asset::formats::description;
-use forge_asset::formats::robot::{Dialect, Link, Robot, Written};
 use forge_cook::{Cooked, Order};
+use forge_formats::description;
+use forge_formats::robot::{Dialect, Link, Robot, Written};
 
 use crate::config::ModelSettings;
 use crate::error::{Cause, Result};

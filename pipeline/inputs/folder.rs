@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use forge_asset::formats::{FORMATS, Format, Standing};
+use forge_formats::{FORMATS, Format, Standing};
 use walkdir::{DirEntry, WalkDir};
 
 use super::input::{Input, Root};

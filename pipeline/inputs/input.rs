@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use forge_asset::formats::{Format, Standing};
+use forge_formats::{Format, Standing};
 
 use crate::error::{Cause, Error};
 use crate::paths::{folder_of, resolved};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use forge_asset::formats::Standing;
+use forge_formats::Standing;
 
 use super::folder;
 use super::input::{Input, Root};

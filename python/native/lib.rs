@@ -11,8 +11,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use clap::Parser;
-use forge_asset::geometry::Mesh;
 use forge_cli::args::{Args, Command};
+use forge_geometry::Mesh;
 use glam::DVec3;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use forge_asset::geometry::{Aabb, Triangle, UnionFind};
 use forge_asset::{Asset, Piece, Skin};
+use forge_geometry::{Aabb, Triangle, UnionFind};
 use glam::DVec3;
 use smallvec::SmallVec;
 

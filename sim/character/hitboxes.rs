@@ -5,9 +5,9 @@
 //! - `missing`: from a vertex outside every hitbox to the nearest one. Hair and cloth do not count;
 //! - `phantom`: from a point of a hitbox, outside the skin and every other hitbox, to the skin.
 
-use forge_asset::geometry::{Surface, Triangle};
 use forge_asset::measure::Collision;
 use forge_asset::{Collider, Piece, Shape};
+use forge_geometry::{Surface, Triangle};
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 

@@ -7,8 +7,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use forge_asset::Asset;
-use forge_asset::geometry::Aabb;
 use forge_asset::skeleton::BONES;
+use forge_geometry::Aabb;
 use glam::DVec3;
 
 use super::figure::Regions;

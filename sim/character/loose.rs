@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use forge_asset::Asset;
-use forge_asset::geometry::{Aabb, spread_of};
+use forge_geometry::{Aabb, spread_of};
 
 use super::figure::{Region, Regions};
 use super::humanoid::Humanoid;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use forge_asset::geometry::{Aabb, Mesh, spread_of};
 use forge_asset::{Asset, Piece, Skin};
+use forge_geometry::{Aabb, Mesh, spread_of};
 use glam::DAffine3;
 use smallvec::smallvec;
 

@@ -3,7 +3,7 @@
 //! The body is six point masses. The support polygon is simplified to a stadium round the line between the
 //! ankles, and the margin is the signed distance to its edge.
 
-use forge_asset::geometry::nearest_on_segment;
+use forge_geometry::nearest_on_segment;
 use glam::Vec3;
 
 use super::physique::Physique;

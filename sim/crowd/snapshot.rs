@@ -3,7 +3,7 @@
 //! A snapshot has no method that changes it, and a member is handed nothing else of the others, so
 //! neither their order nor the number of threads can matter.
 
-use forge_asset::geometry::{Aabb, Bvh, nearest_on_segment};
+use forge_geometry::{Aabb, Bvh, nearest_on_segment};
 use glam::{Affine3A, DVec3, Vec3};
 use smallvec::SmallVec;
 

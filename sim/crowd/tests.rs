@@ -1,7 +1,7 @@
 //! Each test applies a stage to a rig, and looks at where things end up.
 
-use forge_asset::{Imported, NoFiles};
 use forge_fixtures::avatar::Figure;
+use forge_formats::{Imported, NoFiles};
 use glam::{Quat, Vec3};
 
 use super::context::FrameContext;

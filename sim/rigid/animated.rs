@@ -5,7 +5,7 @@
 
 use forge_asset::Asset;
 use forge_asset::animation::NodeAnimation;
-use forge_asset::geometry::Transform;
+use forge_geometry::Transform;
 use glam::{DAffine3, DQuat, DVec3};
 
 use super::world::State;

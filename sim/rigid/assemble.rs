@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use forge_asset::geometry::Moments;
 use forge_asset::physics::{Body, BodyKind, DENSITY, Inertia};
 use forge_asset::{Asset, Collider, Shape};
+use forge_geometry::Moments;
 use glam::{DAffine3, DMat3, DVec3};
 
 use super::animated::AnimatedBody;

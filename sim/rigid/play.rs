@@ -1,8 +1,8 @@
 //! Plays an asset's physics scene.
 
-use forge_asset::geometry::Aabb;
 use forge_asset::physics::{BodyKind, Material};
 use forge_asset::{Asset, Collider, Shape};
+use forge_geometry::Aabb;
 use glam::{DAffine3, DVec3};
 
 use super::scene::Scene;

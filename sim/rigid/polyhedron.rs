@@ -3,7 +3,7 @@
 //! In: a triangulated hull. Out: its faces. Each grows from the largest triangle that is left, over
 //! neighbours that are coplanar with that one, and is outlined by Andrew's monotone chain.
 
-use forge_asset::geometry::Mesh;
+use forge_geometry::Mesh;
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 

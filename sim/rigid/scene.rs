@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use forge_asset::Shape;
-use forge_asset::geometry::{Aabb, Mesh, Primitive, Surface, convex_hull};
 use forge_asset::physics::{BodyKind, Filter, Material};
+use forge_geometry::{Aabb, Mesh, Primitive, Surface, convex_hull};
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use rustc_hash::FxHashSet;
 

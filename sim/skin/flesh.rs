@@ -6,8 +6,7 @@
 use std::collections::BTreeMap;
 
 use forge_asset::Asset;
-use forge_asset::geometry::{Aabb, nearest_on_segment};
-use forge_asset::measure::percentile;
+use forge_geometry::{Aabb, nearest_on_segment, percentile};
 use glam::{DVec3, Vec3A};
 
 use super::mesh::Skinned;

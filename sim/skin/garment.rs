@@ -4,7 +4,7 @@
 //! on one dress that was 54 of 8,751 clipped vertices. So each garment is measured alone, and by area.
 
 use forge_asset::avatar::Chain;
-use forge_asset::geometry::UnionFind;
+use forge_geometry::UnionFind;
 use glam::{Affine3A, Vec3A};
 
 use super::mesh::{Skinned, Vertex};

@@ -1,7 +1,7 @@
 //! Linear blend skinning, as glTF defines it: a vertex is at Σ wᵢ Mᵢ pᵢ, where Mᵢ is the world matrix of a
 //! node, and pᵢ the vertex times that node's inverse bind matrix, which is worked out once.
 
-use forge_asset::geometry::{Nearest, Surface, Triangle};
+use forge_geometry::{Nearest, Surface, Triangle};
 use glam::{Affine3A, DVec3, Vec3A};
 use smallvec::SmallVec;
 

@@ -17,7 +17,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use forge_asset::Asset;
 use forge_asset::avatar::{Chain, Joint};
-use forge_asset::geometry::{UnionFind, nearest_on_segment};
+use forge_geometry::{UnionFind, nearest_on_segment};
 
 use super::garment;
 use super::mesh::{Skinned, Vertex, way_out};

@@ -4,8 +4,7 @@
 //! chain's deepest sample, and how much each garment moves and stretches. It tests the mesh and not the joints, as one
 //! skirt was 51 mm inside a thigh with every joint outside. Inside and depth are those of [`Surface`].
 
-use forge_asset::geometry::Surface;
-use forge_asset::measure::percentile;
+use forge_geometry::{Surface, percentile};
 use glam::{Affine3A, DVec3};
 use rayon::prelude::*;
 

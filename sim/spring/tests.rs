@@ -1,8 +1,8 @@
 //! The three paths, held to each other.
 
 use forge_asset::avatar::{ColliderForm, SpringCollider};
-use forge_asset::{Imported, NoFiles};
 use forge_fixtures::avatar::Figure;
+use forge_formats::{Imported, NoFiles};
 use glam::{Affine3A, DVec3, Quat, dvec3};
 
 use super::*;

@@ -5,12 +5,12 @@
 
 use std::collections::BTreeMap;
 
+use forge_geometry::nearest_on_segment;
 use glam::DVec3;
 
-use super::percentile::percentile;
 use crate::avatar::Avatar;
-use crate::geometry::nearest_on_segment;
 use crate::{Asset, Piece};
+use forge_geometry::percentile;
 
 /// Over the median, to take in most of a hair card, and low enough to pass over stray tips.
 const PERCENTILE: f64 = 0.65;

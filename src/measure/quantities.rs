@@ -1,10 +1,10 @@
 //! The rows of `forge measure`.
 
+use forge_geometry::Aabb;
 use glam::DVec3;
 
 use super::joint_radius::joint_radii;
 use crate::Asset;
-use crate::geometry::Aabb;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Measurement {

@@ -18,26 +18,26 @@ use std::collections::BTreeMap;
 
 use glam::{DAffine3, DQuat, DVec3};
 
-pub use names::{BONES, BoneNames};
-
 use crate::clip::{Clip, HipsTrack, Track};
-use crate::error::{OrInvalid, Result, require};
-use crate::limits;
+use crate::error::{OrInvalid, Result};
+use crate::{limits, require};
 use stance::Stance;
+
+pub use names::{BONES, BoneNames};
 
 /// Keys a second: the rate at which audits and fits play.
 const KEY_RATE: f64 = 60.0;
 /// In metres: the height that the hips of every clip are scaled to.
 const HIP_HEIGHT: f64 = 0.9;
 
-pub(crate) struct Skeleton {
+pub struct Skeleton {
     pub names: Vec<String>,
     pub parents: Vec<Option<usize>>,
     /// In world space, with Y up if the format says which way that is.
     pub rest: Vec<DAffine3>,
 }
 
-pub(crate) struct Animation<'a> {
+pub struct Animation<'a> {
     pub name: String,
     /// In seconds.
     pub duration: f64,

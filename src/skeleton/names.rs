@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::error::{Result, decline, reject};
+use crate::error::Result;
+use crate::{decline, reject};
 
 /// The user's names of joints, by VRM's names of bones.
 pub type BoneNames = BTreeMap<String, String>;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use forge_geometry::unit_axes;
 use glam::{DMat3, DQuat, DVec3};
 
 use super::Pose;
-use crate::geometry::unit_axes;
 
 /// The cosine of 45°: in a figure that stands, each leg points this nearly away from the head.
 const UPRIGHT_COSINE: f64 = 0.7;

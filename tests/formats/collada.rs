@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
-use forge_asset::formats::{self, Assumptions, UpAxis};
 use forge_fixtures::formats::collada::{file, geometry, geometry_of, node, paint};
 use forge_fixtures::formats::images;
+use forge_formats::{self, Assumptions, UpAxis};
 use glam::DVec3;
 
 use super::reading::*;

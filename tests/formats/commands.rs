@@ -1,9 +1,9 @@
 //! The same model in every format, through the binary.
 
-use forge_asset::geometry::Mesh;
 use forge_fixtures::formats::fbx::Fbx;
 use forge_fixtures::formats::{collada, obj, text_stl};
 use forge_fixtures::{Scene, props};
+use forge_geometry::Mesh;
 
 use crate::support::{Sandbox, assert_near, collider_surface};
 

@@ -1,8 +1,7 @@
 //! Files that are not what they claim get an error, and never a panic.
 
-use forge_asset::formats::Assumptions;
-use forge_asset::{Imported, NoFiles};
 use forge_fixtures::formats::{damaged, seeds};
+use forge_formats::{Assumptions, Imported, NoFiles};
 
 use super::reading::*;
 

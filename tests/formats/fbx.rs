@@ -1,9 +1,8 @@
 use std::sync::Arc;
 
-use forge_asset::Imported;
-use forge_asset::formats::{Assumptions, UpAxis};
 use forge_fixtures::formats::fbx::{Fbx, Properties};
 use forge_fixtures::formats::images;
+use forge_formats::{Assumptions, Imported, UpAxis};
 use glam::DVec3;
 use serde_json::json;
 

@@ -1,5 +1,5 @@
-use forge_asset::formats::{Assumptions, UpAxis};
 use forge_fixtures::formats::{images, obj};
+use forge_formats::{Assumptions, UpAxis};
 use glam::DVec3;
 use serde_json::json;
 

@@ -3,10 +3,10 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use forge_asset::formats::gltf::Output;
-use forge_asset::formats::{self, Assumptions};
-use forge_asset::geometry::{Aabb, Mesh};
-use forge_asset::{Imported, NoFiles, Piece, Result};
+use forge_asset::{Piece, Result};
+use forge_formats::gltf::Output;
+use forge_formats::{self, Assumptions, Imported, NoFiles};
+use forge_geometry::{Aabb, Mesh};
 use glam::DVec3;
 use serde_json::Value;
 

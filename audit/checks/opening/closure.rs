@@ -1,8 +1,8 @@
 //! Openings that a cook has closed in static art. The error that the file records of itself never excuses one.
 
-use forge_asset::geometry::Surface;
 use forge_asset::measure::ArtView;
 use forge_asset::{Collider, Piece, Shape, Tolerance, readable};
+use forge_geometry::Surface;
 
 use super::view::{Loss, views};
 use super::{FIX, NARROWEST, Terms};

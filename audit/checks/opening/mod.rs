@@ -9,7 +9,7 @@ mod view;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use forge_asset::measure::{Art, Collision};
+use forge_asset::measure::{Collision, surface_of};
 use forge_asset::{Collider, Piece, readable};
 use rayon::prelude::*;
 
@@ -71,7 +71,7 @@ fn of_group(inspection: &Inspection, pieces: &[&Piece]) -> Vec<(usize, Finding)>
     if colliders.is_empty() || pieces.iter().all(|piece| terms(piece).is_track) {
         return Vec::new();
     }
-    let art = Art::surface_of(pieces.iter().copied());
+    let art = surface_of(pieces.iter().copied());
     // Most props have no opening, and never need it.
     let collision = LazyLock::new(|| {
         let shapes = colliders.iter().map(|collider| (&collider.shape, collider.world));

@@ -1,8 +1,7 @@
 //! The ways along which a piece is looked through, and what its openings lose in the colliders.
 
 use forge_asset::Piece;
-use forge_asset::geometry::{Aabb, Surface, each_axis_up, spread_of};
-use forge_asset::measure::{Opening, Shadow};
+use forge_geometry::{Aabb, Opening, Shadow, Surface, each_axis_up, spread_of};
 use glam::{DAffine3, DMat3, DVec3, dvec3};
 
 // The constants are by judgement.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use forge_asset::measure::percentile;
 use forge_asset::{readable, readable_area};
+use forge_geometry::percentile;
 use forge_sim::skin::{Clipping, Garment, Played, Survey, Take};
 
 use super::{SpringError, Springs};

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use forge_asset::geometry::Surface;
 use forge_asset::measure::Collision;
 use forge_asset::{Collider, Piece};
+use forge_geometry::Surface;
 
 use crate::check::Check;
 use crate::inspection::Inspection;

@@ -1,8 +1,7 @@
 //! `opening` for a ball: the clear radius that bores and lanes have lost.
 
-use forge_asset::geometry::Aabb;
 use forge_asset::measure::track::{Bore, Station, Survey};
-use forge_asset::measure::{Opening, Shadow};
+use forge_geometry::{Aabb, Opening, Shadow};
 use glam::{DVec3, Vec3Swizzles, dvec3};
 
 use super::subject::{Sample, Subject, stations};

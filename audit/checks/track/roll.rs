@@ -10,10 +10,10 @@
 
 use std::sync::Arc;
 
-use forge_asset::geometry::{Primitive, Surface};
 use forge_asset::measure::track::{Bore, Lane, Port, Station, Survey};
 use forge_asset::physics::Material;
 use forge_asset::{Length, readable};
+use forge_geometry::{Primitive, Surface};
 use forge_sim::STOCK_HZ;
 use forge_sim::rigid::{Precision, Scene, Settings, State};
 use glam::DVec3;

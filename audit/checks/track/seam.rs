@@ -4,8 +4,8 @@
 //! followed. The value is the larger of its highest jump and the length over which it is missing.
 
 use forge_asset::Piece;
-use forge_asset::geometry::{Surface, Triangle};
 use forge_asset::measure::track::{STEEPEST_FLOOR, Slice, Survey};
+use forge_geometry::{Surface, Triangle};
 use glam::{DVec2, DVec3};
 
 use super::level::{Level, is_merged};

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use forge_asset::measure::percentile;
 use forge_asset::measure::track::{Station, Survey};
 use forge_asset::{Collider, Piece};
+use forge_geometry::percentile;
 use glam::DVec3;
 
 use super::level::Level;

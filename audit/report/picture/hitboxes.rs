@@ -1,7 +1,7 @@
 //! A character and its hitboxes in the worst frame of a finding.
 
 use forge_asset::Piece;
-use forge_asset::geometry::{Surface, Triangle};
+use forge_geometry::{Surface, Triangle};
 use glam::{DAffine3, DVec3};
 
 use super::content::Picture;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use forge_asset::geometry::Surface;
 use forge_asset::measure::track::{Slice, Station, Survey, Track};
+use forge_geometry::Surface;
 use glam::DVec3;
 use serde::Serialize;
 

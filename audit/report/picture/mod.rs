@@ -14,7 +14,7 @@ mod stage;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use forge_asset::Imported;
+use forge_formats::Imported;
 use serde::{Deserialize, Serialize};
 
 use crate::{Brief, Finding, Inspection};

@@ -1,7 +1,7 @@
 //! Cuts triangles until the error at their corners tells the error between them: adaptive
 //! refinement by longest-edge bisection, breadth first. Its constants trade looks against size, by judgement.
 
-use forge_asset::geometry::Triangle;
+use forge_geometry::Triangle;
 use glam::DVec3;
 use rayon::prelude::*;
 

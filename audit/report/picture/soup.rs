@@ -1,6 +1,6 @@
 //! Triangles as the page reads them: few enough to draw, and in whole numbers that pack well.
 
-use forge_asset::geometry::{Aabb, Triangle};
+use forge_geometry::{Aabb, Triangle};
 use meshopt::{VertexDataAdapter, simplify_sloppy, typed_to_bytes};
 use serde::Serialize;
 

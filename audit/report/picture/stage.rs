@@ -1,8 +1,8 @@
 //! One view of the report's 3D picture.
 
 use forge_asset::Shape;
-use forge_asset::geometry::{Surface, Triangle};
 use forge_asset::measure::Collision;
+use forge_geometry::{Surface, Triangle};
 use glam::DAffine3;
 use serde::Serialize;
 

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use forge_asset::avatar::{ColliderForm, SpringCollider};
-use forge_asset::measure::percentile;
+use forge_geometry::percentile;
 use glam::{DMat3, DVec3};
 
 use crate::avatar::objective::Needles;

@@ -6,7 +6,7 @@
 //! the distance, as in Mauch 2003, "Efficient algorithms for solving static Hamilton–Jacobi equations", with points in
 //! place of faces. No reported figure depends on it: `gate` measures afresh.
 
-use forge_asset::geometry::{Aabb, Bvh, Triangle};
+use forge_geometry::{Aabb, Bvh, Triangle};
 use forge_sim::pose::{FinalPose, Rig};
 use forge_sim::skin::Skinned;
 use glam::{Affine3A, IVec3, Vec3A};

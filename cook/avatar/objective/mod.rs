@@ -22,7 +22,7 @@ mod training;
 
 use std::array::from_fn;
 
-use forge_asset::measure::percentile;
+use forge_geometry::percentile;
 use forge_sim::skin::{Garment, Sample};
 use forge_sim::spring::Lanes;
 use rayon::prelude::*;
@@ -30,15 +30,16 @@ use rayon::prelude::*;
 use crate::avatar::rigging::Rigging;
 use crate::avatar::subject::Subject;
 use crate::error::Result;
-pub use field::Needles;
 use legs::{Leg, Legs};
-pub use measure::Terms;
 use measure::{Measurement, Reference};
 use patches::Patches;
 use player::Performance;
+use probe::GRAZE;
+
+pub use field::Needles;
+pub use measure::Terms;
 pub use player::Player;
 pub use population::{POPULATION, Population, to_lanes};
-use probe::GRAZE;
 pub use probe::Probe;
 pub use training::{Recorder, Recording};
 

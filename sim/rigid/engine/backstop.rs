@@ -5,7 +5,7 @@
 //! against the static colliders; here the core is one point, the shape's centre. A body whose centre would cross
 //! a surface makes only a part of its move. It keeps its velocity, which the next tick's contacts take.
 
-use forge_asset::geometry::Aabb;
+use forge_geometry::Aabb;
 use glam::DVec3;
 
 use super::body::Body;

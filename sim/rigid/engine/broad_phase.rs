@@ -5,7 +5,7 @@
 //! are for boxes with room to spare, and hold until a collider leaves its own. A few such *strays* are listed
 //! again one by one, and kept beside the hierarchy. When there are many, it is built again.
 
-use forge_asset::geometry::{Aabb, Bvh};
+use forge_geometry::{Aabb, Bvh};
 use glam::DAffine3;
 use rayon::prelude::*;
 

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use forge_asset::geometry::{Aabb, Primitive};
+use forge_geometry::{Aabb, Primitive};
 use glam::{DAffine3, DVec3};
 
 use super::body::Body;

@@ -4,7 +4,7 @@
 //! exact, and needs EPA only when it is sunk to its centre. A core gives a support point, for GJK, and a
 //! support feature, for clipping.
 
-use forge_asset::geometry::Primitive;
+use forge_geometry::Primitive;
 use smallvec::{SmallVec, smallvec};
 
 use super::math::parry::shape::SupportMap;

@@ -18,7 +18,7 @@
 //! The system is written in the variables u of Δv = S u with S Sᵀ = M⁻¹, where M is the identity and
 //! locked axes vanish. It is solved by envelope Cholesky, with the bodies in reverse Cuthill–McKee order.
 
-use forge_asset::geometry::principal_axes;
+use forge_geometry::principal_axes;
 use glam::{DMat3, DVec3};
 
 use super::body::Body;

@@ -3,7 +3,7 @@
 //! Static and kinematic bodies do not connect islands; each island has copies of those that it touches.
 //! A component in which nothing moves is left out.
 
-use forge_asset::geometry::UnionFind;
+use forge_geometry::UnionFind;
 
 use super::body::Body;
 use super::island::Island;

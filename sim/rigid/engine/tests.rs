@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use forge_asset::Shape;
-use forge_asset::geometry::{Primitive, Surface};
 use forge_asset::physics::Material;
 use forge_fixtures::physics::jittered_stack;
 use forge_fixtures::props::grid;
+use forge_geometry::{Primitive, Surface};
 use glam::{DAffine3, DQuat, DVec3, dvec3};
 
 use super::math::Real;

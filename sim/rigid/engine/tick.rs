@@ -143,7 +143,7 @@ impl World for Engine<'_> {
 #[cfg(test)]
 mod tests {
     use fearless_simd::Level;
-    use forge_asset::{Imported, NoFiles};
+    use forge_formats::{Imported, NoFiles};
 
     use super::super::bundles;
     use super::*;

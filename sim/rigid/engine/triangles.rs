@@ -3,7 +3,7 @@
 //! GJK and EPA lose as many digits as one of their shapes is larger than the other. In f32, a coin on a
 //! triangle of 100 m would have none left.
 
-use forge_asset::geometry::{Aabb, Triangle};
+use forge_geometry::{Aabb, Triangle};
 use glam::{DAffine3, DVec3};
 
 use super::convex::{Convex, Core};

@@ -14,10 +14,9 @@
 //! triangle from below. That gives an interval of heights at which it would cut the triangle. Intervals
 //! that overlap are merged, and the top of each that is left is a [`Rest`].
 
+use forge_geometry::{Surface, Triangle};
 use glam::{DVec2, DVec3, IVec2, Vec3Swizzles, dvec3};
 use smallvec::SmallVec;
-
-use crate::geometry::{Surface, Triangle};
 
 /// The cosine of 64°. Chutes are floors up to that, and steeper faces are walls.
 pub const STEEPEST_FLOOR: f64 = 0.438;

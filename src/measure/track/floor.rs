@@ -4,13 +4,13 @@
 //! It is like the layered heightfield from which Recast builds navigation meshes, but its heights are
 //! those of the ball's centre. That is configuration space, so the ball is a point from here on.
 
+use forge_geometry::{Crease, Surface, UnionFind, creases};
 use glam::{DVec3, IVec2, Vec3Swizzles, dvec3};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::drop_cutter::{Column, Grid, Rest};
 use crate::error::Result;
-use crate::geometry::{Crease, Surface, UnionFind, creases};
 use crate::limits;
 
 /// Columns to the ball's radius. The cost grows as its square; a lane with less play than a column's
@@ -184,7 +184,7 @@ fn sharp_length(art: &Surface) -> f64 {
 }
 
 /// Inside a solid the ball lies on the back of a face. An open pipe winds round its lane as a solid
-/// would, but faces it. [`crate::solid`] is not asked, since lids are no part of the art that it knows.
+/// would, but faces it. [`forge_geometry::solid`] is not asked, since lids are no part of the art that it knows.
 fn is_inside(art: &Surface, rest: &Rest) -> bool {
     let is_on_back = art.triangles()[rest.slot].normal().dot(rest.normal) < 0.0;
     is_on_back && art.winding_number(rest.centre) > ENCLOSED

@@ -4,11 +4,10 @@
 //! beyond that edge is sought in a thin level slab (see [`Shadow`]). It is a hole if it is hemmed in on
 //! all sides; otherwise the edge is a port.
 
+use forge_geometry::{Aabb, Opening, Shadow, Surface, Triangle};
 use glam::{DVec2, DVec3, Vec3Swizzles, dvec3};
 
 use super::floor::{Beside, Floor};
-use crate::geometry::{Aabb, Surface, Triangle};
-use crate::measure::{Opening, Shadow};
 
 /// In radii of the ball: half the thickness of the slab in which a hole's mouth is measured.
 const MOUTH_SLAB: f64 = 0.1;

@@ -6,12 +6,12 @@
 //! line, drops it onto the floor, cuts the surface across it at each knot, and moves the knot to the
 //! middle of the cut. Part way through, the ends are carried on to where the floor ends.
 
+use forge_geometry::Surface;
 use glam::DVec3;
 
 use super::polyline::{Knot, heading_at, resampled, smoothed};
 use super::routes::Waypoint;
 use super::section::{Border, Section, Slice, Wall};
-use crate::geometry::Surface;
 
 /// The cosine of 30°. A wall that is turned farther from the lane belongs to another.
 const LEAST_ALIGNMENT: f64 = 0.866;

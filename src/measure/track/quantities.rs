@@ -1,13 +1,13 @@
 //! The rows of `forge measure --ball`.
 
+use forge_geometry::Surface;
 use glam::DVec3;
 
 use super::lane::Station;
 use super::survey::Survey;
 use super::tracks::Track;
 use crate::error::Result;
-use crate::geometry::Surface;
-use crate::measure::{Art, Measurement};
+use crate::measure::{Measurement, surface_of};
 use crate::{Asset, Piece};
 
 /// Of the default scene. `ball_for` gives the radius for a node's name.
@@ -22,7 +22,7 @@ pub fn track_measurements(
         return Ok(Vec::new());
     }
     let is_scenery = |piece: &&Piece| asset.is_shown(piece.node) && asset.is_static(piece.node);
-    let scene = Art::surface_of(asset.pieces.iter().filter(is_scenery));
+    let scene = surface_of(asset.pieces.iter().filter(is_scenery));
     let mut rows = Vec::new();
     for track in tracks {
         rows.extend(survey_rows(&track.subject, &track.survey?, &scene));

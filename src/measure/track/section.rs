@@ -7,11 +7,11 @@
 //! which keeps the open air on that side. Slopes along the outline then say where a wall has its *foot*,
 //! and its *rim*.
 
+use forge_geometry::{Aabb, Plane, Surface};
 use glam::{DVec2, DVec3, dvec2};
 
 use super::drop_cutter::STEEPEST_FLOOR;
 use super::floor::LOWEST_WALL;
-use crate::geometry::{Aabb, Plane, Surface};
 
 /// The sine of 45°, less rounding: a wall's foot is where the slope passes this.
 const FOOT_SLOPE: f64 = 0.707;

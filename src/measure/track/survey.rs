@@ -1,5 +1,6 @@
 //! The lanes, ports and bores of one surface, for one ball.
 
+use forge_geometry::Surface;
 use glam::DVec3;
 
 use super::floor::Floor;
@@ -8,7 +9,6 @@ use super::lane::{Lane, Port, Station};
 use super::routes;
 use super::zone::Zone;
 use crate::error::Result;
-use crate::geometry::Surface;
 
 pub struct Survey {
     pub ball: f64,

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::survey::Survey;
 use crate::error::{Locate, Result};
-use crate::measure::Art;
+use crate::measure::surface_of;
 use crate::{Asset, Piece};
 
 /// Art that has been surveyed as one.
@@ -57,7 +57,7 @@ impl<'a> Track<'a> {
     }
 
     fn of(subject: String, pieces: Vec<&'a Piece>, ball: f64) -> Self {
-        let art = Art::surface_of(pieces.iter().copied());
+        let art = surface_of(pieces.iter().copied());
         let survey = Survey::of(&art, ball).at(|| &subject);
         Self { subject, pieces, survey }
     }

@@ -3,11 +3,11 @@
 //! There is a ball on each cell of the lanes' floors, a ladder of them up each wall, and rings of them
 //! down each bore. What lies outside the zone is *trim*.
 
+use forge_geometry::{Aabb, Bvh, Plane, Polygon, Surface, Triangle};
 use glam::DVec3;
 
 use super::floor::{Beside, Floor};
 use super::holes::Bore;
-use crate::geometry::{Aabb, Bvh, Plane, Polygon, Surface, Triangle};
 
 /// Trim is held to this many tolerances. By judgement: loose enough to simplify, and still the art's shape.
 pub const TRIM_TOLERANCES: f64 = 10.0;

@@ -5,12 +5,12 @@
 
 use std::ops::RangeInclusive;
 
+use forge_geometry::{Aabb, Bvh, Mesh, convex_hull};
 use glam::DVec3;
 
 use super::nosings::{FLUSH, Nosing, least_rise, most_rise, nosings};
 use super::scenery::Scenery;
 use crate::Walker;
-use crate::geometry::{Aabb, Bvh, Mesh, convex_hull};
 
 /// The cosine of 40°: the most that a winding stair turns in one step.
 const TURN_COSINE: f64 = 0.766;

@@ -1,12 +1,12 @@
 //! The front edges of steps: straight, level edges beyond which the ground drops.
 
+use forge_geometry::{Aabb, Bvh, Triangle, UnionFind};
 use glam::DVec3;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::scenery::Scenery;
 use crate::Walker;
-use crate::geometry::{Aabb, Bvh, Triangle, UnionFind};
 
 /// The cosine of 2.5°, within which a tread is level and two edges are parallel.
 const ALIGNED_COSINE: f64 = 0.999;

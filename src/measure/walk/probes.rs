@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use forge_geometry::{Crease, Mesh, Triangle, axis_lengths, creases};
 use glam::{DMat3, DVec3, I64Vec3};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,7 +11,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::course::level;
 use super::scenery::Scenery;
 use crate::Walker;
-use crate::geometry::{Crease, Mesh, Triangle, axis_lengths, creases};
 
 /// In radii: the spacing of probes. Nothing that a walker fits through lies between two.
 const PITCH: f64 = 0.7;

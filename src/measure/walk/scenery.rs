@@ -3,12 +3,12 @@
 
 use std::sync::{Arc, OnceLock};
 
+use forge_geometry::{Aabb, Bvh, Mesh, Surface, Triangle};
 use glam::{DAffine3, DMat3, DVec3};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::geometry::{Aabb, Bvh, Mesh, Surface, Triangle};
 use crate::measure::ArtView;
 use crate::{Asset, Collider, Piece, Shape};
 
@@ -67,7 +67,7 @@ impl Scenery {
                     boundary.or_insert_with(|| Arc::new(hull.boundary.clone())).clone()
                 }
                 Shape::Primitive(primitive) => {
-                    let stretch = crate::geometry::greatest_stretch(collider.world.matrix3);
+                    let stretch = forge_geometry::greatest_stretch(collider.world.matrix3);
                     Arc::new(primitive.tessellate(SAG / stretch).0)
                 }
                 plane @ Shape::Plane { .. } => {

@@ -4,6 +4,7 @@
 //! a ceiling, and yet can walk on both ways, it is in a passage. Each stance of that walk is centred, and
 //! its axis becomes a [`Leg`] that colliders must stay clear of.
 
+use forge_geometry::{Leg, Passages};
 use glam::DVec3;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -11,7 +12,6 @@ use rustc_hash::FxHashSet;
 use super::course::{Course, Stance};
 use super::probes::Probes;
 use super::scenery::Scenery;
-use crate::measure::{Leg, Passages};
 use crate::{Asset, Piece, Walker};
 
 /// In radii: errors are taken to be no larger. Only a budget of a few parts allows such, and a passage

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use forge_asset::formats::description::describe;
-use forge_asset::formats::robot::{Form, Geom};
 use forge_fixtures::robots;
+use forge_formats::description::describe;
+use forge_formats::robot::{Form, Geom};
 use glam::DVec3;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;

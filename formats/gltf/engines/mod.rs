@@ -1,0 +1,44 @@
+//! Where an engine's reading of a file departs from what the file means.
+
+mod godot;
+mod godot_shapes;
+mod khronos;
+mod mujoco;
+mod reading;
+mod unreal;
+
+use std::collections::BTreeMap;
+
+use forge_asset::Target;
+
+use crate::Imported;
+use reading::Reading;
+
+pub use reading::{Departure, Misreading};
+
+/// By node, with the worst of each kind. `budget` gives the tolerance of a node's art, in metres.
+pub fn misreadings(
+    asset: &Imported,
+    target: Target,
+    budget: &dyn Fn(usize) -> f64,
+) -> Vec<Misreading> {
+    let mut reading = Reading { asset, budget, found: Vec::new() };
+    match target {
+        Target::Godot | Target::Gltf | Target::Unreal if asset.is_robot => {
+            reading.report_whole(None, "reads neither MJCF nor URDF", "cook it for that engine");
+        }
+        Target::Godot => godot::read(&mut reading),
+        Target::Gltf => khronos::read(&mut reading),
+        // The simulators that read URDF take a mesh for its hull too.
+        Target::Mujoco | Target::Urdf => mujoco::read(&mut reading),
+        Target::Unreal => unreal::read(&mut reading),
+    }
+    let mut worst = BTreeMap::<_, Misreading>::new();
+    for found in reading.found {
+        let key = (found.node, found.fix);
+        if worst.get(&key).is_none_or(|known| found.departure.metres() > known.departure.metres()) {
+            worst.insert(key, found);
+        }
+    }
+    worst.into_values().collect()
+}

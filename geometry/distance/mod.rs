@@ -1,0 +1,16 @@
+//! Proven bounds on the distance between surfaces, and the masks that say which points count.
+
+mod bound;
+mod exposure;
+mod filled;
+mod hausdorff;
+mod reach;
+mod swept;
+mod union;
+
+pub use exposure::Exposure;
+pub use filled::Air;
+pub use hausdorff::{Farthest, Precision, directed_hausdorff, escape, first_escape};
+pub use reach::Reach;
+pub use swept::SweptSphere;
+pub use union::union_moments;

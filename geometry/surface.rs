@@ -1,0 +1,281 @@
+//! Triangles in a bounding volume hierarchy: the one place where the cook, the audit and the simulators ask
+//! what is near or inside.
+//!
+//! | Question | Call | Method |
+//! | --- | --- | --- |
+//! | What is nearest? | `nearest`, `beneath` | Depth-first search, nearer child first |
+//! | What does a ray meet? | `cast` | Slab tests, then Möller and Trumbore 1997 |
+//! | Is it inside watertight shells? | `encloses` | Signed crossings of one ray |
+//! | Is it inside an open surface? | `contains` | Generalised winding number, with far clusters as dipoles (Barill et al. 2018) |
+//!
+//! Art is first made watertight by `solid`, and asked by `encloses`. The winding number is for avatars.
+
+use std::cell::Cell;
+use std::f64::consts::PI;
+use std::hash::BuildHasher;
+use std::sync::OnceLock;
+
+use glam::DVec3;
+use rustc_hash::FxBuildHasher;
+use smallvec::{SmallVec, smallvec};
+
+use crate::bvh::Content;
+use crate::{Aabb, Bvh, Plane, Triangle};
+
+/// A cluster this many of its radii away counts as a dipole. Barill et al. take 2, with higher orders of the
+/// expansion; this has the first alone, and so keeps farther off.
+const FAR_FIELD: f64 = 2.5;
+/// The part of that distance at which a rough winding number, good to about a tenth, takes dipoles.
+const ROUGH_SHARE: f64 = 0.45;
+
+#[derive(Clone)]
+pub struct Surface {
+    triangles: Vec<Triangle>,
+    bvh: Bvh,
+    /// `None` where the surface is watertight.
+    dipoles: OnceLock<Option<Vec<Dipole>>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Nearest {
+    /// An index into [`Surface::triangles`].
+    pub slot: usize,
+    pub point: DVec3,
+    pub distance: f64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Dipole {
+    centre: DVec3,
+    moment: DVec3,
+    area: f64,
+    far_squared: f64,
+}
+
+impl Surface {
+    pub fn new(triangles: impl IntoIterator<Item = Triangle>) -> Self {
+        let given: Vec<Triangle> = triangles.into_iter().collect();
+        let bvh = Bvh::new(given.len(), |item| given[item].bounds());
+        let triangles = bvh.items().iter().map(|&item| given[item as usize]).collect();
+        Self { triangles, bvh, dipoles: OnceLock::new() }
+    }
+
+    /// In slot order, in which neighbours are close in space.
+    pub fn triangles(&self) -> &[Triangle] {
+        &self.triangles
+    }
+
+    /// Where the triangle in `slot` stood among those given to [`Surface::new`].
+    pub fn source_index(&self, slot: usize) -> usize {
+        self.bvh.items()[slot] as usize
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.triangles.is_empty()
+    }
+
+    pub fn bounds(&self) -> Aabb {
+        self.bvh.bounds()
+    }
+
+    /// `hint` is any slot; one that is near the answer makes the search short. The surface must not
+    /// be empty.
+    pub fn nearest(&self, point: DVec3, hint: usize) -> Nearest {
+        self.search(point, hint, f64::INFINITY, 0.0)
+    }
+
+    /// A triangle within `radius`: the first that is found squarely under the point, or else the
+    /// nearest.
+    pub fn beneath(&self, point: DVec3, hint: usize, radius: f64) -> Option<Nearest> {
+        Some(self.search(point, hint, radius, radius)).filter(|found| found.distance <= radius)
+    }
+
+    /// Looks no farther than `radius`, and stops at a triangle squarely under the point and within `enough`.
+    #[inline]
+    fn search(&self, point: DVec3, hint: usize, radius: f64, enough: f64) -> Nearest {
+        // The squared distance that is still worth searching, once `foot` is known.
+        let remaining = |triangle: &Triangle, foot: DVec3| {
+            let [a, b, c] = triangle.0;
+            let squared = foot.distance_squared(point);
+            let lean = (point - foot).dot(b - a).abs() + (point - foot).dot(c - a).abs();
+            let is_square = lean * lean <= 1e-12 * enough * enough * a.distance_squared(b);
+            if squared <= enough * enough && is_square { 0.0 } else { squared }
+        };
+        let mut slot = hint;
+        let mut found = self.triangles[hint].nearest(point);
+        let mut reach = remaining(&self.triangles[hint], found).min(radius * radius);
+        self.bvh.search(point, reach, |candidate| {
+            let triangle = &self.triangles[candidate];
+            if triangle.bounds().distance_squared(point) < reach {
+                let foot = triangle.nearest(point);
+                if foot.distance_squared(point) < reach {
+                    slot = candidate;
+                    found = foot;
+                    reach = remaining(triangle, foot);
+                }
+            }
+            reach
+        });
+        Nearest { slot, point: found, distance: found.distance(point) }
+    }
+
+    /// The slots of the triangles whose boxes touch `region`.
+    pub fn slots_in(&self, region: Aabb) -> impl Iterator<Item = usize> {
+        let near = self.bvh.slots_where(move |bounds| bounds.overlaps(&region));
+        near.filter(move |&slot| self.triangles[slot].bounds().overlaps(&region))
+    }
+
+    /// The triangles that may pass through `plane` within `region`.
+    pub fn slots_across(&self, plane: Plane, region: Aabb) -> impl Iterator<Item = usize> {
+        self.bvh.slots_where(move |bounds| {
+            let reach = plane.normal.abs().dot(bounds.size()) / 2.0;
+            bounds.overlaps(&region) && plane.height(bounds.centre()).abs() <= reach * (1.0 + 1e-9)
+        })
+    }
+
+    /// The triangles that may lie within `region` and behind all the planes.
+    pub fn slots_behind<'a>(
+        &self,
+        planes: impl Iterator<Item = &'a Plane> + Clone,
+        region: Aabb,
+    ) -> impl Iterator<Item = usize> {
+        self.bvh.slots_where(move |bounds| {
+            let is_reached = |plane: &Plane| {
+                plane.height(bounds.centre()) <= plane.normal.abs().dot(bounds.size()) / 2.0
+            };
+            bounds.overlaps(&region) && planes.clone().all(is_reached)
+        })
+    }
+
+    /// The first triangle within `reach` along a ray of unit `direction`.
+    pub fn cast(&self, origin: DVec3, direction: DVec3, reach: f64) -> Option<Nearest> {
+        let reach = Cell::new(reach);
+        let mut first = None;
+        let slack = 1e-9 * self.bounds().diagonal();
+        let inverse = direction.map(|part| if part == 0.0 { 1e300 } else { part.recip() });
+        let is_met = |bounds: &Aabb| {
+            let [a, b] = [bounds.min - slack, bounds.max + slack].map(|at| (at - origin) * inverse);
+            a.min(b).max_element().max(0.0) <= a.max(b).min_element().min(reach.get())
+        };
+        for slot in self.bvh.slots_where(is_met) {
+            let met = self.triangles[slot].cast(origin, direction);
+            if let Some(distance) = met.filter(|&distance| distance <= reach.get()) {
+                reach.set(distance);
+                first = Some(Nearest { slot, point: origin + direction * distance, distance });
+            }
+        }
+        first
+    }
+
+    /// 1 inside a closed surface that faces outward, −1 if it faces inward, 0 outside.
+    pub fn winding_number(&self, point: DVec3) -> f64 {
+        self.winding_with_dipoles_past(point, 1.0)
+    }
+
+    fn winding_with_dipoles_past(&self, point: DVec3, share: f64) -> f64 {
+        let dipoles =
+            self.dipoles.get_or_init(|| (!self.is_watertight()).then(|| self.fit_dipoles()));
+        let Some(dipoles) = dipoles else { return self.crossings(point).into() };
+        let mut pending: SmallVec<[usize; 64]> = smallvec![0; dipoles.len().min(1)];
+        let mut total = 0.0;
+        while let Some(node) = pending.pop() {
+            let toward = dipoles[node].centre - point;
+            let gap = toward.length_squared();
+            if gap > share * share * dipoles[node].far_squared {
+                total += dipoles[node].moment.dot(toward) / (4.0 * PI * gap * gap.sqrt());
+                continue;
+            }
+            match self.bvh.nodes()[node].content() {
+                Content::Children(children) => pending.extend(children),
+                Content::Slots(slots) => {
+                    total += slots.map(|s| self.triangles[s].winding_number(point)).sum::<f64>();
+                }
+            }
+        }
+        total
+    }
+
+    /// By the generalised winding number, which suits the flesh of an avatar. For art, see `solid`.
+    pub fn contains(&self, point: DVec3) -> bool {
+        self.bounds().distance_squared(point) == 0.0 && self.winding_number(point).abs() > 0.5
+    }
+
+    /// As [`Surface::contains`] at nearly all points, and several times as fast.
+    pub fn seems_to_contain(&self, point: DVec3) -> bool {
+        if self.bounds().distance_squared(point) > 0.0 {
+            return false;
+        }
+        let rough = self.winding_with_dipoles_past(point, ROUGH_SHARE).abs();
+        if (0.3..0.7).contains(&rough) { self.contains(point) } else { rough > 0.5 }
+    }
+
+    /// Whether every edge is met as often in one direction as in the other.
+    fn is_watertight(&self) -> bool {
+        let key = |ends: [DVec3; 2]| {
+            FxBuildHasher.hash_one(ends.map(|end| (end + 0.0).to_array().map(f64::to_bits)))
+        };
+        // Squaring makes the sum depend on which ends belong together.
+        let mixed = |ends: [DVec3; 2]| u128::from(key(ends)).pow(2) >> 32;
+        let edges = self.triangles.iter().flat_map(Triangle::edges);
+        edges.fold(0_u128, |sum, [from, to]| {
+            sum.wrapping_add(mixed([from, to])).wrapping_sub(mixed([to, from]))
+        }) == 0
+    }
+
+    /// For watertight shells that face outward, or inward round a cavity: whether the point is in their union.
+    pub fn encloses(&self, point: DVec3) -> bool {
+        self.bounds().distance_squared(point) == 0.0 && self.crossings(point) > 0
+    }
+
+    /// The winding number of a watertight surface: the faces that a ray leaves, less those it enters.
+    pub fn crossings(&self, point: DVec3) -> i32 {
+        // No model's edges lie along this.
+        let direction = DVec3::new(0.137_035_999, 0.976_218_31, 0.167_492_75);
+        let inverse = direction.recip();
+        let is_met = |bounds: &Aabb| {
+            ((bounds.min - point) * inverse).max_element().max(0.0)
+                <= ((bounds.max - point) * inverse).min_element()
+        };
+        let mut sum = 0;
+        self.bvh.for_each_slot(is_met, |slot| {
+            let triangle = &self.triangles[slot];
+            if triangle.cast(point, direction).is_some() {
+                sum += triangle.scaled_normal().dot(direction).signum() as i32;
+            }
+        });
+        sum
+    }
+
+    /// For each node: the area-weighted centre c and normal m of its triangles. From a far point p they
+    /// add m · (c − p) / (4π |c − p|³) to the winding number.
+    fn fit_dipoles(&self) -> Vec<Dipole> {
+        let nodes = self.bvh.nodes();
+        let mut dipoles = vec![Dipole::default(); nodes.len()];
+        for (index, node) in nodes.iter().enumerate().rev() {
+            let mut weighted_centre = DVec3::ZERO;
+            let mut moment = DVec3::ZERO;
+            let mut area = 0.0;
+            let mut add = |part_centre: DVec3, part_moment: DVec3, part_area: f64| {
+                weighted_centre += part_centre * part_area;
+                moment += part_moment;
+                area += part_area;
+            };
+            match node.content() {
+                Content::Children(children) => {
+                    children
+                        .map(|c| dipoles[c])
+                        .iter()
+                        .for_each(|d| add(d.centre, d.moment, d.area));
+                }
+                Content::Slots(slots) => self.triangles[slots]
+                    .iter()
+                    .for_each(|t| add(t.centre(), t.scaled_normal() / 2.0, t.area())),
+            }
+            let centre = if area > 0.0 { weighted_centre / area } else { node.bounds.centre() };
+            let radius = (centre - node.bounds.min).max(node.bounds.max - centre);
+            let far_squared = FAR_FIELD * FAR_FIELD * radius.length_squared();
+            dipoles[index] = Dipole { centre, moment, area, far_squared };
+        }
+        dipoles
+    }
+}
