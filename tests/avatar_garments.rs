@@ -29,7 +29,7 @@ fn the_sample_dress_fails_its_audit_until_it_is_cooked() {
     let text = report.stdout + &report.stderr;
     assert!(text.find("sunk_area").unwrap() < text.find(": clipping").unwrap(), "{text}");
 
-    sandbox.forge("cook a.vrm -o out").exits(0).says("vertices reweighted");
+    sandbox.forge("cook a.vrm -o out").exits(0).says("vertices reweighted").says("joints added");
     sandbox.forge("audit out").exits(0);
     let after = sunk_area(&sandbox, "out");
     assert!(
@@ -43,7 +43,7 @@ fn the_sample_dress_fails_its_audit_until_it_is_cooked() {
 fn a_coat_is_covered_rests_as_it_did_and_cooks_again_to_the_same_bytes() {
     let source = Figure::slender().wearing(Hem::COAT).vrm0();
     let sandbox = stage(&source);
-    sandbox.forge("cook a.vrm -o out --jobs 2").exits(0).says("joints added");
+    sandbox.forge("cook a.vrm -o out --jobs 2").exits(0).says("toward leftUpperLeg");
     let [before, after] =
         ["a.vrm", "out"].map(|file| sunk_area(&sandbox, &format!("{file} --clip knee.vrma")));
     assert!(after.number("value") < 0.5 * before.number("value"), "{before:?} {after:?}");

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use forge_asset::avatar::Avatar;
 use forge_fixtures::Scene;
-use forge_fixtures::avatar::{Capsule, Figure, clip};
+use forge_fixtures::avatar::{Capsule, Figure, Hem, clip};
 use glam::{DVec3, dvec3};
 use serde_json::json;
 
@@ -89,16 +89,11 @@ fn a_budget_under_the_authored_count_is_kept_too() {
 
 #[test]
 fn levers_move_and_a_second_cook_without_them_puts_them_back() {
-    let mut figure = Figure::bare();
-    // It hangs clear of the chest, until travel swings it back.
-    let points = [0, 1, 2, 3].map(|row| dvec3(0.0, 1.52 - 0.11 * f64::from(row), 0.25));
-    figure.add_hair("Hair", &points, &[]).stiffness = 1.0;
-    // Hair that is out of the body's reach, and keeps the avatar's sway within its range.
-    for x in [-0.3, 0.3] {
-        let points = [0, 1, 2, 3].map(|row| dvec3(x * (1.0 + 0.3 * f64::from(row)), 1.75, 0.0));
-        figure.add_hair(if x < 0.0 { "RightFeeler" } else { "LeftFeeler" }, &points, &[]);
-    }
-    let sandbox = stage(&figure.vrm1());
+    let hem = Hem { height: 0.72, flare: 0.22, chains_per_side: 5, ..Hem::SKIRT };
+let mut figure = Figure::slender().wearing(hem);
+// Without a center, travel swings it into the legs.
+figure.springs.iter_mut().for_each(|it| (it.stiffness, it.center) = (1.5, None));
+let sandbox = stage(&figure.vrm1());
     let dynamics = |avatar: Avatar| {
         (
             avatar.chains[0].center,
@@ -108,11 +103,11 @@ fn levers_move_and_a_second_cook_without_them_puts_them_back() {
     };
     let authored = dynamics(sandbox.asset("a.vrm").asset.avatar.unwrap());
     sandbox
-        .forge("cook a.vrm -o out --colliders 0 --vary center,stiffness,drag")
+        .forge("cook a.vrm -o out --vary center,stiffness,drag")
         .exits(0)
         .says("in unseen motions");
     assert_ne!(dynamics(cooked(&sandbox)), authored);
-    sandbox.forge("cook out -o again --colliders 0 --vary none").exits(0);
+    sandbox.forge("cook out -o again --vary none").exits(0);
     assert_eq!(dynamics(sandbox.asset("again/a.vrm").asset.avatar.unwrap()), authored);
 }
 
@@ -135,7 +130,7 @@ fn a_capsule_that_holds_in_three_vrm_alone_is_found_in_univrm() {
 #[test]
 fn an_arm_through_a_skirt_is_arm_clipping_under_the_terms_of_clipping() {
     let sandbox = stage(&Figure::default().vrm1());
-    let arm_down = vec![("leftUpperArm", DVec3::Z * -82.0)];
+    let arm_down = vec![("leftUpperArm", DVec3::Z * -88.0)];
     sandbox.write("arm.vrma", clip(&Figure::bare(), |_| (DVec3::ZERO, arm_down.clone())).glb());
     let failures = || {
         let failed =
@@ -144,8 +139,8 @@ fn an_arm_through_a_skirt_is_arm_clipping_under_the_terms_of_clipping() {
     };
     assert_eq!(failures(), ["arm_clipping".to_owned()].into());
     for terms in [
-        "[defaults]\nbudgets = { clipping = '5cm' }",
-        "[[waiver]]\nfile = 'a.vrm'\ncheck = 'clipping'\nceiling = '5cm'\nreason = 'hands'",
+        "[defaults]\nbudgets = { clipping = '8cm' }",
+        "[[waiver]]\nfile = 'a.vrm'\ncheck = 'clipping'\nceiling = '8cm'\nreason = 'hands'",
     ] {
         sandbox.write("forge.toml", terms);
         assert_eq!(failures(), [].into(), "{terms}");

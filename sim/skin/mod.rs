@@ -1,6 +1,7 @@
 //! Skinning, and how far cloth and hair sink into the body.
 
 mod comparison;
+mod crease;
 mod flesh;
 mod garment;
 mod liveliness;

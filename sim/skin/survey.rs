@@ -8,6 +8,7 @@ use forge_geometry::{Surface, percentile};
 use glam::{Affine3A, DVec3};
 use rayon::prelude::*;
 
+use super::crease::OuterSkin;
 use super::garment::{Garment, Sample};
 use super::liveliness::{Liveliness, SwingMeter, stiffened};
 use super::mesh::{Skinned, Vertex, way_out};
@@ -17,8 +18,7 @@ use crate::pose::{Rig, Runtime};
 
 /// Deeper than this, a sample counts as sunk. In metres. By judgement: cloth that lies on the skin grazes it by less.
 pub const SUNK: f64 = 0.005;
-/// In metres: skin that faces other skin across less than this is in a crease. By judgement.
-const CREASE: f64 = 0.08;
+
 /// Swing is followed in every frame, at one sample in this many.
 const SWING_STRIDE: usize = 15;
 /// In metres: the stretch of a shorter edge is mostly rounding.
@@ -108,13 +108,15 @@ type Frames = Vec<(u64, Vec<Affine3A>)>;
 impl Survey<'_> {
     /// By take, then by version, then by runtime.
     pub fn run(&self, takes: &[Take]) -> Result<Vec<Played>> {
-        let of_take = |(index, take)| self.of_take(index, take);
+        let Skinned { body, arms, .. } = self.skinned;
+let skins = [body, arms].map(|faces| OuterSkin::of(self.skinned, faces));
+let of_take = |(index, take)| self.of_take(index, take, &skins);
         let by_take = takes.par_iter().enumerate().with_max_len(1).map(of_take);
         Ok(by_take.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
-    /// Posing the body costs the most, so all the plays of a take share it.
-    fn of_take(&self, index: usize, take: &Take) -> Result<Vec<Played>> {
+    /// Posing the body costs the most, so all the plays of a take share it. `skins` are those of the body and of the arms.
+    fn of_take(&self, index: usize, take: &Take, skins: &[OuterSkin; 2]) -> Result<Vec<Played>> {
         let mut plays = Vec::new();
         let mut recorded = Vec::new();
         for (version, &(rig, vertices)) in self.versions.iter().enumerate() {
@@ -130,7 +132,7 @@ impl Survey<'_> {
             let posed_body = self.skinned.surface(body, worlds);
             let posed_arms = self.tests_arms.then(|| self.skinned.surface(arms, worlds));
             for (played, frames) in plays.iter_mut().zip(&recorded) {
-                self.measure(played, &frames[at], &posed_body, posed_arms.as_ref());
+                self.measure(played, &frames[at], &posed_body, posed_arms.as_ref(), skins);
             }
         }
         Ok(plays)
@@ -177,6 +179,7 @@ impl Survey<'_> {
         (frame, worlds): &(u64, Vec<Affine3A>),
         body: &Surface,
         arms: Option<&Surface>,
+[skin_of_body, skin_of_arms]: &[OuterSkin; 2],
     ) {
         let skinned = self.skinned;
         let (_, vertices) = self.versions[played.version];
@@ -184,7 +187,7 @@ impl Survey<'_> {
         let mut into_body = vec![nothing; played.chains.len()];
         let mut into_arms = into_body.clone();
         for (garment, found) in skinned.garments.iter().zip(&mut played.garments) {
-            let against = |flesh: &Surface, faces: &[[u32; 3]], point: DVec3| {
+            let against = |flesh: &Surface, faces: &[[u32; 3]], skin: &OuterSkin, point: DVec3| {
                 let Some(exit) = way_out(flesh, point) else {
                     return Clipping { tested: 1, ..nothing };
                 };
@@ -193,7 +196,7 @@ impl Survey<'_> {
                 let area = if exit.distance > SUNK { area } else { 0.0 };
                 Clipping {
                     area,
-                    hidden_area: if area > 0.0 && is_in_crease(flesh, point, exit.point) {
+                    hidden_area: if area > 0.0 && skin.hides(flesh, point, exit) {
                         area
                     } else {
                         0.0
@@ -209,11 +212,11 @@ impl Survey<'_> {
             for (number, sample) in garment.samples.iter().step_by(self.sample_stride).enumerate() {
                 let corners = sample.corners(vertices, worlds);
                 let point = sample.among(corners).as_dvec3();
-                let clipping = against(body, &skinned.body, point);
+                let clipping = against(body, &skinned.body, skin_of_body, point);
                 whole.include(clipping);
                 into_body[sample.chain].include(clipping);
                 if let Some(arms) = arms.filter(|arms| !arms.is_empty()) {
-                    into_arms[sample.chain].include(against(arms, &skinned.arms, point));
+                    into_arms[sample.chain].include(against(arms, &skinned.arms, skin_of_arms, point));
                 }
                 let [from, to] = [number % 3, (number + 1) % 3];
                 let rest = |corner: usize| vertices[sample.face[corner] as usize].rest;
@@ -231,21 +234,4 @@ impl Survey<'_> {
     }
 }
 
-/// Whether the way out from `point` through `exit` comes to the air, and then meets the body again.
-fn is_in_crease(body: &Surface, point: DVec3, exit: DVec3) -> bool {
-    /// In metres: past a surface that was met.
-    const PAST: f64 = 1e-4;
-    /// Of clothes and of overlapping parts, which are passed on the way to the air.
-    const MOST_LAYERS: usize = 8;
-    let outward = (exit - point).normalize_or_zero();
-    let mut at = exit + outward * PAST;
-    for _ in 0..MOST_LAYERS {
-        let is_in_air = !body.seems_to_contain(at);
-        let reach = CREASE - at.distance(exit);
-        match body.cast(at, outward, reach) {
-            Some(next) if !is_in_air => at = next.point + outward * PAST,
-            next => return next.is_some() || !is_in_air,
-        }
-    }
-    true
-}
+

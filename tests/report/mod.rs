@@ -147,8 +147,10 @@ fn each_finding_of_an_avatar_has_its_own_frame_and_chain() {
           const { chain, point } = shown.focus;
           const { array } = viewer.art.children[0].geometry.attributes.position;
           const gap = (_, vertex) => Math.hypot(...point.map((at, axis) => at - array[3 * vertex + axis]));
-          const gaps = shown.picture.figure.chains.map((own, vertex) => point && own === chain.index ? gap(own, vertex) : 1);
-          seen.push({ context: finding.context, note: text('#note'), gap: point ? Math.min(...gaps) : 0, ...pixels() });
+          const gaps = shown.picture.figure.chains.map((own, vertex) => point && chain.indices.includes(own) ? gap(own, vertex) : 1);
+          const toClipped = chain.clipped.map((sample) => Math.hypot(...sample.map((at, axis) => at - point[axis])));
+          seen.push({ context: finding.context, note: text('#note'), toVertex: point ? Math.min(...gaps) : 0,
+            gap: toClipped.length ? Math.min(...toClipped) : 0, ...pixels() });
         }
         return seen;");
     let findings = seen.as_array().unwrap();
@@ -156,7 +158,8 @@ fn each_finding_of_an_avatar_has_its_own_frame_and_chain() {
     for finding in findings {
         let frame = finding["note"].as_str().unwrap().trim_end_matches('.');
         assert!(frame.contains("frame") && has(&finding["context"], frame), "{finding}");
-        assert!(finding["gap"].as_f64() < Some(1e-3), "the point is on its chain: {finding}");
+        assert!(finding["gap"].as_f64() < Some(1e-3), "the point is one of its chain's samples: {finding}");
+assert!(finding["toVertex"].as_f64() < Some(0.1), "it is on a face of its chain: {finding}");
     }
 }
 
