@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use forge_formats::robot::Robot;
-use forge_formats::{self, Assumptions, Files, Imported, description};
+use forge_formats::{Assumptions, Files, Imported, description};
 
 use crate::config::Project;
 use crate::error::{Cause, Result};
@@ -36,7 +36,7 @@ impl<'a> Source<'a> {
     }
 
     pub fn import_from(&self, bytes: &[u8], assumptions: &Assumptions) -> Result<Imported> {
-        guarded(|| formats::read(&self.input.name, bytes, self, assumptions))
+        guarded(|| forge_formats::read(&self.input.name, bytes, self, assumptions))
     }
 
     /// Of a robot.

@@ -90,10 +90,10 @@ fn a_budget_under_the_authored_count_is_kept_too() {
 #[test]
 fn levers_move_and_a_second_cook_without_them_puts_them_back() {
     let hem = Hem { height: 0.72, flare: 0.22, chains_per_side: 5, ..Hem::SKIRT };
-let mut figure = Figure::slender().wearing(hem);
-// Without a center, travel swings it into the legs.
-figure.springs.iter_mut().for_each(|it| (it.stiffness, it.center) = (1.5, None));
-let sandbox = stage(&figure.vrm1());
+    let mut figure = Figure::slender().wearing(hem);
+    // Without a center, travel swings it into the legs.
+    figure.springs.iter_mut().for_each(|it| (it.stiffness, it.center) = (1.5, None));
+    let sandbox = stage(&figure.vrm1());
     let dynamics = |avatar: Avatar| {
         (
             avatar.chains[0].center,

@@ -9,7 +9,6 @@ use std::sync::Arc;
 
 use forge_asset::measure::ArtView;
 use forge_asset::{Collider, Piece, Shape};
-use forge_geometry::solid::Circumstances;
 use forge_geometry::{Primitive, axis_lengths, greatest_stretch};
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
@@ -110,7 +109,7 @@ fn by_solid<'a>(inspection: &Inspection, copies: Vec<&'a Piece>) -> Vec<Vec<&'a 
     let scale = axis_lengths(copies[0].world.matrix3);
     let to_world = |piece: &Piece| piece.world * DAffine3::from_scale(scale.recip());
     let shells = ArtView::new(asset, &copies[..1]).in_own_axes(scale, to_world(copies[0])).shells();
-    let mut kinds: Vec<((Circumstances, [bool; 2]), Vec<&Piece>)> = Vec::new();
+    let mut kinds: Vec<(_, Vec<&Piece>)> = Vec::new();
     for piece in copies {
         let circumstances = ArtView::new(asset, &[piece]).circumstances(&shells, to_world(piece));
         let colliders = inspection.coverage.own(piece);

@@ -21,7 +21,8 @@ impl OuterSkin {
         let rest = |vertex: u32| skinned.vertices[vertex as usize].rest.as_dvec3();
         let triangles = Vec::from_iter(faces.iter().map(|face| Triangle(face.map(rest))));
         let body = Surface::new(triangles.iter().copied());
-        let is_outer = |face: &Triangle| !body.seems_to_contain(face.centre() + face.normal() * PAST);
+        let is_outer =
+            |face: &Triangle| !body.seems_to_contain(face.centre() + face.normal() * PAST);
         Self(triangles.par_iter().map(is_outer).collect())
     }
 
@@ -30,7 +31,8 @@ impl OuterSkin {
         let outward = (exit.point - point).normalize_or_zero();
         let beyond = |met: &Nearest| body.cast(met.point + outward * PAST, outward, f64::MAX);
         let crossings = std::iter::successors(Some(exit), beyond).take(MOST_LAYERS);
-        let mut from_skin = crossings.skip_while(|met| !self.0[body.source_index(met.slot)]).peekable();
+        let mut from_skin =
+            crossings.skip_while(|met| !self.0[body.source_index(met.slot)]).peekable();
         let Some(&skin) = from_skin.peek() else { return false };
         let mut near = from_skin.take_while(|met| met.point.distance(skin.point) <= CREASE);
         let comes_to_air = near.any(|met| !body.seems_to_contain(met.point + outward * PAST));

@@ -109,8 +109,8 @@ impl Survey<'_> {
     /// By take, then by version, then by runtime.
     pub fn run(&self, takes: &[Take]) -> Result<Vec<Played>> {
         let Skinned { body, arms, .. } = self.skinned;
-let skins = [body, arms].map(|faces| OuterSkin::of(self.skinned, faces));
-let of_take = |(index, take)| self.of_take(index, take, &skins);
+        let skins = [body, arms].map(|faces| OuterSkin::of(self.skinned, faces));
+        let of_take = |(index, take)| self.of_take(index, take, &skins);
         let by_take = takes.par_iter().enumerate().with_max_len(1).map(of_take);
         Ok(by_take.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
@@ -179,7 +179,7 @@ let of_take = |(index, take)| self.of_take(index, take, &skins);
         (frame, worlds): &(u64, Vec<Affine3A>),
         body: &Surface,
         arms: Option<&Surface>,
-[skin_of_body, skin_of_arms]: &[OuterSkin; 2],
+        [skin_of_body, skin_of_arms]: &[OuterSkin; 2],
     ) {
         let skinned = self.skinned;
         let (_, vertices) = self.versions[played.version];
@@ -216,7 +216,12 @@ let of_take = |(index, take)| self.of_take(index, take, &skins);
                 whole.include(clipping);
                 into_body[sample.chain].include(clipping);
                 if let Some(arms) = arms.filter(|arms| !arms.is_empty()) {
-                    into_arms[sample.chain].include(against(arms, &skinned.arms, skin_of_arms, point));
+                    into_arms[sample.chain].include(against(
+                        arms,
+                        &skinned.arms,
+                        skin_of_arms,
+                        point,
+                    ));
                 }
                 let [from, to] = [number % 3, (number + 1) % 3];
                 let rest = |corner: usize| vertices[sample.face[corner] as usize].rest;
@@ -233,5 +238,3 @@ let of_take = |(index, take)| self.of_take(index, take, &skins);
         }
     }
 }
-
-

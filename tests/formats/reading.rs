@@ -5,7 +5,7 @@ use std::path::Path;
 
 use forge_asset::{Piece, Result};
 use forge_formats::gltf::Output;
-use forge_formats::{self, Assumptions, Imported, NoFiles};
+use forge_formats::{Assumptions, Imported, NoFiles};
 use forge_geometry::{Aabb, Mesh};
 use glam::DVec3;
 use serde_json::Value;
@@ -21,7 +21,7 @@ pub fn try_read(
         let found = beside.iter().find(|(name, _)| *name == path);
         found.map(|(_, bytes)| bytes.to_vec()).ok_or(ErrorKind::NotFound.into())
     };
-    formats::read(Path::new(name), bytes.as_ref(), &files, &assumptions)
+    forge_formats::read(Path::new(name), bytes.as_ref(), &files, &assumptions)
 }
 
 #[track_caller]

@@ -158,8 +158,14 @@ fn each_finding_of_an_avatar_has_its_own_frame_and_chain() {
     for finding in findings {
         let frame = finding["note"].as_str().unwrap().trim_end_matches('.');
         assert!(frame.contains("frame") && has(&finding["context"], frame), "{finding}");
-        assert!(finding["gap"].as_f64() < Some(1e-3), "the point is one of its chain's samples: {finding}");
-assert!(finding["toVertex"].as_f64() < Some(0.1), "it is on a face of its chain: {finding}");
+        assert!(
+            finding["gap"].as_f64() < Some(1e-3),
+            "the point is one of its chain's samples: {finding}"
+        );
+        assert!(
+            finding["toVertex"].as_f64() < Some(0.1),
+            "it is on a face of its chain: {finding}"
+        );
     }
 }
 
