@@ -1,14 +1,78 @@
-//! Says how a cook would cure a failure, with the flags that it needs.
+//! How a cook would cure a failure, as data.
 //!
 //! A check gives what an artist would do by hand. That does not suit a collider which forge made, and a cook on
 //! the same terms would only make it again. So this looks for what sets the audit's terms apart from the cook's.
 
 use forge_asset::{Asset, Collider, Length, Provenance, Walker};
+use forge_formats::gltf::engines::Recook;
 
-use crate::{Budgets, Check, Finding, Verdict};
+use crate::budgets::Budgets;
+use crate::check::Check;
 
 /// As in a cook that names none. Every engine takes so many.
 const USUAL_HULL_VERTICES: f64 = 32.0;
+
+#[derive(Clone, Debug)]
+pub struct Advice {
+    pub step: Step,
+    /// The budget is in forge.toml, so the settings that meet it belong there too.
+    pub belongs_in_project: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    // These follow the fix by hand.
+    Cook(Vec<Setting>),
+    /// There is nothing to measure until then.
+    CookFirst(Vec<Setting>),
+    CookInPlaceOfAdopted(Vec<Setting>),
+    /// With the name of the collider's node, if that is only the collider's.
+    DeleteAndCook(Option<String>, Vec<Setting>),
+    CookMarker(Vec<Setting>),
+    MendInSource,
+    CookHitboxes,
+    FitAvatar,
+
+    // These take its place.
+    /// With the key of the setting that closed it.
+    Reopen {
+        limit: Option<String>,
+    },
+    LiftLimit {
+        limit: String,
+        with: Vec<Setting>,
+    },
+    MatchAudit(Vec<Setting>),
+    TellAudit(Setting),
+    CookFromSource,
+    CookFiner {
+        tolerance: f64,
+    },
+    RefitHitboxes,
+    /// With the bone that the garment sinks into.
+    RefitAvatar {
+        bone: String,
+        is_clip: bool,
+    },
+    Recook(Recook),
+}
+
+/// Of a cook.
+#[derive(Clone, Copy, Debug)]
+pub enum Setting {
+    Tolerance(Length),
+    HullVertices(f64),
+    Track,
+    Ball(f64),
+    Walker(Walker),
+    Dynamic,
+}
+
+impl From<Step> for Advice {
+    fn from(step: Step) -> Self {
+        Self { step, belongs_in_project: false }
+    }
+}
 
 /// The colliders of one finding, and what they were held to.
 pub struct Case<'a> {
@@ -22,95 +86,67 @@ pub struct Case<'a> {
 }
 
 impl Case<'_> {
-    /// Completes the `fix` of a failure.
-    pub fn advise(&self, mut finding: Finding) -> Finding {
-        if finding.verdict != Verdict::Fail {
-            return finding;
-        }
+    /// For a failure of `check` against `budget`.
+    pub fn advice(&self, check: Check, budget: f64) -> Advice {
         let records = self.colliders.iter().map(|collider| collider.provenance.as_ref());
-        let records: Option<Vec<&Provenance>> = records.collect();
-        finding.fix = match records.as_deref() {
+        let cooked = records.collect::<Option<Vec<_>>>().and_then(|all| all.first().copied());
+        let step = match cooked {
             _ if self.asset.has_adopted_colliders => {
-                let command = self.command(finding.check);
-                format!("{}, or run `{command}` on this model in place of --collider", finding.fix)
+                Step::CookInPlaceOfAdopted(self.first_cook(check))
             }
-            Some([cooked, ..]) if cooked.authored => {
-                format!("{} in the source, or delete it there, and cook again", finding.fix)
-            }
-            Some([cooked, ..]) => self.for_cooked(&finding, cooked),
-            _ => self.for_authored(&finding),
+            Some(cooked) if cooked.authored => Step::MendInSource,
+            Some(cooked) => self.for_cooked(check, budget, cooked),
+            None => self.for_authored(check),
         };
-        let cooked = records.and_then(|it| it.first().copied()).cloned().unwrap_or_default();
-        let needs_flags = !self.lacking_flags(finding.check, &cooked).is_empty();
-        if needs_flags && self.budgets.by_check.contains_key(&finding.check) {
-            finding.fix += "; to last, such flags belong in forge.toml beside the budget";
+        let needs_settings =
+            !self.lacking(check, cooked.unwrap_or(&Provenance::default())).is_empty();
+        Advice {
+            step,
+            belongs_in_project: needs_settings && self.budgets.by_check.contains_key(&check),
         }
-        finding
     }
 
-    /// The cook that suits the audit, for art that has had none.
-    pub fn command(&self, check: Check) -> String {
-        let mut command = vec!["forge cook".to_owned()];
-        command.extend(self.lacking_flags(check, &Provenance::default()));
-        if check == Check::DROP && !self.asset.is_robot {
-            command.push("--body dynamic".into());
-        }
-        command.join(" ")
+    /// The settings that suit the audit, for art that has had no cook.
+    pub fn first_cook(&self, check: Check) -> Vec<Setting> {
+        let mut settings = self.lacking(check, &Provenance::default());
+        settings.extend((check == Check::DROP && !self.asset.is_robot).then_some(Setting::Dynamic));
+        settings
     }
 
-    fn for_authored(&self, finding: &Finding) -> String {
-        let (fix, command) = (&finding.fix, self.command(finding.check));
-        // A cook keeps authored colliders, but for those of a robot that fail. It leaves a robot's markers bare.
+    /// A cook keeps authored colliders, but for those of a robot that fail. It leaves a robot's markers bare.
+    fn for_authored(&self, check: Check) -> Step {
+        let settings = self.first_cook(check);
         match (self.asset.is_robot, self.colliders.is_empty()) {
-            (false, false) => format!("{fix}, or delete {} and run `{command}`", self.name()),
-            (true, true) => format!("{fix}, or run `{command}`, with --replace for a marker"),
-            _ => format!("{fix}, or run `{command}`"),
+            (false, false) => Step::DeleteAndCook(self.name(), settings),
+            (true, true) => Step::CookMarker(settings),
+            _ => Step::Cook(settings),
         }
     }
 
     /// Of the colliders, if they are one node that holds no art.
-    fn name(&self) -> &str {
-        let [collider] = self.colliders else { return "it" };
+    fn name(&self) -> Option<String> {
+        let [collider] = self.colliders else { return None };
         let name = &self.asset.nodes[collider.node].name;
-        if name.is_empty() || self.asset.piece_at(collider.node).is_some() { "it" } else { name }
+        (!name.is_empty() && self.asset.piece_at(collider.node).is_none()).then(|| name.clone())
     }
 
-    fn for_cooked(&self, finding: &Finding, cooked: &Provenance) -> String {
-        let flags = self.lacking_flags(finding.check, cooked).join(" ");
-        let is_closure = finding.check == Check::OPENING
-            && finding.budget < self.tolerance_of_cook(finding.check);
-        if is_closure && flags.is_empty() {
-            let coarser = cooked
-                .limit
-                .as_ref()
-                .filter(|it| *it != "shape")
-                .map_or("a finer `tolerance`".into(), |it| format!("a higher `{it}`"));
-            return format!(
-                "cook it with {coarser}, or with --walker or --ball for what must pass; if it may be closed, waive it"
-            );
+    fn for_cooked(&self, check: Check, budget: f64, cooked: &Provenance) -> Step {
+        let lacking = self.lacking(check, cooked);
+        let tolerance = self.tolerance_of_cook(check);
+        if check == Check::OPENING && budget < tolerance && lacking.is_empty() {
+            return Step::Reopen { limit: cooked.limit.clone().filter(|it| it != "shape") };
         }
-        if let Some(limit) = cooked.limit.as_ref().filter(|_| finding.check != Check::HULL_SIZE) {
-            let with =
-                if flags.is_empty() { String::new() } else { format!("with `{flags}`, and ") };
-            return format!(
-                "a limit held its cook back: cook it {with}without its `{limit}` setting"
-            );
+        if let Some(limit) = cooked.limit.clone().filter(|_| check != Check::HULL_SIZE) {
+            return Step::LiftLimit { limit, with: lacking };
         }
-        if !flags.is_empty() {
-            return format!("its cook had other terms than this audit: cook it with `{flags}`");
+        if !lacking.is_empty() {
+            return Step::MatchAudit(lacking);
         }
-        if let Some(flag) = self.unheeded_flag(finding.check, cooked) {
-            return format!(
-                "its cook may be coarse where `{flag}` does not reach: give the audit that too, or cook without it"
-            );
+        match self.unheeded(check, cooked) {
+            Some(setting) => Step::TellAudit(setting),
+            None if check.is_sampled => Step::CookFiner { tolerance },
+            None => Step::CookFromSource,
         }
-        if !finding.check.is_sampled {
-            return "the art or the collider was changed after the cook: cook it from its source"
-                .into();
-        }
-        let tolerance = self.tolerance_of_cook(finding.check);
-        let [finer, same] = [tolerance / 2.0, tolerance].map(typed);
-        format!("cook it with `--tolerance {finer}`, and audit it with `--tolerance {same}`")
     }
 
     /// In metres.
@@ -118,49 +154,29 @@ impl Case<'_> {
         Budgets::default().fit(check, self.colliders, self.diagonal)
     }
 
-    /// The flags that would give a cook the audit's terms.
-    fn lacking_flags(&self, check: Check, cooked: &Provenance) -> Vec<String> {
+    /// What would give a cook the audit's terms.
+    fn lacking(&self, check: Check, cooked: &Provenance) -> Vec<Setting> {
         let Budgets { ball, walker, .. } = *self.budgets;
-        let mut flags = Vec::new();
-        if check == Check::HULL_SIZE {
-            let most = self.budgets.own(check, USUAL_HULL_VERTICES).floor();
-            flags.push(format!("--hull-vertices {most}"));
-        }
         let is_tighter =
             |given: &Length| given.metres(self.diagonal) < self.tolerance_of_cook(check);
         let given = self.budgets.given(check).filter(|_| check.follows_tolerance());
-        flags.extend(given.filter(is_tighter).map(|given| format!("--tolerance {given}")));
-        if self.is_track && ball.is_some() && !cooked.track {
-            flags.push("--shape track".into());
-        }
-        let lacks_ball = ball != cooked.ball || self.is_track && !cooked.track;
-        flags.extend(ball.filter(|_| lacks_ball).map(ball_flag));
-        flags.extend(walker.filter(|_| walker != cooked.walker).map(walker_flag));
-        flags
+        let lacks_track = self.is_track && !cooked.track;
+        let settings = [
+            (check == Check::HULL_SIZE).then(|| {
+                Setting::HullVertices(self.budgets.own(check, USUAL_HULL_VERTICES).floor())
+            }),
+            given.filter(is_tighter).map(Setting::Tolerance),
+            ball.filter(|_| lacks_track).map(|_| Setting::Track),
+            ball.filter(|_| ball != cooked.ball || lacks_track).map(Setting::Ball),
+            walker.filter(|_| walker != cooked.walker).map(Setting::Walker),
+        ];
+        settings.into_iter().flatten().collect()
     }
 
     /// What the cook was for, where an audit with a budget of its own gives no credit for that.
-    fn unheeded_flag(&self, check: Check, cooked: &Provenance) -> Option<String> {
+    fn unheeded(&self, check: Check, cooked: &Provenance) -> Option<Setting> {
         self.budgets.given(check)?;
-        let ball = cooked.ball.filter(|_| self.budgets.ball.is_none()).map(ball_flag);
-        ball.or(cooked.walker.filter(|_| self.budgets.walker.is_none()).map(walker_flag))
+        let ball = cooked.ball.filter(|_| self.budgets.ball.is_none()).map(Setting::Ball);
+        ball.or(cooked.walker.filter(|_| self.budgets.walker.is_none()).map(Setting::Walker))
     }
-}
-
-fn ball_flag(radius: f64) -> String {
-    format!("--ball {radius}")
-}
-
-pub fn walker_flag(walker: Walker) -> String {
-    let Walker { radius, height, step, slope } = walker;
-    let mut flag = format!("--walker {radius}x{height}");
-    if walker != Walker::new(radius, height, None, None) {
-        flag += &format!(" --step-height {step} --max-slope {slope}");
-    }
-    flag
-}
-
-/// A length in metres, as one word for a command line.
-fn typed(metres: f64) -> String {
-    forge_asset::readable(metres).replace(' ', "")
 }

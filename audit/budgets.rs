@@ -98,8 +98,12 @@ impl Budgets {
 
     /// The budget that the user gave, if any. With one, nothing that a file says of its cook lifts the check.
     pub(crate) fn given(&self, check: Check) -> Option<Length> {
-        let own = |check: Check| self.by_check.get(&check).copied();
-        own(check).or_else(|| own(check.older_form()?)).or(self.tolerance)
+        self.of_check(check).or(self.tolerance)
+    }
+
+    /// As forge.toml names it.
+    pub(crate) fn of_check(&self, check: Check) -> Option<Length> {
+        check.governed_by().find_map(|check| self.by_check.get(&check).copied())
     }
 
     /// The ball whose reach excuses colliders from the check: the file's own only without a budget.

@@ -53,8 +53,8 @@ pub struct Check {
     /// Whether its value comes from samples or a simulation, and so is no bound.
     pub(crate) is_sampled: bool,
     pub(crate) prominence: Prominence,
-    /// The check whose budget and waivers hold for this one too, where it has none of its own.
-    pub(crate) older_form: Option<&'static Self>,
+    /// The check that this one was split from, whose budget and waivers go on holding for it.
+    pub(crate) parent: Option<&'static Self>,
 }
 
 impl Check {
@@ -69,7 +69,7 @@ impl Check {
             budget: DefaultBudget::Tolerance,
             is_sampled: false,
             prominence: Prominence::Usual,
-            older_form: None,
+            parent: None,
         }
     }
 
@@ -92,8 +92,9 @@ impl Check {
         self.budget == DefaultBudget::Tolerance
     }
 
-    pub(crate) fn older_form(self) -> Option<Self> {
-        self.older_form.copied()
+    /// The checks whose budgets and waivers hold for it, with itself first.
+    pub(crate) fn governed_by(self) -> impl Iterator<Item = Self> {
+        std::iter::once(self).chain(self.parent.copied())
     }
 
     /// A value of this check, for people.

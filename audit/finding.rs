@@ -8,6 +8,7 @@ use forge_sim::pose::Runtime;
 use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
 
+use crate::advice::{Advice, Case, Step};
 use crate::check::Check;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -111,8 +112,10 @@ pub struct Finding {
     /// How many measurements the value is the worst of.
     pub samples: u64,
     pub context: String,
-    /// What to do about a failure.
+    /// What to do about a failure by hand. The caller adds the words of `advice`, before any report is made.
     pub fix: String,
+    #[serde(skip)]
+    pub advice: Option<Advice>,
     /// Only the process that measured it draws it.
     #[serde(skip)]
     pub site: Option<Arc<Site>>,
@@ -167,10 +170,22 @@ impl Finding {
             samples: 0,
             context: String::new(),
             fix: fix.into(),
+            advice: None,
             site: None,
             aliases: Vec::new(),
             is_on_own_terms: false,
         }
+    }
+
+    /// Says how a cook would cure it, if it is a failure.
+    pub(crate) fn advised(self, case: &Case) -> Self {
+        let advice = (self.verdict == Verdict::Fail).then(|| case.advice(self.check, self.budget));
+        Self { advice, ..self }
+    }
+
+    /// The same, where the check itself knows the step.
+    pub(crate) fn with_step(self, step: Option<Step>) -> Self {
+        Self { advice: step.filter(|_| self.verdict.fails_the_run()).map(Advice::from), ..self }
     }
 
     /// Makes a failure critical if `condition` holds.

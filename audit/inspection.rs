@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use forge_asset::measure::track::{Survey, Track};
+use forge_asset::measure::track::{Survey, SurveyedTrack};
 use forge_asset::physics::BodyKind;
 use forge_asset::{Asset, Collider, Coverage, Piece, PieceId, Walker};
 use forge_formats::Imported;
@@ -28,7 +28,7 @@ pub struct Inspection<'a> {
     /// Of the other colliders and triggers.
     pub coverage: Coverage<'a>,
     /// The static pieces that have a ball.
-    pub tracks: Vec<Track<'a>>,
+    pub tracks: Vec<SurveyedTrack<'a>>,
     /// One for each scene and walker.
     pub walkways: Vec<Walkway<'a>>,
     /// The first that any collider was cooked for.
@@ -71,7 +71,7 @@ impl<'a> Inspection<'a> {
             tracks_by_piece: BTreeMap::new(),
         };
         if asset.avatar.is_none() {
-            inspection.tracks = Track::all(asset, |piece| inspection.ball_on(piece));
+            inspection.tracks = SurveyedTrack::all(asset, |piece| inspection.ball_on(piece));
         }
         let alone = inspection.tracks.iter().zip(0..).filter(|(track, _)| track.pieces.len() == 1);
         inspection.tracks_by_piece = alone.map(|(track, at)| (track.pieces[0].id(), at)).collect();

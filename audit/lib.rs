@@ -2,7 +2,7 @@
 //!
 //! Internal to `asset-forge`. The public interface is the command line and the files.
 
-mod advice;
+pub mod advice;
 pub mod baseline;
 mod budgets;
 mod check;

@@ -1,6 +1,7 @@
 //! Known offenders, pinned so that debt can only shrink.
 
-use crate::{Check, Finding, Severity, Verdict};
+use crate::check::Check;
+use crate::finding::{Finding, Severity, Verdict};
 
 #[derive(Clone, Debug)]
 pub struct Waiver {
@@ -19,18 +20,16 @@ impl Waiver {
     pub fn apply(&self, findings: &mut Vec<Finding>) {
         let is_needed =
             |finding: &Finding| self.covers(finding) && finding.severity != Severity::None;
-        // What 0.1 reported as `clipping` may now be `arm_clipping` alone.
-        let is_needed_by_arms = |finding: &Finding| {
-            (self.check, finding.check) == (Check::CLIPPING, Check::ARM_CLIPPING)
-                && self.names(finding)
-                && finding.severity != Severity::None
-        };
-        if !findings.iter().any(|finding| is_needed(finding) || is_needed_by_arms(finding)) {
+        if !findings.iter().any(is_needed) {
             return self.report_stale(findings);
         }
         let Self { place, reason, .. } = self;
         let ceiling = self.check.readable(self.ceiling);
-        for finding in findings.iter_mut().filter(|f| self.covers(f) && f.verdict == Verdict::Fail)
+        // A failure within its budget is that of a stale waiver, which no other one lifts.
+        let is_open = |it: &Finding| it.verdict == Verdict::Fail && it.excess() > 1.0;
+        for finding in findings
+            .iter_mut()
+            .filter(|it| self.covers(it) && (it.check == self.check || is_open(it)))
         {
             if finding.value.is_some_and(|value| value.abs() <= self.ceiling) {
                 finding.verdict = Verdict::Waived;
@@ -41,23 +40,8 @@ impl Waiver {
         }
     }
 
-    /// A waiver for `phantom` that was written before there was `filled` goes on holding, up to its ceiling.
-    pub fn extend_to_newer_checks(&self, findings: &mut [Finding]) {
-        for finding in findings {
-            let is_covered = finding.check.older_form() == Some(self.check) && self.names(finding);
-            let is_within = |value: f64| finding.budget < value && value <= self.ceiling;
-            if is_covered
-                && finding.verdict == Verdict::Fail
-                && finding.value.is_some_and(is_within)
-            {
-                finding.verdict = Verdict::Waived;
-                finding.add_context(&format!("waived with {}: {}", self.check.name(), self.reason));
-            }
-        }
-    }
-
     fn covers(&self, finding: &Finding) -> bool {
-        finding.check == self.check && self.names(finding)
+        finding.check.governed_by().any(|check| check == self.check) && self.names(finding)
     }
 
     fn names(&self, finding: &Finding) -> bool {
@@ -68,7 +52,7 @@ impl Waiver {
 
     /// On the worst finding that it covers, or else in a row of its own.
     fn report_stale(&self, findings: &mut Vec<Finding>) {
-        let covered = findings.iter_mut().filter(|finding| self.covers(finding));
+        let covered = findings.iter_mut().filter(|it| it.check == self.check && self.names(it));
         if let Some(worst) = covered.min_by(|a, b| a.worst_first(b)) {
             return self.mark_stale(worst, "it passes unaided");
         }

@@ -99,3 +99,9 @@ pub fn at_most(value: f64, target: f64) -> String {
 pub fn at_least(value: f64, target: f64) -> String {
     format!("{value:.1} (at least {target}: {})", if value >= target { "met" } else { "MISSED" })
 }
+
+/// Of the last body of a rigid scene.
+pub struct Outcome {
+    pub moved: f64,
+    pub top_vertical_speed: f64,
+}

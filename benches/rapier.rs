@@ -10,7 +10,7 @@ use forge_geometry::{Mesh, Primitive};
 use glam::DAffine3;
 use rapier3d::prelude::*;
 
-use crate::rigid::Outcome;
+use crate::harness::Outcome;
 
 const ANGULAR_AXES: [JointAxis; 3] = [JointAxis::AngX, JointAxis::AngY, JointAxis::AngZ];
 

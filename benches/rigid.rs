@@ -10,7 +10,7 @@ use forge_fixtures::physics::{
 };
 use forge_sim::rigid::{self, Settings};
 
-use crate::harness::{at_most, fastest, import};
+use crate::harness::{Outcome, at_most, fastest, import};
 use crate::rapier;
 
 /// Half a minute, for accuracy.
@@ -19,12 +19,6 @@ const LONG_TICKS: u32 = 1800;
 const TIMED_TICKS: u32 = 300;
 /// About twice what one takes to fall.
 const MOST_TICKS_A_DOMINO: u32 = 15;
-
-/// Of the last body.
-pub struct Outcome {
-    pub moved: f64,
-    pub top_vertical_speed: f64,
-}
 
 type Engine = fn(&Asset, u32) -> Result<Outcome>;
 

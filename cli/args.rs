@@ -126,7 +126,7 @@ pub struct Cook {
     #[command(flatten)]
     pub weighing: Weighing,
     /// The best collider with at most this many convex parts for a body
-    #[arg(long, value_name = "N", conflicts_with = "triangles")]
+    #[arg(long, value_name = "N")]
     pub hulls: Option<NonZeroUsize>,
     /// The best mesh collider with at most this many triangles for a mesh
     #[arg(long, value_name = "N")]
@@ -135,7 +135,7 @@ pub struct Cook {
     #[arg(long, value_name = "N")]
     pub hull_vertices: Option<HullVertices>,
     /// Make convex parts that no art sticks out of
-    #[arg(long, conflicts_with = "triangles")]
+    #[arg(long)]
     pub enclose: bool,
     /// Give a robot's links new shapes even where their own pass the audit
     #[arg(long)]

@@ -13,27 +13,21 @@ pub enum Error {
     /// An avatar cannot be played.
     #[error(transparent)]
     Simulation(#[from] forge_sim::Error),
-    #[error("a track needs the radius of its ball: pass --ball, or set `ball` in forge.toml")]
+    #[error("a track needs the radius of its ball")]
     TrackWithoutBall,
-    #[error(
-        "a ramp needs the character that is to climb it: pass --walker, or set `walker` in forge.toml"
-    )]
+    #[error("a ramp needs the character that is to climb it")]
     RampWithoutWalker,
-    #[error("{} takes convex colliders alone; use --shape convex, without --merge", .0.name())]
+    #[error("{} takes convex colliders alone", .0.name())]
     TargetTakesNoMesh(Target),
-    #[error(
-        "a mesh and convex parts are both asked for; `hulls` and `enclose` go with the shapes convex and primitive, and `triangles` with mesh and track"
-    )]
+    #[error("a mesh and convex parts are both asked for")]
     MeshAndConvex,
-    #[error("{} takes no shapes that follow bones; use --target gltf or godot", .0.name())]
+    #[error("{} takes no shapes that follow bones", .0.name())]
     TargetTakesNoBones(Target),
-    #[error(
-        "it has no skeleton with meshes on it, so it can have no shapes that follow bones; use another --shape"
-    )]
+    #[error("it has no skeleton with meshes on it, so it can have no shapes that follow bones")]
     NoCharacter,
     /// Welding and rounding to f32 move a vertex by `moved` metres, which uses up the tolerance.
     #[error(
-        "f32 vertices alone are {} off; raise the tolerance, or move the mesh nearer its origin",
+        "f32 vertices alone are {} off",
         readable(*.moved)
     )]
     ToleranceBelowRounding { moved: f64 },

@@ -4,10 +4,10 @@ use forge_asset::{Asset, Result, reject};
 
 use super::robot::bundle::Bundle;
 use super::robot::draft::Draft;
-use super::robot::xml::Tree;
 use super::robot::{Dialect, Refit, Robot, Written};
 use super::{Assumptions, Imported, mjcf, urdf};
 use crate::Files;
+use crate::xml::Tree;
 
 /// The last line of every description that forge writes. It stands after the root, where a reader drops it.
 const STAMP: &str = "<!-- forge cooked this file. -->\n";
@@ -24,6 +24,36 @@ fn stamped(mut written: Written) -> Written {
         description.extend(STAMP.bytes());
     }
     written
+}
+
+/// What the search of a folder needs to know of an XML file.
+pub struct Outline {
+    /// It has bodies and shapes, and is no mere part of another file, such as its materials or one of its limbs.
+    pub is_robot: bool,
+    /// Each path at which one of its meshes may be, from its folder.
+    pub meshes: Vec<String>,
+}
+
+/// `None` for a file that is neither MJCF nor URDF. A damaged one counts as far as it can be read.
+pub fn outline(bytes: &[u8], files: &dyn Files) -> Option<Outline> {
+    let mut tree = Tree::default();
+    _ = tree.load(bytes, "");
+    let root = tree.all().first()?.tag.clone();
+    let meshes = match root.as_str() {
+        "mujoco" | "mujocoinclude" => mjcf::mesh_paths(&mut tree, files),
+        "robot" => {
+            let meshes = tree.all().iter().filter(|it| it.tag == "mesh");
+            meshes
+                .filter_map(|it| it.attributes.get("filename"))
+                .flat_map(urdf::candidates)
+                .collect()
+        }
+        _ => return None,
+    };
+    let has = |tags: [&str; 2]| tree.all().iter().any(|it| tags.contains(&it.tag.as_str()));
+    let is_robot =
+        root != "mujocoinclude" && has(["worldbody", "link"]) && has(["geom", "geometry"]);
+    Some(Outline { is_robot, meshes })
 }
 
 /// The root element decides, and not the extension.

@@ -15,9 +15,12 @@ mod files;
 pub mod gltf;
 mod mjcf;
 pub mod obj;
+mod paths;
 pub mod robot;
 pub mod stl;
-pub mod urdf;
+pub mod text;
+mod urdf;
+mod xml;
 
 use std::path::Path;
 

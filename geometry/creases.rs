@@ -3,7 +3,7 @@
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 
-use crate::Triangle;
+use crate::{Triangle, position_key};
 
 /// The cosines of 0.5° and 25°, by judgement: an edge that bends less is no crease, and one that bends more
 /// is sharp.
@@ -29,7 +29,7 @@ impl Crease {
 
 /// Faces are neighbours if they have two corners in the same places.
 pub fn creases(triangles: &[Triangle]) -> Vec<Crease> {
-    let bits = |ends: [DVec3; 2]| ends.map(|end| (end + 0.0).to_array().map(f64::to_bits));
+    let bits = |ends: [DVec3; 2]| ends.map(position_key);
     let normals = triangles.iter().flat_map(|it| it.edges().map(|ends| (bits(ends), it.normal())));
     let normals: FxHashMap<_, DVec3> = normals.collect();
     let mut creases = Vec::new();

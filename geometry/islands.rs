@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Mesh, UnionFind};
+use crate::{Mesh, UnionFind, position_key};
 
 impl Mesh {
     /// The parts whose triangles are joined by corners at the same position.
@@ -11,7 +11,7 @@ impl Mesh {
         let mut first_face_at = FxHashMap::default();
         for (index, &face) in self.faces.iter().enumerate() {
             for corner in self.triangle(face).0 {
-                let key = (corner + 0.0).to_array().map(f64::to_bits);
+                let key = position_key(corner);
                 sets.join(index, *first_face_at.entry(key).or_insert(index));
             }
         }

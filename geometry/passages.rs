@@ -157,14 +157,14 @@ impl Station {
     }
 
     /// Its cell in a grid about half as fine as its clearance, and the way that `axis` runs there.
-    fn cell(&self, axis: DVec3) -> Cell {
+    fn cell(&self, axis: DVec3) -> GridCell {
         let (_, exponent) = libm::frexp(self.clearance);
         let size = libm::ldexp(1.0, exponent - 2);
         ((self.point / size).floor().as_i64vec3(), exponent, axis.abs().max_position())
     }
 }
 
-type Cell = (I64Vec3, i32, usize);
+type GridCell = (I64Vec3, i32, usize);
 
 /// The distance field of the art.
 #[derive(Clone, Copy)]
@@ -323,7 +323,7 @@ enum End {
 struct Tracer<'a> {
     field: Clearance<'a>,
     legs: Vec<Leg>,
-    visited: FxHashMap<Cell, Station>,
+    visited: FxHashMap<GridCell, Station>,
 }
 
 impl Tracer<'_> {

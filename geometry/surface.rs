@@ -20,7 +20,7 @@ use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
 use crate::bvh::Content;
-use crate::{Aabb, Bvh, Plane, Triangle};
+use crate::{Aabb, Bvh, Plane, Triangle, position_key};
 
 /// A cluster this many of its radii away counts as a dipole. Barill et al. take 2, with higher orders of the
 /// expansion; this has the first alone, and so keeps farther off.
@@ -211,9 +211,7 @@ impl Surface {
 
     /// Whether every edge is met as often in one direction as in the other.
     fn is_watertight(&self) -> bool {
-        let key = |ends: [DVec3; 2]| {
-            FxBuildHasher.hash_one(ends.map(|end| (end + 0.0).to_array().map(f64::to_bits)))
-        };
+        let key = |ends: [DVec3; 2]| FxBuildHasher.hash_one(ends.map(position_key));
         // Squaring makes the sum depend on which ends belong together.
         let mixed = |ends: [DVec3; 2]| u128::from(key(ends)).pow(2) >> 32;
         let edges = self.triangles.iter().flat_map(Triangle::edges);

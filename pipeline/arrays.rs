@@ -24,8 +24,9 @@ pub fn cook(mesh: Mesh, settings: &Settings) -> Result<Shapes> {
     check(&mesh)?;
     let settings = Settings { body: Some(BodyKind::Kinematic), ..settings.clone() };
     let cooked = in_memory(&Imported::of_mesh(mesh)?, &NoFiles, &settings)?;
-    let shortfalls =
-        Vec::from_iter(cooked.shortfalls.iter().map(|it| it.trim_start_matches("0: ").to_owned()));
+    let shortfalls = Vec::from_iter(
+        cooked.shortfalls.iter().map(|it| crate::wording::remarks::shortfall(&it.what)),
+    );
     let asset = Imported::from_gltf(&cooked.bytes, &NoFiles)?;
     let measure = || {
         let piece = asset.pieces.first()?;

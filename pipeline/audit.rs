@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use forge_asset::Asset;
 use forge_audit::report::{self, Illustration, Page, Reason, Unjudged, junit};
-use forge_audit::{Brief, Check, Finding};
+use forge_audit::{Brief, Finding};
 use forge_formats::Imported;
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +21,7 @@ use crate::progress::{Meter, Notice, Progress, Silent};
 use crate::reports::Reports;
 use crate::source::Source;
 use crate::status::Status;
+use crate::wording::idle::{self, AuditFlags};
 
 #[derive(Default)]
 pub struct Request {
@@ -206,41 +206,13 @@ fn inspect(
         let advice = "forge 0.1 cooked it, and Godot 4 may misread it; cook it again for Godot";
         warnings.push(advice.into());
     }
-    warnings.extend(idle_flags(&asset, request, &findings));
+    let given = AuditFlags {
+        settings: &request.overrides,
+        has_collider: colliders.is_some(),
+        has_poses: !request.poses.is_empty(),
+        segments: request.segments,
+    };
+    warnings.extend(idle::of_audit(&asset, &given, &findings));
     let names = ModelNames::of(&asset);
     Ok(Inspected { audited: Audited { findings, warnings }, illustration, names, plays_clips })
-}
-
-/// A warning for each flag that had no bearing on the asset.
-fn idle_flags(asset: &Asset, request: &Request, findings: &[Finding]) -> Vec<String> {
-    let flags = &request.overrides;
-    let lacks = |check: Check| findings.iter().all(|finding| finding.check != check);
-    let is_posed = asset.avatar.is_some() || asset.pieces.iter().any(|piece| piece.skin.is_some());
-    let idle = [
-        (
-            "--unit",
-            flags.unit.is_some() && asset.states_unit && request.collider.is_none(),
-            "the file states its own unit",
-        ),
-        (
-            "--up",
-            flags.up.is_some() && asset.states_up && request.collider.is_none(),
-            "the file states its own up axis",
-        ),
-        ("--pose", !request.poses.is_empty() && !is_posed, "it is no character"),
-        ("--segments", request.segments && asset.avatar.is_none(), "it is no VRM avatar"),
-        ("--speed", flags.speed.is_some() && lacks(Check::ROLL), "no ball is rolled on it"),
-        (
-            "--step-height",
-            flags.step_height.is_some() && lacks(Check::WALK),
-            "no walker is tried on it",
-        ),
-        (
-            "--max-slope",
-            flags.max_slope.is_some() && lacks(Check::WALK),
-            "no walker is tried on it",
-        ),
-    ];
-    let idle = idle.into_iter().filter(|(_, is_idle, _)| *is_idle);
-    idle.map(|(flag, _, reason)| format!("{flag} has no effect on it: {reason}")).collect()
 }

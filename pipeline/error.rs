@@ -4,6 +4,8 @@ use std::fmt::{self, Display};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::remedies;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug)]
@@ -37,7 +39,7 @@ pub enum Cause {
     #[error("{0}")]
     Search(walkdir::Error),
     /// A model or a clip cannot be read.
-    #[error("{0}")]
+    #[error("{}{}", .0, remedies::of_asset(.0))]
     Import(forge_asset::Error),
 
     #[error("name the output folder with -o, or set `output` in forge.toml")]
@@ -78,11 +80,11 @@ pub enum Cause {
     Io(io::Error),
 
     /// A limit, an export, or the reading of a file that is no model.
-    #[error("{0}")]
+    #[error("{}{}", .0, remedies::of_asset(.0))]
     Asset(forge_asset::Error),
-    #[error("{0}")]
+    #[error("{}{}", .0, remedies::of_cook(.0))]
     Cook(forge_cook::Error),
-    #[error("{0}")]
+    #[error("{}{}", .0, remedies::of_simulation(.0))]
     Simulation(forge_sim::Error),
     /// A stored baseline record cannot be parsed.
     #[error("{0}")]

@@ -20,9 +20,8 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     Ok(fs::read(path)?)
 }
 
-/// UTF-8, or what a byte-order mark says.
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(encoding_rs::UTF_8.decode(&read(path)?).0.into_owned())
+    Ok(forge_formats::text::decode(&read(path)?).into_owned())
 }
 
 /// The paths whose content is not what it was.

@@ -25,6 +25,7 @@ pub fn findings(
 ) -> Vec<Finding> {
     let mut findings =
         with_brief(asset, settings, method, meter, |brief| forge_audit::audit(asset, brief));
+    findings.iter_mut().for_each(crate::wording::advice::complete);
     settings.apply_waivers(&mut findings);
     findings
 }

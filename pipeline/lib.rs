@@ -27,11 +27,13 @@ pub mod measure;
 mod ownership;
 mod paths;
 mod progress;
+mod remedies;
 mod reports;
 pub mod sim;
 mod sink;
 mod source;
 mod status;
+mod wording;
 
 pub use backend::BackendChoice;
 pub use batch::Outcome;

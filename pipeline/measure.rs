@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use forge_asset::Asset;
 use forge_asset::measure::track::track_measurements;
 use forge_asset::measure::{Measurement, measurements};
-use forge_cook::Order;
+use forge_cook::Brief;
 use glam::DVec3;
 
 use crate::batch::{self, Outcome};
@@ -47,9 +47,9 @@ pub fn run(
         let imported = source.import(&settings.assumptions())?;
         let mut measurements =
             of_asset(&imported, &settings, |point| imported.in_file_axes(point))?;
-        let order = Order { rules: &settings, clips: &[], target: settings.target(), progress };
+        let brief = Brief { rules: &settings, clips: &[], target: settings.target(), progress };
         if !imported.is_robot && imported.avatar.is_none() {
-            measurements.extend(forge_cook::masses(&imported, &order).map_err(Cause::Cook)?);
+            measurements.extend(forge_cook::masses(&imported, &brief).map_err(Cause::Cook)?);
         }
         if request.curve {
             // A curve is of the art, and would leave out each link that has shapes.
@@ -58,7 +58,7 @@ pub fn run(
                 .then(|| source.describe(&source.bytes()?)?.import_art().map_err(Error::from));
             let art = art.transpose()?;
             let curves =
-                forge_cook::error_curves(art.as_ref().unwrap_or(&imported), &source, &order);
+                forge_cook::error_curves(art.as_ref().unwrap_or(&imported), &source, &brief);
             measurements.extend(curves.map_err(Cause::Cook)?);
         }
         Ok(Measured { measurements, warnings: imported.asset.warnings })

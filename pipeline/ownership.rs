@@ -52,7 +52,7 @@ impl FileKind {
     }
 
     fn describes(self, bytes: &[u8]) -> bool {
-        let text = || encoding_rs::UTF_8.decode(bytes).0;
+        let text = || forge_formats::text::decode(bytes);
         let has_any = |marks: &[&str]| marks.iter().any(|mark| text().contains(mark));
         match self {
             Self::Model => gltf::is_written_by_forge(bytes),

@@ -100,7 +100,7 @@ pub fn run(
     let is_avatar = asset.avatar.is_some() && (asks_for_motion || !RigidPlay::is_ragdoll(&asset));
     let is_f32 = is_avatar || request.precision == Precision::F32;
     let mut recorder =
-        Recorder { asset: &asset, request, is_f32, baker, tracer, interruption: None };
+        FrameSink { asset: &asset, request, is_f32, baker, tracer, interruption: None };
     let mut observe = |frame: u64, poses: &[NodePose]| {
         progress.advance(1.0);
         recorder.interruption = recorder.add(frame, poses).err();
@@ -139,7 +139,7 @@ fn check(request: &Request) -> Result<()> {
 }
 
 /// Hands each frame to the baker and the tracer.
-struct Recorder<'a, 'tracer> {
+struct FrameSink<'a, 'tracer> {
     asset: &'a Imported,
     request: &'a Request,
     is_f32: bool,
@@ -160,7 +160,7 @@ impl<E: Into<Error>> From<E> for Interruption {
     }
 }
 
-impl Recorder<'_, '_> {
+impl FrameSink<'_, '_> {
     fn add(&mut self, number: u64, poses: &[NodePose]) -> Result<(), Interruption> {
         let nodes = &self.asset.nodes;
         if let Some(baker) = &mut self.baker {

@@ -13,6 +13,7 @@ use crate::error::{Cause, Result};
 use crate::files::{self, Hashes, hash};
 use crate::inputs::Input;
 use crate::paths::{folder_of, resolved};
+use crate::wording::plausibility;
 
 /// Every reader gets its buffers, materials and textures through this, whatever the format. So the rule on
 /// paths, the cache and the depfile cover them all.
@@ -36,7 +37,11 @@ impl<'a> Source<'a> {
     }
 
     pub fn import_from(&self, bytes: &[u8], assumptions: &Assumptions) -> Result<Imported> {
-        guarded(|| forge_formats::read(&self.input.name, bytes, self, assumptions))
+        let mut imported =
+            guarded(|| forge_formats::read(&self.input.name, bytes, self, assumptions))?;
+        let unlikely_size = plausibility::of_import(&imported);
+        imported.asset.warnings.extend(unlikely_size);
+        Ok(imported)
     }
 
     /// Of a robot.

@@ -13,9 +13,7 @@ pub enum Error {
     NotStanding,
     #[error("the spring on {node} blew up; check its scale and settings")]
     SpringBlewUp { node: String },
-    #[error(
-        "it is not a VRM avatar and has no dynamic body, so nothing would move; `forge cook --body dynamic` makes one"
-    )]
+    #[error("it is not a VRM avatar and has no dynamic body, so nothing would move")]
     NothingMoves,
     #[error("the body {body}: {fault}")]
     InvalidBody { body: String, fault: BodyFault },
@@ -48,15 +46,13 @@ pub enum BodyFault {
 /// Why springs cannot run on the GPU. The CPU back end has none of these limits.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum GpuError {
-    #[error(
-        "this forge was built without its `gpu` feature; build it with the default features, or use --backend cpu"
-    )]
+    #[error("this forge was built without its `gpu` feature; build it with the default features")]
     NotBuilt,
     #[error(
-        "there is no GPU device; install a driver (Debian's mesa-vulkan-drivers has a software one), or use --backend cpu"
+        "there is no GPU device; install a driver (Debian's mesa-vulkan-drivers has a software one)"
     )]
     NoDevice,
-    #[error("the avatar has too many springs for this device; use --backend cpu")]
+    #[error("the avatar has too many springs for this device")]
     TooManySprings,
     #[error("a stock runtime's rules run on the CPU alone")]
     StockRuntime,

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use forge_geometry::Transform;
-use glam::{DAffine3, Quat, Vec3};
+use glam::{Quat, Vec3};
 
-use crate::Asset;
 use crate::clip::Track;
 
 pub struct Animation {
@@ -15,20 +14,6 @@ pub struct Animation {
     pub span: [f64; 2],
     /// Of the nodes that it moves.
     pub nodes: BTreeMap<usize, NodeAnimation>,
-}
-
-impl Animation {
-    /// The world matrix of every node.
-    pub fn worlds(&self, asset: &Asset, time: f64) -> Vec<DAffine3> {
-        let mut worlds = vec![DAffine3::IDENTITY; asset.nodes.len()];
-        for index in asset.top_down() {
-            let node = &asset.nodes[index];
-            let local = self.nodes.get(&index).map_or(node.local, |it| it.sample(node.local, time));
-            let above = node.parent.map_or(DAffine3::IDENTITY, |parent| worlds[parent]);
-            worlds[index] = above * local.affine();
-        }
-        worlds
-    }
 }
 
 #[derive(Clone, Default)]

@@ -9,7 +9,7 @@ use glam::{DAffine3, DQuat, DVec3};
 use smallvec::SmallVec;
 
 use crate::Collider;
-use crate::animation::NodeAnimation;
+use crate::animation::{Animation, NodeAnimation};
 use crate::avatar::Avatar;
 use crate::joint::Joint;
 use crate::physics::{Body, BodyKind};
@@ -39,6 +39,8 @@ pub struct Asset {
     /// The file says what its unit is, and which way is up, so that neither had to be assumed.
     pub states_unit: bool,
     pub states_up: bool,
+    /// In metres: the unit that was taken for a format which does not fix one.
+    pub converted_unit: Option<f64>,
     /// Its colliders were taken from another file.
     pub has_adopted_colliders: bool,
     pub default_scene: usize,
@@ -302,5 +304,19 @@ impl Skin {
             influences.iter().map(|&(j, weight)| moved(j) * f64::from(weight)).sum::<DVec3>()
                 / total
         })
+    }
+}
+
+impl Animation {
+    /// The world matrix of every node.
+    pub fn worlds(&self, asset: &Asset, time: f64) -> Vec<DAffine3> {
+        let mut worlds = vec![DAffine3::IDENTITY; asset.nodes.len()];
+        for index in asset.top_down() {
+            let node = &asset.nodes[index];
+            let local = self.nodes.get(&index).map_or(node.local, |it| it.sample(node.local, time));
+            let above = node.parent.map_or(DAffine3::IDENTITY, |parent| worlds[parent]);
+            worlds[index] = above * local.affine();
+        }
+        worlds
     }
 }

@@ -55,7 +55,7 @@ impl Avatar {
         authored.map(|collider| 1.25 * collider.radius).fold(flesh, f64::max)
     }
 
-    pub fn joints(&self) -> impl Iterator<Item = &Joint> {
+    pub fn joints(&self) -> impl Iterator<Item = &SpringJoint> {
         self.chains.iter().flat_map(|chain| &chain.joints)
     }
 }
@@ -74,7 +74,7 @@ pub struct Chain {
     /// The index of the spring or bone group.
     pub entry: usize,
     /// Parents before children; never empty.
-    pub joints: Vec<Joint>,
+    pub joints: Vec<SpringJoint>,
     /// Motion of this node gives the chain no inertia.
     pub center: Option<usize>,
     /// Indices into [`Avatar::colliders`], in the order in which they push.
@@ -82,7 +82,7 @@ pub struct Chain {
 }
 
 #[derive(Clone, Debug)]
-pub struct Joint {
+pub struct SpringJoint {
     pub node: usize,
     /// Its index among a 1.0 spring's `joints`.
     pub entry: usize,

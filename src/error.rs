@@ -23,6 +23,10 @@ pub enum Cause {
     Unsupported(String),
     #[error("{count} {what} is past forge's limit of {most}; split the job")]
     PastLimit { what: &'static str, count: u64, most: u64 },
+    #[error("it is not in the project, in or above the model's folder")]
+    PackageNotFound,
+    #[error("{link} has a ball joint, which URDF lacks")]
+    BallJointInUrdf { link: String },
     /// A file that the model refers to.
     #[error("{0}")]
     Unreadable(io::Error),

@@ -98,6 +98,7 @@ impl Asset {
             unsimulated: self.unsimulated.clone(),
             is_robot: self.is_robot,
             states_unit: self.states_unit,
+            converted_unit: self.converted_unit,
             states_up: self.states_up,
             has_adopted_colliders: self.has_adopted_colliders,
             default_scene: self.default_scene,

@@ -6,11 +6,12 @@ use std::str::FromStr;
 
 use super::record::{Record, Value};
 use super::release::FIRST_RELEASE;
+use crate::baseline::Entry;
 
 const MAGIC: &str = "forge-baseline";
 const VERSION: u32 = 1;
-/// What stands before the release. With it the line has an entry's five fields, so release 0.1 reads it.
-const RELEASE_FIELDS: &str = "record\t\"forge\"\trelease\tword\t";
+/// Of the one entry that is about the record itself, and gives its release.
+const OWN_SECTION: &str = "record";
 
 /// Why a text is no record that this forge can read.
 #[derive(Debug, thiserror::Error)]
@@ -42,8 +43,13 @@ impl fmt::Display for Record {
         // As JSON strings, names cannot hold a tab or a line end.
         let quoted = |name: &str| serde_json::Value::from(name);
         writeln!(f, "{MAGIC} {VERSION}\nsource\t{}", quoted(&self.source))?;
-        writeln!(f, "{RELEASE_FIELDS}{}", self.release)?;
-        self.entries.iter().try_for_each(|entry| {
+        let release = Entry {
+            section: OWN_SECTION.into(),
+            subject: "forge".into(),
+            quantity: "release".into(),
+            value: Value::Word(self.release.clone()),
+        };
+        [&release].into_iter().chain(&self.entries).try_for_each(|entry| {
             let subject = quoted(&entry.subject);
             let kind = entry.value.kind();
             writeln!(f, "{}\t{subject}\t{}\t{kind}\t{}", entry.section, entry.quantity, entry.value)
@@ -93,15 +99,12 @@ impl FromStr for Record {
         let source = lines.next().and_then(|(_, line)| line.strip_prefix("source\t"));
         let source = source.and_then(|quoted| serde_json::from_str(quoted).ok());
         let mut record = Self::new(source.ok_or(ParseError::NoSource)?);
-        record.release = FIRST_RELEASE.into();
         for (number, line) in lines {
-            if let Some(release) = line.strip_prefix(RELEASE_FIELDS) {
-                record.release = release.into();
-                continue;
-            }
             read_entry(line, &mut record)
                 .map_err(|cause| ParseError::Damaged { line: number, cause })?;
         }
+        let release = record.entries.extract_if(.., |entry| entry.section == OWN_SECTION).last();
+        record.release = release.map_or(FIRST_RELEASE.into(), |entry| entry.value.to_string());
         Ok(record)
     }
 }

@@ -186,6 +186,7 @@ fn carry_over(
         let mut scaled = Finding {
             point: finding.point.map(|point| map.transform_point3(point)),
             samples: finding.samples,
+            advice: finding.advice.clone(),
             ..Finding::measured(&subject, finding.check, value * most, budget, &finding.fix)
         };
         scaled.severity = scaled.severity.max(finding.severity);

@@ -44,7 +44,7 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
         let (asset, colliders) = (inspection.asset, &prop.colliders);
         let case = Case { asset, budgets: &budgets, colliders, diagonal, is_track: false };
         match prop.finding(asset, &subject, budget) {
-            Ok(finding) => case.advise(finding),
+            Ok(finding) => finding.advised(&case),
             Err(error) => Finding::not_evaluable(&subject, Check::DROP, budget, &error.to_string()),
         }
     };

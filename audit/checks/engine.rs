@@ -3,8 +3,9 @@
 //! The format's folder knows how each engine reads it. This turns each misreading into a finding.
 
 use forge_asset::Target;
-use forge_formats::gltf::engines::{Misreading, misreadings};
+use forge_formats::gltf::engines::{Fix, Misreading, misreadings};
 
+use crate::advice::Step;
 use crate::check::{Check, Release};
 use crate::finding::{Finding, Severity, Verdict};
 use crate::inspection::Inspection;
@@ -28,6 +29,10 @@ fn finding(inspection: &Inspection, target: Target, misreading: Misreading) -> F
     let Misreading { node, departure, point, reading, fix } = misreading;
     let subject = subject(inspection, node);
     let budget = budget(inspection, node);
+    let (fix, step) = match fix {
+        Fix::Text(text) => (text, None),
+        Fix::Recook(recook) => ("", Some(Step::Recook(recook))),
+    };
     let mut finding = Finding {
         point,
         samples: 1,
@@ -40,7 +45,7 @@ fn finding(inspection: &Inspection, target: Target, misreading: Misreading) -> F
         finding.severity = Severity::Critical;
         finding.fix = fix.into();
     }
-    finding
+    finding.with_step(step)
 }
 
 /// By the size of the node's art or, if it has none, of the file's first piece.

@@ -20,11 +20,8 @@ use crate::inspection::Inspection;
 impl Check {
     pub const PHANTOM: Self = Self { family: "fit", ..Self::new("phantom", Release(0, 1)) };
     pub const MISSING: Self = Self { family: "fit", ..Self::new("missing", Release(0, 1)) };
-    pub const FILLED: Self = Self {
-        family: "fit",
-        older_form: Some(&Self::PHANTOM),
-        ..Self::new("filled", Release(0, 2))
-    };
+    pub const FILLED: Self =
+        Self { family: "fit", parent: Some(&Self::PHANTOM), ..Self::new("filled", Release(0, 2)) };
 }
 
 /// An error past this share of the art's diagonal leaves a major part wrong.
@@ -239,7 +236,7 @@ impl Fit<'_> {
             let art = self.art(&[*piece]);
             let mut finding = terms.judge(|scope| collision.missing(&art, &whole, scope));
             if finding.severity == Severity::Critical {
-                finding.fix = terms.bare(piece).fix;
+                Finding { fix: finding.fix, advice: finding.advice, .. } = terms.bare(piece);
             }
             of_piece(piece, finding)
         };
@@ -266,6 +263,7 @@ impl Fit<'_> {
                 if finding.severity >= Severity::Critical {
                     finding.fix =
                         "delete this collider if it is left over, or put it under its art".into();
+                    finding.advice = None;
                 }
             }
             findings
@@ -309,7 +307,7 @@ impl Terms<'_> {
         if self.ramps.is_some() {
             finding.add_context("stairs may be a ramp");
         }
-        self.case().advise(finding)
+        finding.advised(&self.case())
     }
 
     fn fix(&self) -> &'static str {
@@ -333,7 +331,7 @@ impl Terms<'_> {
             context: "no collider".into(),
             ..Finding::not_evaluable(&self.subject, self.check, self.budget, fix)
         };
-        Case { colliders: &[], ..self.case() }.advise(finding)
+        finding.advised(&Case { colliders: &[], ..self.case() })
     }
 
     fn case(&self) -> Case<'_> {

@@ -8,6 +8,7 @@ use forge_sim::character::{Character, Deviation, Hitbox, Repertoire};
 use forge_sim::motion::named_pose;
 use forge_sim::rigid::RigidPlay;
 
+use crate::advice::Step;
 use crate::check::Check;
 use crate::finding::{Finding, Site};
 use crate::inspection::Inspection;
@@ -22,7 +23,6 @@ const FIX_PHANTOM: &str = "this bone's hitbox reaches into the air: shrink or mo
 const FIX_NO_HUMANOID: &str =
     "it is no humanoid, so it cannot play a clip or a pose; audit it without them";
 const FIX_TOO_FEW: &str = "bones had to share hitboxes: cook it with a higher `hulls`";
-const FIX_TOO_ROUGH: &str = "cook it with `--shape bones` and this audit's --tolerance and --clip, if it was not; past that, one convex shape cannot follow this bone's skin, so widen the budget";
 
 pub fn check(inspection: &Inspection) -> Vec<Finding> {
     if inspection.rigged.is_empty() {
@@ -88,10 +88,10 @@ fn findings(
     let finding = |(check, worst, fix): (Check, Deviation, &str)| {
         let budget = budgets.given(check).map_or(default, metres);
         let bone = character.asset.label(worst.bone);
-        let fix = match &rigged.hitboxes[0].1.provenance {
-            Some(Provenance { limit: Some(_), .. }) => FIX_TOO_FEW.into(),
-            Some(_) => FIX_TOO_ROUGH.into(),
-            None => format!("{fix}, or delete them all and run `forge cook --shape bones`"),
+        let (fix, step) = match &rigged.hitboxes[0].1.provenance {
+            Some(Provenance { limit: Some(_), .. }) => (FIX_TOO_FEW, None),
+            Some(_) => (fix, Some(Step::RefitHitboxes)),
+            None => (fix, Some(Step::CookHitboxes)),
         };
         let worlds = repertoire.worlds(worst.frame);
         Finding {
@@ -99,7 +99,7 @@ fn findings(
             site: Some(Arc::new(Site::Pose { bone: worst.bone, worlds })),
             samples: error.frames as u64,
             context: format!("hitboxes at {bone}, {}; sampled", repertoire.describe(worst.frame)),
-            ..Finding::measured(&subject, check, worst.distance, budget, &fix)
+            ..Finding::measured(&subject, check, worst.distance, budget, fix).with_step(step)
         }
     };
     [(Check::PHANTOM, error.phantom, FIX_PHANTOM), (Check::MISSING, error.missing, FIX_MISSING)]

@@ -79,7 +79,7 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
         let (asset, colliders) = (inspection.asset, &[collider]);
         let case = Case { asset, budgets: &budgets, colliders, diagonal, is_track: false };
         findings
-            .map(|it| (node, Finding { context: collider.label.clone(), ..case.advise(it) }))
+            .map(|it| (node, Finding { context: collider.label.clone(), ..it.advised(&case) }))
             .collect()
     };
     Finding::worst_of_each(inspection.asset.colliders.par_iter().flat_map_iter(judge).collect())

@@ -27,10 +27,10 @@ use crate::finding::Finding;
 use crate::inspection::Inspection;
 
 /// A function, and the checks that it brings. Checks that share costly work share a function.
-type Entry = (fn(&Inspection) -> Vec<Finding>, &'static [Check]);
+type Measurer = (fn(&Inspection) -> Vec<Finding>, &'static [Check]);
 
 /// In the order of a report's rows.
-const ALL: &[Entry] = &[
+const ALL: &[Measurer] = &[
     (fit::check, &[Check::PHANTOM, Check::MISSING, Check::FILLED]),
     (hitboxes::check, &[]),
     (opening::check, &[Check::OPENING]),

@@ -10,15 +10,15 @@ use crate::{Finding, Verdict};
 
 pub struct Suite {
     pub file: String,
-    pub cases: Vec<Case>,
+    pub cases: Vec<TestCase>,
 }
 
-pub struct Case {
+pub struct TestCase {
     pub name: String,
-    pub outcome: Outcome,
+    pub outcome: TestOutcome,
 }
 
-pub enum Outcome {
+pub enum TestOutcome {
     Passed,
     Failed(String),
     Skipped(String),
@@ -29,35 +29,35 @@ pub enum Outcome {
 impl Suite {
     pub fn of_findings(file: &str, findings: &[Finding]) -> Self {
         let outcome = |finding: &Finding| match finding.verdict {
-            Verdict::Pass if !finding.lacks_receipt() => Outcome::Passed,
-            Verdict::Pass | Verdict::Waived => Outcome::Skipped(finding.describe()),
-            _ => Outcome::Failed(format!("{}; try: {}", finding.describe(), finding.fix)),
+            Verdict::Pass if !finding.lacks_receipt() => TestOutcome::Passed,
+            Verdict::Pass | Verdict::Waived => TestOutcome::Skipped(finding.describe()),
+            _ => TestOutcome::Failed(format!("{}; try: {}", finding.describe(), finding.fix)),
         };
         // CI services merge cases that have one name.
         let case = |(finding, twin): (&Finding, usize)| {
             let number = if twin > 0 { format!(" ({})", twin + 1) } else { String::new() };
             let name = format!("{}: {}{number}", finding.subject, finding.check.name());
-            Case { name, outcome: outcome(finding) }
+            TestCase { name, outcome: outcome(finding) }
         };
         Self { file: file.into(), cases: Finding::with_twins(findings).map(case).collect() }
     }
 
     pub fn of_unjudged(Unjudged { file, reason, text }: &Unjudged) -> Self {
-        let (name, outcome): (_, fn(String) -> Outcome) = match reason {
-            Reason::Unreadable => ("import", Outcome::Error),
-            Reason::PassedOver => ("import", Outcome::Skipped),
-            Reason::StaleWaiver => (reason.name(), Outcome::Failed),
-            Reason::NothingToTest => (reason.name(), Outcome::Skipped),
+        let (name, outcome): (_, fn(String) -> TestOutcome) = match reason {
+            Reason::Unreadable => ("import", TestOutcome::Error),
+            Reason::PassedOver => ("import", TestOutcome::Skipped),
+            Reason::StaleWaiver => (reason.name(), TestOutcome::Failed),
+            Reason::NothingToTest => (reason.name(), TestOutcome::Skipped),
         };
         Self::single(file, name, outcome(text.clone()))
     }
 
-    pub fn single(file: &str, name: &str, outcome: Outcome) -> Self {
-        Self { file: file.into(), cases: vec![Case { name: name.into(), outcome }] }
+    pub fn single(file: &str, name: &str, outcome: TestOutcome) -> Self {
+        Self { file: file.into(), cases: vec![TestCase { name: name.into(), outcome }] }
     }
 }
 
-impl Outcome {
+impl TestOutcome {
     fn element(&self) -> Option<(&'static str, &str)> {
         match self {
             Self::Passed => None,
@@ -78,7 +78,7 @@ pub fn junit(title: &str, suites: &[Suite]) -> io::Result<Vec<u8>> {
 }
 
 fn write_suite(xml: &mut Writer<Vec<u8>>, suite: &Suite) -> io::Result<()> {
-    let write_case = |xml: &mut Writer<Vec<u8>>, case: &Case| {
+    let write_case = |xml: &mut Writer<Vec<u8>>, case: &TestCase| {
         let names = [("classname", legal(&suite.file)), ("name", legal(&case.name))];
         let element = xml.create_element("testcase").with_attributes(borrowed(&names));
         let Some((kind, message)) = case.outcome.element() else {
@@ -100,10 +100,11 @@ fn write_suite(xml: &mut Writer<Vec<u8>>, suite: &Suite) -> io::Result<()> {
 
 fn counts<'a>(
     name: &str,
-    cases: impl Iterator<Item = &'a Case> + Clone,
+    cases: impl Iterator<Item = &'a TestCase> + Clone,
 ) -> [(&'static str, String); 5] {
     let of = |kind| {
-        let is_kind = |case: &&Case| case.outcome.element().is_some_and(|(found, _)| found == kind);
+        let is_kind =
+            |case: &&TestCase| case.outcome.element().is_some_and(|(found, _)| found == kind);
         cases.clone().filter(is_kind).count().to_string()
     };
     [

@@ -9,7 +9,7 @@ mod table;
 mod unjudged;
 
 pub use fit_page::{FitSection, fit_page, fit_section};
-pub use junit::{Case, Outcome, Suite, junit};
+pub use junit::{Suite, TestCase, TestOutcome, junit};
 pub use page::Page;
 pub use picture::Illustration;
 pub use summary::Summary;

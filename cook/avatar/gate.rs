@@ -10,7 +10,7 @@ use forge_sim::motion::Activity;
 use forge_sim::pose::{Rig, Runtime};
 use forge_sim::skin::{Comparison, Played, Skinned, Take, test_takes};
 
-use super::stages::{Ladder, Rung};
+use super::stages::{Kept, Solution};
 use super::subject::Subject;
 use crate::error::Result;
 
@@ -43,35 +43,35 @@ impl<'a> Gate<'a> {
         Self { subject, files, takes, test_count }
     }
 
-    /// Takes rungs off the ladders until each garment gains in the test motions, and is harmed in none. The clips have no say, so that the result is
+    /// Drops the last solution of each garment until each garment gains in the test motions, and is harmed in none. The clips have no say, so that the result is
     /// the one that a cook without them has.
-    pub fn step_down(&self, ladders: &mut [Ladder]) -> Result<Candidate> {
+    pub fn step_down(&self, all_kept: &mut [Kept]) -> Result<Candidate> {
         loop {
-            let candidate = self.candidate(ladders)?;
+            let candidate = self.candidate(all_kept)?;
             let is_harmed = |garment: usize| {
                 let [before, after] =
                     candidate.comparison.tally(garment, |it| it.take < self.test_count).sunk;
                 after > before - ROUNDING || self.harms_ordinary_motion(&candidate, garment)
             };
-            let harmed = ladders
+            let harmed = all_kept
                 .iter_mut()
                 .enumerate()
-                .filter(|(garment, ladder)| ladder.0.len() > 1 && is_harmed(*garment));
-            if harmed.map(|(_, ladder)| ladder.0.pop()).count() == 0 {
+                .filter(|(garment, kept)| kept.0.len() > 1 && is_harmed(*garment));
+            if harmed.map(|(_, kept)| kept.0.pop()).count() == 0 {
                 return Ok(candidate);
             }
         }
     }
 
-    /// Puts each of `refined` on its ladder if no clip is the worse for it, and no test motion is harmed.
+    /// Keeps each of `refined` if no clip is the worse for it, and no test motion is harmed.
     pub fn keep_better_in_clips(
         &self,
         plain: Candidate,
-        ladders: &mut [Ladder],
-        refined: Vec<Rung>,
+        all_kept: &mut [Kept],
+        refined: Vec<Solution>,
     ) -> Result<Candidate> {
-        ladders.iter_mut().zip(refined).for_each(|(ladder, rung)| ladder.0.push(rung));
-        let candidate = self.candidate(ladders)?;
+        all_kept.iter_mut().zip(refined).for_each(|(kept, solution)| kept.0.push(solution));
+        let candidate = self.candidate(all_kept)?;
         let is_worse = |garment: usize| {
             let plays = (self.test_count..self.takes.len())
                 .flat_map(|take| Runtime::STOCK.map(|runtime| (take, runtime)));
@@ -81,11 +81,11 @@ impl<'a> Gate<'a> {
             plays.into_iter().any(|play| sunk(&candidate, play) > sunk(&plain, play) + ROUNDING)
                 || self.harms_ordinary_motion(&candidate, garment)
         };
-        let worse = ladders.iter_mut().enumerate().filter(|(garment, _)| is_worse(*garment));
-        match worse.map(|(_, ladder)| ladder.0.pop()).count() {
+        let worse = all_kept.iter_mut().enumerate().filter(|(garment, _)| is_worse(*garment));
+        match worse.map(|(_, kept)| kept.0.pop()).count() {
             0 => Ok(candidate),
-            all if all == ladders.len() => Ok(plain),
-            _ => self.candidate(ladders),
+            all if all == all_kept.len() => Ok(plain),
+            _ => self.candidate(all_kept),
         }
     }
 
@@ -106,11 +106,11 @@ impl<'a> Gate<'a> {
         })
     }
 
-    fn candidate(&self, ladders: &[Ladder]) -> Result<Candidate> {
+    fn candidate(&self, all_kept: &[Kept]) -> Result<Candidate> {
         let Subject { rig: source, skinned, .. } = self.subject;
         let bytes = self
             .subject
-            .export(self.files, &Vec::from_iter(ladders.iter().map(|it| &it.top().rigging)))?;
+            .export(self.files, &Vec::from_iter(all_kept.iter().map(|it| &it.top().rigging)))?;
         let asset = Imported::from_gltf(&bytes, self.files)?;
         let rig = Rig::new(&asset)?;
         let versions =

@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use forge_asset::additions::{JointFit, SpringFit, TwinChain};
-use forge_asset::avatar::{Chain, Joint, SpringCollider};
+use forge_asset::avatar::{Chain, SpringCollider, SpringJoint};
 use forge_sim::motion::named_pose;
 use forge_sim::pose::{Rig, Runtime};
 use forge_sim::skin::{Garment, Skinned, settled};
 use glam::{Affine3A, Vec3A};
 use smallvec::SmallVec;
 
-use super::levers::Levers;
 use crate::error::Result;
+use crate::goal::Levers;
 
 /// The poses in which a garment must hang as its author saw it.
 const STILL_POSES: [&str; 2] = ["rest", "relaxed"];
@@ -198,7 +198,7 @@ impl Rigging {
     ) -> Option<SpringFit> {
         let own = &chains[0];
         let linked = Vec::from_iter(own.colliders.iter().map(|&index| self.colliders()[index]));
-        let joint = |(fitted, written): (&Joint, &Joint)| JointFit {
+        let joint = |(fitted, written): (&SpringJoint, &SpringJoint)| JointFit {
             entry: written.entry,
             hit_radius: fitted.hit_radius,
             stiffness: Some(fitted.stiffness).filter(|&it| it != written.stiffness),

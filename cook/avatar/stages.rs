@@ -52,10 +52,10 @@ pub struct Stages<'a> {
 }
 
 /// The results that were kept, from the start on. Each costs less than the one before.
-pub struct Ladder(pub Vec<Rung>);
+pub struct Kept(pub Vec<Solution>);
 
 #[derive(Clone)]
-pub struct Rung {
+pub struct Solution {
     /// As it is to be written.
     pub rigging: Rigging,
     /// What its weights came from, with the rigging that still has all the twins of that.
@@ -63,7 +63,7 @@ pub struct Rung {
     cost: f32,
 }
 
-impl Rung {
+impl Solution {
     fn or_better(self, other: Self) -> Self {
         if other.cost < self.cost { other } else { self }
     }
@@ -76,8 +76,8 @@ impl Rung {
     }
 }
 
-impl Ladder {
-    pub fn top(&self) -> &Rung {
+impl Kept {
+    pub fn top(&self) -> &Solution {
         &self.0[self.0.len() - 1]
     }
 }
@@ -94,41 +94,42 @@ impl<'a> Stages<'a> {
         Ok(Self { objective, start, still, body, allowance, progress })
     }
 
-    pub fn climb(&self) -> Result<Ladder> {
+    pub fn run(&self) -> Result<Kept> {
         let cost = self.cost(self.objective, self.start)?;
-        let mut ladder = Ladder(vec![Rung { rigging: self.start.clone(), blend: None, cost }]);
+        let mut kept = Kept(vec![Solution { rigging: self.start.clone(), blend: None, cost }]);
         if self.allowance.work == 0.0 {
-            return Ok(ladder);
+            return Ok(kept);
         }
         let fitted = self.fit_colliders()?;
-        self.offer(&mut ladder, fitted.clone(), 0.0);
+        self.offer(&mut kept, fitted.clone(), 0.0);
 
         let fitted = fitted.rigging;
         let levers = self.start.levers;
-        let is_cured = |ladder: &Ladder| ladder.top().cost < CURED * cost;
+        let is_cured = |kept: &Kept| kept.top().cost < CURED * cost;
         let bones =
             weights::bones_sunk_into(&fitted, &colliders::penetrations(self.objective, &fitted)?);
-        if levers.weights && !is_cured(&ladder) {
-            self.offer(&mut ladder, self.fit_weights(fitted.clone(), &bones)?, LEAST_GAIN);
+        if levers.weights && !is_cured(&kept) {
+            self.offer(&mut kept, self.fit_weights(fitted.clone(), &bones)?, LEAST_GAIN);
         }
-        if levers.joints && !is_cured(&ladder) {
+        if levers.joints && !is_cured(&kept) {
             let twinned = weights::with_twins(self.objective, fitted, &bones);
             if !twinned.twins.is_empty() {
-                let rung = self.fit_weights(twinned, if levers.weights { &bones } else { &[] })?;
-                self.offer(&mut ladder, rung, LEAST_GAIN);
+                let solution =
+                    self.fit_weights(twinned, if levers.weights { &bones } else { &[] })?;
+                self.offer(&mut kept, solution, LEAST_GAIN);
             }
         }
-        if !is_cured(&ladder) {
-            self.try_dynamics(&mut ladder)?;
+        if !is_cured(&kept) {
+            self.try_dynamics(&mut kept)?;
         }
-        Ok(ladder)
+        Ok(kept)
     }
 
-    /// Goes on from `rung` in the user's clips, beside as many of the built-in motions.
-    pub fn refined_for(&self, rung: &Rung, clips: &[Recording]) -> Result<Rung> {
+    /// Goes on from `solution` in the user's clips, beside as many of the built-in motions.
+    pub fn refined_for(&self, solution: &Solution, clips: &[Recording]) -> Result<Solution> {
         let Objective { subject, recorder, garment, ref trials, .. } = *self.objective;
         if self.allowance.work == 0.0 {
-            return Ok(rung.clone());
+            return Ok(solution.clone());
         }
         let built_in = trials.iter().map(|trial| trial.recording).step_by(3);
         let repeated = clips.iter().cycle().take(clips.len().max(built_in.len()));
@@ -139,15 +140,16 @@ impl<'a> Stages<'a> {
             self.start,
             &Vec::from_iter(built_in.chain(repeated)),
         )?;
-        let rung = Rung { cost: self.cost(&objective, &rung.rigging)?, ..rung.clone() };
-        let (blend, rigging) = rung.parts();
+        let solution =
+            Solution { cost: self.cost(&objective, &solution.rigging)?, ..solution.clone() };
+        let (blend, rigging) = solution.parts();
         let rigging = self.with_more_colliders(&objective, rigging, 1.0)?;
         let refined =
             self.descend(&objective, rigging, blend, &mut Multipliers::new(&objective), FOR_CLIPS)?;
-        Ok(rung.or_better(refined))
+        Ok(solution.or_better(refined))
     }
 
-    fn fit_colliders(&self) -> Result<Rung> {
+    fn fit_colliders(&self) -> Result<Solution> {
         let objective = self.objective;
         let most_of_body = (BODY_SHARE * self.allowance.colliders as f32) as usize;
         let fit = |start: &Rigging| -> Result<_> {
@@ -170,7 +172,7 @@ impl<'a> Stages<'a> {
         Ok(first.or_better(second).or_better(polished))
     }
 
-    fn fit_weights(&self, rigging: Rigging, bones: &[usize]) -> Result<Rung> {
+    fn fit_weights(&self, rigging: Rigging, bones: &[usize]) -> Result<Solution> {
         let objective = self.objective;
         let blend =
             weights::blend_toward(objective, &rigging, &self.still.with_twins(&rigging), bones);
@@ -187,8 +189,8 @@ impl<'a> Stages<'a> {
         )?))
     }
 
-    fn try_dynamics(&self, ladder: &mut Ladder) -> Result<()> {
-        let rig = &ladder.top().rigging.rig.clone();
+    fn try_dynamics(&self, kept: &mut Kept) -> Result<()> {
+        let rig = &kept.top().rigging.rig.clone();
         // VRM asks that a center be above its chain.
         let center = |chain: &mut Chain, _| {
             if rig.lineage(chain.joints[0].node).skip(1).any(|it| it == rig.hips) {
@@ -209,17 +211,18 @@ impl<'a> Stages<'a> {
             (levers.drag, &drag, &DRAG_CHANGES),
         ];
         for (_, change, amounts) in changes.into_iter().filter(|(is_allowed, ..)| *is_allowed) {
-            let base = ladder.top().clone();
+            let base = kept.top().clone();
             for &amount in amounts {
-                let mut rung = base.clone();
-                let riggings = [Some(&mut rung.rigging), rung.blend.as_mut().map(|it| &mut it.1)];
+                let mut solution = base.clone();
+                let riggings =
+                    [Some(&mut solution.rigging), solution.blend.as_mut().map(|it| &mut it.1)];
                 riggings
                     .into_iter()
                     .flatten()
                     .flat_map(Rigging::free_chains)
                     .for_each(|it| change(it, amount));
-                rung.cost = self.cost(self.objective, &rung.rigging)?;
-                self.offer(ladder, rung, LEAST_GAIN);
+                solution.cost = self.cost(self.objective, &solution.rigging)?;
+                self.offer(kept, solution, LEAST_GAIN);
             }
         }
         Ok(())
@@ -248,7 +251,7 @@ impl<'a> Stages<'a> {
         mut blend: Option<Blend>,
         multipliers: &mut Multipliers,
         schedule: Schedule,
-    ) -> Result<Rung> {
+    ) -> Result<Solution> {
         let still = self.still.with_twins(&rigging);
         let sizes = Sizes::of(objective.subject, &rigging, &still);
         let descent = Descent::new(objective, &rigging, &sizes, blend.as_mut(), multipliers);
@@ -259,24 +262,24 @@ impl<'a> Stages<'a> {
             let fitted = sizes.applied(&results[0], &rigging);
             rigging.weights = weights::sparsified(objective, blend, &still, self.start, &fitted)?;
         }
-        let rung = |values: &Vec<f32>| {
-            self.rung(objective, sizes.applied(values, &rigging), blend.clone())
+        let solution = |values: &Vec<f32>| {
+            self.solution(objective, sizes.applied(values, &rigging), blend.clone())
         };
-        let whole = rung(&results[0])?;
-        let pruned = results.get(1).map(rung).transpose()?;
-        Ok(pruned.into_iter().fold(whole, Rung::or_better))
+        let whole = solution(&results[0])?;
+        let pruned = results.get(1).map(solution).transpose()?;
+        Ok(pruned.into_iter().fold(whole, Solution::or_better))
     }
 
     /// Finishes a rigging, which loses what it does not use.
-    fn rung(
+    fn solution(
         &self,
         objective: &Objective,
         mut rigging: Rigging,
         blend: Option<Blend>,
-    ) -> Result<Rung> {
+    ) -> Result<Solution> {
         let blend = blend.map(|blend| (blend, rigging.clone()));
         rigging.drop_idle_twins();
-        Ok(Rung { cost: self.cost(objective, &rigging)?, rigging, blend })
+        Ok(Solution { cost: self.cost(objective, &rigging)?, rigging, blend })
     }
 
     /// Endless for a rigging that hangs otherwise than the author's.
@@ -291,9 +294,9 @@ impl<'a> Stages<'a> {
         })
     }
 
-    fn offer(&self, ladder: &mut Ladder, rung: Rung, least_gain: f32) {
-        if rung.cost < (1.0 - least_gain) * ladder.top().cost {
-            ladder.0.push(rung);
+    fn offer(&self, kept: &mut Kept, solution: Solution, least_gain: f32) {
+        if solution.cost < (1.0 - least_gain) * kept.top().cost {
+            kept.0.push(solution);
         }
     }
 }

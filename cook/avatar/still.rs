@@ -2,7 +2,7 @@
 //!
 //! A chain that hangs inside the body is no standard, and nothing is held to it.
 
-use forge_asset::avatar::{Joint, SpringCollider};
+use forge_asset::avatar::{SpringCollider, SpringJoint};
 use forge_sim::pose::Rig;
 use forge_sim::skin::{Garment, SUNK, Skinned, way_out};
 use glam::{Affine3A, Vec3A};
@@ -114,7 +114,7 @@ impl Stillness {
     }
 
     /// The joint's tail in each still pose, in the axes of `node`. Nothing for a joint that is excused.
-    pub fn tails_seen_from(&self, node: usize, joint: &Joint) -> impl Iterator<Item = Vec3A> {
+    pub fn tails_seen_from(&self, node: usize, joint: &SpringJoint) -> impl Iterator<Item = Vec3A> {
         let poses = self.worlds.iter().filter(|_| !self.is_excused[joint.node]);
         poses.map(move |all| {
             (all[node].inverse() * all[joint.node]).transform_point3a(joint.tail.as_vec3a())
@@ -122,7 +122,7 @@ impl Stillness {
     }
 
     /// From the collider's surface to the joint's tail, at the least. Zero for a plane or a container.
-    pub fn gap(&self, collider: &SpringCollider, joint: &Joint) -> f32 {
+    pub fn gap(&self, collider: &SpringCollider, joint: &SpringJoint) -> f32 {
         let gap = |all: &Vec<Affine3A>| {
             let tail = all[joint.node].transform_point3(joint.tail.as_vec3()).as_dvec3();
             let gap =

@@ -13,17 +13,17 @@ use std::sync::Arc;
 use forge_asset::additions::{Motion, NewBody, NewCollider};
 use forge_asset::animation::Animation;
 use forge_asset::physics::BodyKind;
-use forge_asset::{Length, Piece, Provenance, Target, readable};
+use forge_asset::{Length, Piece, Provenance, Target};
 use forge_formats::gltf::Output;
 use forge_formats::{Files, Imported};
 use forge_geometry::Transform;
 use forge_sim::character::{Character, Deviation, Hitbox, Repertoire};
 
-use crate::cooked::{Cooked, Product};
+use crate::Limit;
 use crate::error::{Error, Result};
-use crate::order::Order;
-use crate::proof::{LEAST_ERROR_SHARE, rounded_up};
-use crate::recipe::{Recipe, ShapeChoice};
+use crate::goal::{Brief, LEAST_ERROR_SHARE, Recipe, ShapeChoice, rounded_up};
+use crate::output::{Cooked, Product};
+use crate::remark::{Miss, Note, Remark, Shortfall, Warning, WorstPlace};
 use segments::Segment;
 
 const DEFAULT_SHAPES: usize = 24;
@@ -38,19 +38,19 @@ pub fn add(
     mut cooked: Cooked,
     source: &Imported,
     files: &dyn Files,
-    order: &Order,
+    brief: &Brief,
 ) -> Result<Cooked> {
     let is_asked = |asset: &Imported, piece: &Piece| {
-        order.asked(asset, piece).is_some_and(|recipe| recipe.shape == ShapeChoice::Bones)
+        brief.asked(asset, piece).is_some_and(|recipe| recipe.shape == ShapeChoice::Bones)
     };
     if !source.first_instances().any(|piece| is_asked(source, piece)) {
         return Ok(cooked);
     }
-    if matches!(order.target, Target::Unreal | Target::Mujoco | Target::Urdf) {
-        return Err(Error::TargetTakesNoBones(order.target));
+    if matches!(brief.target, Target::Unreal | Target::Mujoco | Target::Urdf) {
+        return Err(Error::TargetTakesNoBones(brief.target));
     }
     let asset = &Imported::from_gltf(&cooked.bytes, files)?;
-    let divided = order.divide(asset);
+    let divided = brief.divide(asset);
     let art = divided.as_ref().unwrap_or(asset);
     let characters = Character::all(art, art.first_instances().filter(|it| is_asked(asset, it)));
     if characters.is_empty() {
@@ -62,24 +62,31 @@ pub fn add(
     let mut ragdolls = Vec::new();
     for character in &characters {
         if asset.colliders.iter().any(|collider| character.bone_of(collider).is_some()) {
-            cooked.notes.push(format!("{} keeps its authored hitboxes", character.label()));
+            cooked.notes.push(Remark::on(character.label(), Note::KeepsAuthoredHitboxes));
             continue;
         }
-        let Some(recipe) = order.asked(art, &character.pieces[0]) else { continue };
-        let fitter = Fitter { character, recipe, order, animations: &animations };
+        let Some(asked) = brief.asked(art, &character.pieces[0]) else { continue };
+        let recipe = asked.resolve(brief.target)?;
+        let fitter = Fitter { character, recipe, brief, animations: &animations };
         let (segments, colliders) = fitter.fit(&mut cooked);
         if colliders.is_empty() {
-            cooked.shortfalls.push(format!("{}: no bone moves any of its skin", character.label()));
-        } else if recipe.body == BodyKind::Dynamic && order.target == Target::Gltf {
+            cooked.shortfalls.push(Remark::on(character.label(), Shortfall::NoSkin));
+        } else if recipe.body == BodyKind::Dynamic && brief.target == Target::Gltf {
             let limbs = ragdoll::limbs(character, &segments, colliders, &animations);
-            cooked.notes.push(ragdoll::describe(character, &limbs));
+            let kilograms = limbs.iter().map(|limb| limb.mass).sum();
+            let note = Note::Ragdoll {
+                bodies: limbs.len(),
+                kilograms,
+                is_humanoid: character.humanoid.is_some(),
+            };
+            cooked.notes.push(Remark::on(character.label(), note));
             cooked.bodies.insert(BodyKind::Dynamic);
             cooked.largest_dynamic_body =
                 cooked.largest_dynamic_body.max(character.bounds().size().max_element());
             ragdolls.push(limbs);
         } else {
             if recipe.body == BodyKind::Dynamic {
-                cooked.warnings.push("Godot reads no joints from a file, so it gets hitboxes; make the ragdoll with Create Physical Skeleton".into());
+                cooked.warnings.push(Warning::NoJointsInGodot);
             }
             cooked.bodies.insert(BodyKind::Kinematic);
             bodies.extend(segments.iter().zip(colliders).map(|(segment, collider)| NewBody {
@@ -102,24 +109,24 @@ pub fn add(
 struct Fitter<'a> {
     character: &'a Character<'a>,
     recipe: Recipe,
-    order: &'a Order<'a>,
+    brief: &'a Brief<'a>,
     animations: &'a [Animation],
 }
 
 impl Fitter<'_> {
     /// One collider for each segment. Says in `cooked` what error they reach.
     fn fit(&self, cooked: &mut Cooked) -> (Vec<Segment>, Vec<NewCollider>) {
-        let Self { character, recipe, order, .. } = *self;
+        let Self { character, recipe, brief, .. } = *self;
         let diagonal = character.diagonal();
-        let tolerance = recipe.tolerance.0.map(|length| length.metres(diagonal));
-        let terms = shape::Terms {
+        let tolerance = recipe.goal.tolerance.0.map(|length| length.metres(diagonal));
+        let terms = shape::HitboxTerms {
             latitude: tolerance.map_or(PRIMITIVE_SHARE * diagonal, |it| it / 2.0),
-            hull_vertices: recipe.hull_vertices,
-            encloses: recipe.encloses,
+            hull_vertices: recipe.convex.most_vertices,
+            encloses: recipe.convex.encloses,
         };
-        let most = recipe.hulls.map_or(DEFAULT_SHAPES, usize::from);
+        let most = recipe.goal.hulls().map_or(DEFAULT_SHAPES, usize::from);
         let segments = segments::choose(character, most);
-        let limit = (segments.len() >= most).then(|| "hulls".to_owned());
+        let limit = (segments.len() >= most).then_some(Limit::Hulls);
         let shapes = Vec::from_iter(
             segments.iter().map(|it| shape::fit(&it.region.points, it.direction, terms)),
         );
@@ -128,21 +135,18 @@ impl Fitter<'_> {
         };
         let hitboxes = Vec::from_iter(segments.iter().zip(&shapes).map(hitbox));
         let error = self.report_error(&hitboxes, cooked);
-        if let Some(tolerance) = tolerance.filter(|&tolerance| error > tolerance) {
-            cooked.shortfalls.push(format!(
-                "{}: its hitboxes are off by {}, not {}; raise the tolerance{}",
-                character.label(),
-                readable(error),
-                readable(tolerance),
-                if limit.is_some() { " or --hulls" } else { "" }
-            ));
+        if let Some(miss) = tolerance.and_then(|tolerance| Miss::of(error, tolerance)) {
+            cooked
+                .shortfalls
+                .push(Remark::on(character.label(), Shortfall::Hitboxes { miss, limit }));
         }
+        let limit = limit.map(|limit| limit.key().into());
 
         let reached = rounded_up((RECORDED_MARGIN * error).max(LEAST_ERROR_SHARE * diagonal));
-        let tolerance = recipe.tolerance.0.or(Some(Length::Metres(reached)));
+        let tolerance = recipe.goal.tolerance.0.or(Some(Length::Metres(reached)));
         let provenance =
             Arc::new(Provenance { tolerance, hitbox: true, limit, ..Provenance::default() });
-        let substance = Arc::new(order.substance(character.asset, &character.pieces[0]));
+        let substance = Arc::new(brief.substance(character.asset, &character.pieces[0]));
         let collider = |(shape, place): &(forge_asset::Shape, Transform)| NewCollider {
             art: None,
             instance: None,
@@ -163,20 +167,18 @@ impl Fitter<'_> {
         let animated =
             (!self.animations.is_empty()).then(|| Repertoire::own(character, self.animations));
         let at_rest = Repertoire::own(character, &[]);
-        let in_clips = Repertoire::of_clips(character, self.order.clips);
+        let in_clips = Repertoire::of_clips(character, self.brief.clips);
         let mut greatest = 0.0_f64;
         for repertoire in [Some(at_rest), animated, in_clips].iter().flatten() {
             let Some(error) = character.hitbox_error(hitboxes, repertoire) else { continue };
-            let describe = |it: Deviation| {
-                let bone = character.asset.label(it.bone);
-                format!("{} at {bone}, {}", readable(it.distance), repertoire.describe(it.frame))
+            let place = |it: Deviation| WorstPlace {
+                distance: it.distance,
+                bone: character.asset.label(it.bone),
+                moment: repertoire.describe(it.frame),
             };
-            cooked.notes.push(format!(
-                "{} sticks out of its hitboxes by up to {}; they stand off it by up to {}",
-                character.label(),
-                describe(error.missing),
-                describe(error.phantom)
-            ));
+            let note =
+                Note::HitboxError { missing: place(error.missing), phantom: place(error.phantom) };
+            cooked.notes.push(Remark::on(character.label(), note));
             greatest = greatest.max(error.missing.distance).max(error.phantom.distance);
         }
         cooked.notes.dedup();

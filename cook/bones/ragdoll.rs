@@ -35,20 +35,6 @@ pub fn limbs(
     colliders.into_iter().zip(masses).enumerate().map(limb).collect()
 }
 
-pub fn describe(character: &Character, limbs: &[Limb]) -> String {
-    let mass: f64 = limbs.iter().map(|limb| limb.mass).sum();
-    let limits = if character.humanoid.is_some() {
-        "a human's limits"
-    } else {
-        "limits from its animations"
-    };
-    format!(
-        "{} is a ragdoll of {} bodies and {mass:.1} kg, with {limits}",
-        character.label(),
-        limbs.len()
-    )
-}
-
 /// The whole weighs what the union of the shapes does, and each has its share by volume.
 fn masses(character: &Character, colliders: &[NewCollider]) -> Vec<f64> {
     let mut volumes = Vec::from_iter(colliders.iter().map(|it| it.shape.moments(it.world).volume));

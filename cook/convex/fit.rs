@@ -3,6 +3,7 @@
 //! A shape is held to the whole art and not to its own part of it, so it may reach into its neighbours.
 
 use forge_geometry::distance::{Exposure, first_escape};
+use forge_geometry::fitting::Placed;
 use forge_geometry::{Mesh, Plane};
 use glam::DVec3;
 
@@ -11,7 +12,7 @@ use super::gauge::Gauge;
 use super::hull::ConvexMesh;
 use super::inset::{Inset, NOTABLE_SHARE};
 use super::part::Part;
-use super::primitives::{self, Placed};
+use super::primitives;
 use super::problem::Problem;
 
 /// An inset that has not reached the tolerance by then seldom does. By judgement, as the next is.
@@ -88,7 +89,7 @@ impl Proof<'_> {
         for placed in primitives::candidates(self.problem, &outline.mesh, solidity, self.tolerance)
         {
             match self.stray_of(&placed) {
-                None => return Ok(placed.into_form(outline.is_thickened)),
+                None => return Ok(primitives::form_of(placed, outline.is_thickened)),
                 Some(point) => first_failure = first_failure.or(Some(point)),
             }
         }
@@ -157,7 +158,7 @@ pub fn preferred(problem: &Problem, part: &Part, form: Form, tolerance: f64) -> 
     let proof = Proof { problem, floors: part.floors(problem.terms.tolerance), tolerance };
     let mut stand_ins = primitives::stand_ins(problem, &part.outline.mesh, limit).into_iter();
     let found = stand_ins.find(|(placed, _)| proof.stray_of(placed).is_none());
-    found.map_or(form, |(placed, _)| placed.into_form(part.outline.is_thickened))
+    found.map_or(form, |(placed, _)| primitives::form_of(placed, part.outline.is_thickened))
 }
 
 /// Whether the part's hull leaves its floors level, which no estimate of its error tells.
@@ -172,7 +173,7 @@ pub fn wrap(problem: &Problem, part: &Part) -> Form {
     let terms = &problem.terms;
     let tightest = primitives::tightest_box(&part.outline.mesh, terms.solidity, terms.may_turn);
     match tightest {
-        Some(placed) => placed.into_form(part.outline.is_thickened),
+        Some(placed) => primitives::form_of(placed, part.outline.is_thickened),
         None => Form::of_hull(Inset::new(problem, part).hull.mesh, part.outline.is_thickened),
     }
 }

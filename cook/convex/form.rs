@@ -6,7 +6,7 @@ use forge_asset::{Hull, Shape};
 use forge_geometry::{Mesh, Transform};
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
-use crate::space::Space;
+use crate::plan::Space;
 
 /// What a part may be.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -43,7 +43,7 @@ use std::sync::Arc;
 
 use forge_geometry::Art;
 
-use crate::proof::PROVEN_SHARE;
+use crate::goal::PROVEN_SHARE;
 use budget::Budgeted;
 use cell::Cell;
 use ladder::EVERY_NUMBER;

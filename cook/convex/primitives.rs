@@ -6,16 +6,15 @@
 use std::f64::consts::PI;
 
 use forge_asset::Shape;
-use forge_geometry::{Aabb, Mesh, Moments, Primitive, Triangle, each_axis_up, principal_axes};
-use glam::{DAffine3, DMat3, DQuat, DVec3, Vec3Swizzles};
+use forge_geometry::fitting::{Placed, bounds_in, enclosing_about_y, likely_frames, seen_in};
+use forge_geometry::{Aabb, Mesh, Primitive, each_axis_up};
+use glam::DMat3;
 
 use super::form::{Form, Solidity};
 use super::gauge::Gauge;
 use super::hull::ConvexMesh;
 use super::problem::Problem;
 
-/// Boxes are tried flush with this many of the largest faces: three sides of a box, as triangles.
-const FACES: usize = 6;
 /// Such a box is tried while it has under this many times the volume of the tightest.
 const LOOSEST_BOX: f64 = 2.0;
 /// A round shape of more than this many times the hull's volume might fit, by being mostly buried, but would
@@ -23,53 +22,6 @@ const LOOSEST_BOX: f64 = 2.0;
 const LOOSEST_ROUND: f64 = 1.2;
 /// Fewer corners than that prism has make nothing round.
 const FEWEST_ROUND_CORNERS: usize = 12;
-
-#[derive(Clone, Copy)]
-pub struct Placed {
-    primitive: Primitive,
-    rotation: DQuat,
-    centre: DVec3,
-}
-
-impl Placed {
-    fn new(primitive: Primitive, frame: DMat3, centre: DVec3) -> Self {
-        Self { primitive, rotation: DQuat::from_mat3(&frame), centre: frame * centre }
-    }
-
-    fn of_box(frame: DMat3, bounds: Aabb) -> Self {
-        Self::new(Primitive::Box { size: bounds.size() }, frame, bounds.centre())
-    }
-
-    /// Of its box.
-    pub fn volume(&self) -> f64 {
-        8.0 * self.primitive.half_extents().element_product()
-    }
-
-    /// See [`Primitive::tessellate`].
-    pub fn tessellate(&self, wanted: f64) -> (Mesh, f64) {
-        let (mesh, sag) = self.primitive.tessellate(wanted);
-        (mesh.transformed(DAffine3::from_rotation_translation(self.rotation, self.centre)), sag)
-    }
-
-    pub fn into_form(self, is_thickened: bool) -> Form {
-        let Self { primitive, rotation, centre } = self;
-        Form { shape: Shape::Primitive(primitive), rotation, centre, is_thickened }
-    }
-
-    /// The least height of the shape along `up`.
-    fn bottom(&self, up: DVec3) -> f64 {
-        let local = (self.rotation.inverse() * up).abs();
-        let reach = match self.primitive {
-            Primitive::Box { size } => local.dot(size) / 2.0,
-            Primitive::Sphere { radius } => radius,
-            Primitive::Capsule { height, radius_top, .. } => local.y * height / 2.0 + radius_top,
-            Primitive::Cylinder { height, radius_top, .. } => {
-                local.y * height / 2.0 + local.xz().length() * radius_top
-            }
-        };
-        self.centre.dot(up) - reach
-    }
-}
 
 /// `None` if parts are not primitives.
 pub fn tightest_box(hull: &Mesh, solidity: Solidity, may_turn: bool) -> Option<Placed> {
@@ -80,7 +32,7 @@ pub fn tightest_box(hull: &Mesh, solidity: Solidity, may_turn: bool) -> Option<P
 fn tightest_frame(hull: &Mesh, solidity: Solidity, may_turn: bool) -> Option<(DMat3, Aabb)> {
     let boxes = frames(hull, solidity, may_turn)
         .into_iter()
-        .map(|frame| (frame, Aabb::around(seen_in(hull, frame))));
+        .map(|frame| (frame, bounds_in(&hull.vertices, frame)));
     let volume = |(_, bounds): &(DMat3, Aabb)| bounds.size().element_product();
     // The earlier of two frames keeps its place unless the other is clearly better.
     boxes.reduce(|a, b| if volume(&b) < 0.9999 * volume(&a) { b } else { a })
@@ -114,8 +66,10 @@ fn round_shapes(hull: &Mesh, may_turn: bool, inset: f64) -> Vec<Placed> {
     let mut round: Vec<(f64, Placed)> = Vec::new();
     let likely = frames(hull, Solidity::Primitives, may_turn).into_iter().take(2).chain([frame]);
     for frame in likely.flat_map(each_axis_up) {
-        let points = Vec::from_iter(seen_in(hull, frame));
-        for (tight, sunk) in about_y(&points, 0.0).into_iter().zip(about_y(&points, inset)) {
+        let points = Vec::from_iter(seen_in(&hull.vertices, frame));
+        for (tight, sunk) in
+            enclosing_about_y(&points, 0.0).into_iter().zip(enclosing_about_y(&points, inset))
+        {
             let (volume, shape, centre) = tight;
             round.push((volume, Placed::new(shape, frame, centre)));
             round.push((volume, Placed::new(sunk.1, frame, sunk.2)));
@@ -197,7 +151,7 @@ fn flush_boxes(
     let mut boxes = Vec::new();
     for of_face in frames(hull, solidity, may_turn).get(2..).unwrap_or_default().chunks(3) {
         let normal = of_face[0].y_axis;
-        let around = of_face.iter().map(|&frame| (frame, Aabb::around(seen_in(hull, frame))));
+        let around = of_face.iter().map(|&frame| (frame, bounds_in(&hull.vertices, frame)));
         if taken.iter().all(|known| known.dot(normal).abs() < 0.9999)
             && let Some((frame, bounds)) =
                 around.min_by(|a, b| volume(&a.1).total_cmp(&volume(&b.1)))
@@ -210,53 +164,16 @@ fn flush_boxes(
     boxes
 }
 
-fn seen_in(hull: &Mesh, frame: DMat3) -> impl Iterator<Item = DVec3> {
-    hull.vertices.iter().map(move |&point| frame.transpose() * point)
-}
-
-/// The mesh's own axes, its axes of inertia, and those of its largest faces and their edges.
+/// Those that the shapes may lie in.
 fn frames(hull: &Mesh, solidity: Solidity, may_turn: bool) -> Vec<DMat3> {
     match solidity {
         Solidity::Hulls => return Vec::new(),
         Solidity::Boxes | Solidity::Primitives if may_turn => {}
         _ => return vec![DMat3::IDENTITY],
     }
-    let moments = Moments::of(hull.triangles());
-    let mut frames =
-        vec![DMat3::IDENTITY, principal_axes(moments.inertia_about(moments.centre())).1];
-    let mut faces: Vec<Triangle> = hull.triangles().collect();
-    faces.sort_by(|a, b| b.area().total_cmp(&a.area()));
-    for face in faces.iter().take(FACES) {
-        frames.extend(face.edges().map(|[from, to]| {
-            let along = (to - from).normalize();
-            DMat3::from_cols(along, face.normal(), along.cross(face.normal()))
-        }));
-    }
-    frames.iter_mut().filter(|frame| !frame.is_finite()).for_each(|frame| *frame = DMat3::IDENTITY);
-    frames
+    likely_frames(hull)
 }
 
-/// Each with its volume over π and its centre, and sunk `inset` into the points.
-fn about_y(points: &[DVec3], inset: f64) -> [(f64, Primitive, DVec3); 3] {
-    let bounds = Aabb::around(points.iter().copied());
-    let (centre, length) = (bounds.centre(), bounds.size().y);
-    let most = |of: &dyn Fn(DVec3) -> f64| {
-        points.iter().map(|&point| of(point - centre)).fold(0.0, f64::max)
-    };
-    let sunk = |radius: f64| (radius - inset).max(radius / 2.0);
-    let ball = sunk(most(&DVec3::length));
-    let radius = most(&|point| point.xz().length());
-    // The caps reach the ends, and then the radius grows until the shoulders are in.
-    let half = (length / 2.0 - radius).max(1e-3 * radius);
-    let rounded = sunk(most(&|point| point.distance(DVec3::Y * point.y.clamp(-half, half))));
-    let capsule =
-        Primitive::Capsule { height: 2.0 * half, radius_bottom: rounded, radius_top: rounded };
-    let radius = sunk(radius);
-    let cylinder =
-        Primitive::Cylinder { height: length, radius_bottom: radius, radius_top: radius };
-    [
-        (4.0 / 3.0 * ball.powi(3), Primitive::Sphere { radius: ball }, centre),
-        (rounded * rounded * (2.0 * half + 4.0 / 3.0 * rounded), capsule, centre),
-        (radius * radius * length, cylinder, centre),
-    ]
+pub fn form_of(Placed { primitive, rotation, centre }: Placed, is_thickened: bool) -> Form {
+    Form { shape: Shape::Primitive(primitive), rotation, centre, is_thickened }
 }

@@ -4,7 +4,7 @@ use forge_geometry::Passages;
 use glam::DVec3;
 
 use super::form::Solidity;
-use crate::space::Space;
+use crate::plan::Space;
 
 #[derive(Clone, Copy)]
 pub struct Terms<'a> {

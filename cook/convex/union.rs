@@ -6,7 +6,7 @@ use forge_geometry::distance::Farthest;
 
 use super::form::Form;
 use super::problem::Problem;
-use crate::proof::{LEAST_ERROR_SHARE, least_budget};
+use crate::goal::{LEAST_ERROR_SHARE, Reproof, least_budget};
 
 /// Fine enough to be judged against `budget`.
 pub fn collision(forms: &[Form], budget: f64) -> Collision {
@@ -27,5 +27,10 @@ pub fn proven_error(problem: &Problem, forms: &[Form], expected: f64) -> Option<
     let has_round = forms.iter().any(is_round);
     let least =
         if has_round { problem.terms.tolerance } else { LEAST_ERROR_SHARE * problem.diagonal };
-    least_budget(&bound, expected, least, ball.is_some())
+    least_budget(
+        &bound,
+        expected,
+        least,
+        if ball.is_some() { Reproof::Needed } else { Reproof::Needless },
+    )
 }

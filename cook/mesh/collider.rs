@@ -8,8 +8,8 @@ use super::limits::{Limits, Uniform};
 use super::sides;
 use super::weld::{Welded, weld};
 use crate::error::{Error, Result};
-use crate::proof::PROVEN_SHARE;
-use crate::space::Space;
+use crate::goal::PROVEN_SHARE;
+use crate::plan::Space;
 
 /// A collider within `limits` of `mesh`, both ways, with a front for each side that `art` shows. Both
 /// are in `space`, and the result is in the mesh's own units. `ups` holds the world's vertical in `space`

@@ -1,4 +1,4 @@
-//! Simplifies a welded mesh and proves the result: collapse and certify, and then both again with care.
+//! Simplifies a welded mesh and proves the result: collapse and certify, and then both again, with each collapse tested for defects.
 
 use forge_geometry::{Mesh, Surface};
 use glam::DVec3;
@@ -9,7 +9,7 @@ use super::defects::Defects;
 use super::limits::Limits;
 use super::progressive::ProgressiveMesh;
 use super::simplify::Simplifier;
-use crate::space::Space;
+use crate::plan::Space;
 
 /// A mesh that the proof has grown by more than this has thin walls, which grow by up to three times.
 const THIN_WALLED_GROWTH: f64 = 1.1;
@@ -50,7 +50,7 @@ pub fn decimate(mesh: Mesh, space: Space, limits: Limits, ups: Option<&[DVec3]>)
         && (is_thin_walled || !is_track)
     {
         let share = if is_thin_walled { THIN_WALLED_SHARE } else { SECOND_SHARE };
-        simplifier.reduce_with_care(defects, share);
+        simplifier.reduce_without_defects(defects, share);
         certify(simplifier.mesh, &art, limits, Some(defects));
     }
     let sources = mesh.live_faces().map(|face| art.source_index(face as usize)).collect();

@@ -49,14 +49,14 @@ impl FanFace {
 pub type Fan = SmallVec<[FanFace; 16]>;
 
 /// A collapse that is being considered.
-pub struct Trial<'a> {
+pub struct TrialCollapse<'a> {
     pub mesh: &'a ProgressiveMesh,
     pub ends: [u32; 2],
     pub star: &'a Star,
     pub position: DVec3,
 }
 
-impl Trial<'_> {
+impl TrialCollapse<'_> {
     fn triangle_after(&self, face: u32) -> Triangle {
         let moved = |vertex| match self.ends.contains(&vertex) {
             true => self.position,

@@ -12,6 +12,16 @@ pub trait ToleranceMap: Sync {
     fn tolerances(&self, triangle: &Triangle) -> f64;
     /// Whether a vertex of the art must stay exactly where it is.
     fn is_fixed(&self, vertex: DVec3) -> bool;
+    /// Whether it is one tolerance everywhere.
+    fn is_uniform(&self) -> bool {
+        false
+    }
+
+    /// Whether a ball is to roll on the mesh.
+    fn has_lanes(&self) -> bool {
+        false
+    }
+
     /// Whether `is_fixed` knows the ends at which other pieces are joined on, so that no cap need be held.
     fn knows_ports(&self) -> bool {
         false
@@ -22,6 +32,10 @@ pub trait ToleranceMap: Sync {
 pub struct Uniform;
 
 impl ToleranceMap for Uniform {
+    fn is_uniform(&self) -> bool {
+        true
+    }
+
     fn most_tolerances(&self) -> f64 {
         1.0
     }

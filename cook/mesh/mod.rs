@@ -11,7 +11,7 @@
 //! | --- | --- |
 //! | The whole, in order | `collider`, `decimate` |
 //! | Clean the soup, and choose its front sides | `weld`, `orient`, `sides` |
-//! | Find what must stay: the borders at which tiles meet, and the way that ground faces | `constraints`, `borders`, `outer`, `caps`, `facing` |
+//! | Find what must stay: the borders at which tiles meet, and the way that ground faces | `constraints`, `borders`, `outer`, `caps`, `facing`, `floors` |
 //! | Collapse edges | `simplify`, `placement`, `quadric`, `link`, `fan`, `samples`, `obstacles` |
 //! | Prove the result, and undo what fails | `certify`, `defects`, `contact`, `progressive` |
 
@@ -25,6 +25,7 @@ mod decimate;
 mod defects;
 mod facing;
 mod fan;
+mod floors;
 mod limits;
 mod link;
 mod obstacles;
@@ -38,6 +39,7 @@ mod sides;
 mod simplify;
 mod weld;
 
-pub use collider::{cook, cook_roughly, within};
+pub use collider::{cook_roughly, within};
+pub use floors::{Floors, cook_keeping};
 pub use limits::{Limits, ToleranceMap, Uniform};
 pub use weld::{weld, welding_radius};

@@ -20,7 +20,7 @@ const REACH_SHARE: f64 = 0.1;
 
 /// Turns the faces that look into their solid. Returns, for each face, whether it needs both windings.
 pub fn choose(mesh: &mut Mesh, art: &Art) -> Vec<bool> {
-    let probe = Probe { art, scale: SCALE_SHARE * art.surface.bounds().diagonal() };
+    let probe = SideTest { art, scale: SCALE_SHARE * art.surface.bounds().diagonal() };
     if art.solid().has_turned_faces() {
         for face in 0..mesh.faces.len() {
             if probe.solid_sides(mesh, face) == [true, false] {
@@ -48,13 +48,13 @@ pub fn choose(mesh: &mut Mesh, art: &Art) -> Vec<bool> {
 }
 
 /// Asks the art about the faces of the welded mesh.
-struct Probe<'a> {
+struct SideTest<'a> {
     art: &'a Art,
     /// In metres.
     scale: f64,
 }
 
-impl Probe<'_> {
+impl SideTest<'_> {
     /// Whether there is solid before the face, and behind it.
     fn solid_sides(&self, mesh: &Mesh, face: usize) -> [bool; 2] {
         let triangle = mesh.triangle(mesh.faces[face]);
@@ -73,7 +73,7 @@ impl Probe<'_> {
         self.art.is_met_from(triangle.centre(), -triangle.normal(), REACH_SHARE * self.scale)
     }
 
-    fn may_be_met_from_behind(&self, mesh: &Mesh, patch: &Patch) -> bool {
+    fn may_be_met_from_behind(&self, mesh: &Mesh, patch: &Sheet) -> bool {
         let mut sampled = patch.faces.iter().step_by(patch.faces.len() / SAMPLES + 1);
         if patch.is_closed && !sampled.any(|&face| self.is_in_air(mesh, face)) {
             return false;
@@ -93,13 +93,13 @@ fn detach(mesh: &mut Mesh, faces: &[usize]) {
 }
 
 /// Faces that are joined by edges with just two faces.
-struct Patch {
+struct Sheet {
     faces: Vec<usize>,
     is_closed: bool,
     has_mixed_winding: bool,
 }
 
-fn patches(mesh: &Mesh) -> Vec<Patch> {
+fn patches(mesh: &Mesh) -> Vec<Sheet> {
     let mut sets = UnionFind::new(mesh.faces.len());
     let mut is_against_neighbour = vec![false; mesh.faces.len()];
     let mut is_on_border = vec![false; mesh.faces.len()];
@@ -111,7 +111,7 @@ fn patches(mesh: &Mesh) -> Vec<Patch> {
             uses.iter().for_each(|edge| is_on_border[edge.face as usize] = true);
         }
     }
-    let patch = |faces: Vec<usize>| Patch {
+    let patch = |faces: Vec<usize>| Sheet {
         is_closed: !faces.iter().any(|&face| is_on_border[face]),
         has_mixed_winding: faces.iter().any(|&face| is_against_neighbour[face]),
         faces,

@@ -13,14 +13,14 @@ use glam::DVec3;
 
 use super::constraints::Constraints;
 use super::defects::Defects;
-use super::fan::{Fan, Trial};
+use super::fan::{Fan, TrialCollapse};
 use super::limits::Limits;
 use super::link::keeps_topology;
 use super::obstacles::Obstacles;
 use super::placement::{Placement, Placer};
 use super::progressive::{ProgressiveMesh, Star};
 use super::samples::{Move, Samples};
-use crate::space::Space;
+use crate::plan::Space;
 
 /// Samples are held nearer than the limit, so that the surface between them seldom fails the proof.
 const SAMPLE_SHARE: f64 = 0.6;
@@ -95,7 +95,7 @@ impl<'a> Simplifier<'a> {
 
     /// Goes on after collapses have been undone, and refuses those that would make a defect. Samples
     /// may now stray by `share` of the limit.
-    pub fn reduce_with_care(&mut self, defects: &'a Defects<'a>, share: f64) {
+    pub fn reduce_without_defects(&mut self, defects: &'a Defects<'a>, share: f64) {
         let faces: Vec<u32> = self.mesh.live_faces().collect();
         let surface = Surface::new(faces.iter().map(|&face| self.mesh.triangle(face)));
         self.samples.reassign(&surface, &faces, share / self.sample_share);
@@ -185,7 +185,7 @@ impl<'a> Simplifier<'a> {
         }
         let Some(Placement { position, error }) = self.placement(ends) else { return false };
         let position = self.space.snap(position);
-        let trial = Trial { mesh: self.mesh, ends, star: &star, position };
+        let trial = TrialCollapse { mesh: self.mesh, ends, star: &star, position };
         let facing = self.constraints.facing.as_ref();
         let mut fan = Fan::new();
         self.moves.clear();

@@ -14,7 +14,7 @@ use glam::{DVec3, I64Vec3};
 use rustc_hash::FxHashMap;
 
 use super::orient::orient_two_sided;
-use crate::space::Space;
+use crate::plan::Space;
 
 /// The welding radius, in diagonals: about a hundred times the rounding of f32. Chosen by judgement, to close
 /// the seams that exporters leave, and no gap that was modelled.

@@ -7,28 +7,28 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use forge_asset::measure::{ArtView, Collision, Scope};
 use forge_asset::physics::{BodyKind, Substance};
-use forge_asset::{Asset, Length, Provenance, Tolerance, readable};
+use forge_asset::{Asset, Length, Provenance, Tolerance};
 use forge_formats::robot::{Dialect, Form, Geom, Link, Refit, Robot, Y_TO_Z};
 use forge_formats::{Imported, NoFiles};
 use forge_geometry::Aabb;
 use glam::DAffine3;
 
-use crate::cooked::Cooked;
+use crate::Asked;
 use crate::error::Result;
-use crate::order::{Order, Rules};
-use crate::parts::DEFAULT_HULL_VERTICES;
-use crate::proof::{LEAST_ERROR_SHARE, least_budget};
-use crate::recipe::Recipe;
+use crate::goal::{Brief, LEAST_ERROR_SHARE, Reproof, Rules, least_budget};
+use crate::output::Cooked;
+use crate::remark::{Note, Remark, Shortfall, Warning};
+use crate::search::DEFAULT_HULL_VERTICES;
 
 /// Primitives that span less than this share of a link's visible collision shapes only decorate them, as eyes do.
 /// By judgement.
 const DECORATION_SHARE: f64 = 0.5;
 
 /// By the names of the links that get new shapes.
-struct Chosen(BTreeMap<String, Recipe>);
+struct Chosen(BTreeMap<String, Asked>);
 
 impl Rules for Chosen {
-    fn recipe(&self, node: &str, _: Option<&str>) -> Option<Recipe> {
+    fn asked(&self, node: &str, _: Option<&str>) -> Option<Asked> {
         self.0.get(node).copied()
     }
 
@@ -41,17 +41,15 @@ impl Rules for Chosen {
 pub fn cook_robot(
     robot: &Robot,
     fails_audit: &dyn Fn(&Link) -> bool,
-    order: &Order,
+    brief: &Brief,
 ) -> Result<(Vec<Refit>, Cooked)> {
     let mut notes = Vec::new();
-    let chosen = choose(robot, fails_audit, order, &mut notes);
+    let chosen = choose(robot, fails_audit, brief, &mut notes);
     let art = robot.import_art()?;
-    let mut cooked = crate::whole::cook(&art, &NoFiles, &Order { rules: &chosen, ..*order })?;
+    let mut cooked = crate::file::cook(&art, &NoFiles, &Brief { rules: &chosen, ..*brief })?;
     cooked.notes.append(&mut notes);
-    if chosen.0.keys().any(|link| order.rules.substance(link, None) != Substance::default()) {
-        cooked.warnings.push(
-            "a robot keeps its own masses, friction and layers, whatever the rules say".into(),
-        );
+    if chosen.0.keys().any(|link| brief.rules.substance(link, None) != Substance::default()) {
+        cooked.warnings.push(Warning::RobotKeepsSubstance);
     }
 
     let mut refits = refits(robot, &Imported::from_gltf(&cooked.bytes, &NoFiles)?.asset);
@@ -61,25 +59,17 @@ pub fn cook_robot(
     for (index, neighbours) in outcome.cut_back {
         let refit = &mut refits[index];
         let name = &robot.links[refit.link].name;
-        let neighbours =
-            Vec::from_iter(neighbours.iter().map(|&it| robot.links[it].name.as_str())).join(", ");
-        let cut = format!("{name} is cut back so as not to touch {neighbours} at rest");
+        let neighbours = neighbours.iter().map(|&it| robot.links[it].name.clone()).collect();
         match (prove_again(robot, &art, refit), chosen.0[name].tolerance.0) {
-            (None, _) => cooked.notes.push(cut),
-            (Some(error), None) => {
-                cooked.notes.push(format!("{cut}, which raises its error to {}", readable(error)))
+            (Some(error), Some(_)) => {
+                cooked.shortfalls.push(Remark::on(name, Shortfall::CutBack { neighbours, error }))
             }
-            (Some(error), Some(_)) => cooked.shortfalls.push(format!(
-                "{cut}, and so is off by {}; raise the tolerance, or exclude that contact",
-                readable(error)
-            )),
+            (error, _) => cooked.notes.push(Remark::on(name, Note::CutBack { neighbours, error })),
         }
     }
     for pair in outcome.touching {
-        let [a, b] = pair.map(|link| &robot.links[link].name);
-        cooked.shortfalls.push(format!(
-            "{a} now touches {b} at rest, as one lies within the other; exclude that contact, or give one `collider = false`"
-        ));
+        let [subject, link] = pair.map(|link| robot.links[link].name.clone());
+        cooked.shortfalls.push(Remark::on(subject, Shortfall::Touches { link }));
     }
     Ok((refits, cooked))
 }
@@ -87,39 +77,37 @@ pub fn cook_robot(
 fn choose(
     robot: &Robot,
     fails_audit: &dyn Fn(&Link) -> bool,
-    order: &Order,
-    notes: &mut Vec<String>,
+    brief: &Brief,
+    notes: &mut Vec<Remark<Note>>,
 ) -> Chosen {
     let mut chosen = BTreeMap::new();
     let mut elements = BTreeSet::new();
     let mut kept = 0;
     for link in robot.links.iter().filter(|link| elements.insert(link.element)) {
-        let Some(recipe) = order.rules.recipe(&link.name, None) else { continue };
+        let Some(asked) = brief.rules.asked(&link.name, None) else { continue };
         let is_own_hull = |geom: &Geom| geom.is_art && matches!(geom.form, Form::Mesh(_));
         let is_wanted = if link
             .art()
             .all(|geom| geom.is_ground() || (geom.is_collision && !is_own_hull(geom)))
         {
             false
-        } else if link.provenance.is_some() || link.solids().any(is_own_hull) || recipe.replaces {
+        } else if link.provenance.is_some() || link.solids().any(is_own_hull) || asked.replaces {
             true
         } else if is_decorated(link) || is_marker(link, robot.dialect) {
-            notes.push(format!(
-                "{} is left as it is, since its art is only a marker; --replace cooks it",
-                link.name
-            ));
+            notes.push(Remark::on(&link.name, Note::Marker));
             false
         } else {
             fails_audit(link)
         };
         kept += usize::from(!is_wanted && link.solids().next().is_some());
         if is_wanted {
-            let recipe =
-                Recipe { body: BodyKind::Static, merge: false, is_trigger: false, ..recipe };
-            chosen.insert(link.name.clone(), recipe);
+            chosen.insert(
+                link.name.clone(),
+                Asked { body: BodyKind::Static, merge: false, is_trigger: false, ..asked },
+            );
         }
     }
-    notes.extend((kept > 0).then(|| format!("{kept} of the links keep their authored shapes")));
+    notes.extend((kept > 0).then(|| Remark::on_file(Note::LinksKept(kept))));
     Chosen(chosen)
 }
 
@@ -173,7 +161,7 @@ fn prove_again(robot: &Robot, asset: &Asset, refit: &mut Refit) -> Option<f64> {
     };
     let claimed = Tolerance(refit.provenance.tolerance).metres(piece.diagonal);
     let found = bound(claimed).filter(|&found| found > claimed)?;
-    let error = least_budget(&bound, found, LEAST_ERROR_SHARE * piece.diagonal, false)?;
+    let error = least_budget(&bound, found, LEAST_ERROR_SHARE * piece.diagonal, Reproof::Needless)?;
     refit.provenance.tolerance = Some(Length::Metres(error));
     Some(error)
 }

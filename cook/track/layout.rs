@@ -8,6 +8,7 @@ use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
 use crate::mesh::ToleranceMap;
+use crate::remark::Note;
 
 /// In radii of the ball. An audit drops its balls on another grid, and must not find more to be tight,
 /// so this is a little over the grid's pitch of a third.
@@ -54,13 +55,13 @@ impl Layout {
     }
 
     /// Why none of it is trim, if that is so.
-    pub fn note(&self) -> Option<&'static str> {
-        if self.pieces.iter().any(|piece| piece.survey.is_some()) {
+    pub fn note(&self) -> Option<Note> {
+        if self.has_lanes() {
             None
         } else if self.pieces.iter().any(|piece| piece.is_past_limit) {
-            Some("is too large to search for the lanes of so small a ball, so it is tight all over")
+            Some(Note::TooLargeForLanes)
         } else {
-            Some("has no lane, so it is tight all over")
+            Some(Note::NoLane)
         }
     }
 
@@ -83,6 +84,10 @@ impl ToleranceMap for Layout {
         let mut near = self.surveys_in(triangle.bounds()).peekable();
         let is_trim = near.peek().is_some() && near.all(|survey| survey.is_some_and(is_clear));
         if is_trim { TRIM_TOLERANCES } else { 1.0 }
+    }
+
+    fn has_lanes(&self) -> bool {
+        self.pieces.iter().any(|piece| piece.survey.is_some())
     }
 
     /// The flat sides of a lane are trim, which no ball crosses.

@@ -9,29 +9,22 @@
 //! 3. The T-junctions that this leaves are split.
 //! 4. The whole is simplified as any mesh is, with the vertices on seams held still.
 
-use forge_asset::measure::ArtView;
-use forge_asset::{Asset, Piece};
-use forge_geometry::{Aabb, Mesh, Plane, Polygon, Surface, Triangle};
-use glam::{DAffine3, DVec3};
+use forge_asset::Piece;
+use forge_geometry::{Aabb, Junctions, Mesh, Plane, Polygon, Surface, Triangle, position_key};
+use glam::DVec3;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::layout::Layout;
-use super::t_junctions::remove_t_junctions;
 use crate::error::Result;
-use crate::floors::{self, Floors};
-use crate::job::Job;
-use crate::mesh::{Limits, ToleranceMap, weld, welding_radius};
-use crate::recipe::Recipe;
-use crate::space::Space;
-use crate::ways::Ways;
+use crate::goal::Recipe;
+use crate::mesh::{Floors, Limits, ToleranceMap, cook_keeping, weld, welding_radius};
+use crate::plan::Job;
 
 /// The share of the tolerance that is kept for the welding here. [`welding_radius`] is at most 0.5%
 /// of it, and a vertex may be moved by that in several steps; the rest is a margin, by judgement.
 const WELDING_SHARE: f64 = 0.03;
-/// In diagonals: a level that is this far from the origin loses about four of f32's 24 bits to it.
-const FAR_FROM_ORIGIN: f64 = 8.0;
-
-/// The collider of the pieces, at `tolerance`, in the frame of their [`job`].
+/// The collider of the pieces, at `tolerance`, in the frame of their job.
 pub fn cook(
     job: &Job,
     floors: Option<&Floors>,
@@ -54,40 +47,25 @@ pub fn cook(
     let slots = (0..level.surface.triangles().len()).into_par_iter();
     let exposed: Vec<Triangle> =
         slots.flat_map_iter(|slot| level.exposed(slot, &is_buried)).collect();
-    let whole = Mesh::of(remove_t_junctions(exposed, level.gap));
+    let whole = without_t_junctions(Mesh::of(exposed), level.gap);
 
     let balls: Vec<_> =
         pieces.iter().map(|(piece, recipe)| (*piece, recipe.track_ball())).collect();
     let seams = Seams { level, layout: Layout::of(&balls, to_world) };
     let least = (1.0 - WELDING_SHARE) * tolerance;
     let limits = Limits { tolerance: least, map: &seams, passages };
-    floors::simplify(job, floors, whole, limits)
+    cook_keeping(job, floors, whole, limits)
 }
 
-/// All the pieces as one, under the first one's recipe and the least of their tolerances.
-pub fn job(asset: &Asset, pieces: &[(&Piece, Recipe)], ways: &Ways) -> Job {
-    let all: Vec<&Piece> = pieces.iter().map(|(piece, _)| *piece).collect();
-    let to_world = DAffine3::from_translation(origin_for(&all));
-    let tolerances = pieces.iter().map(|(piece, recipe)| recipe.metres(piece.diagonal));
-    let triangles = pieces.iter().filter_map(|(_, recipe)| recipe.triangles).min();
-    Job {
-        art: ArtView::new(asset, &all).in_frame(to_world.inverse()),
-        recipe: Recipe { triangles, ..pieces[0].1 },
-        space: Space::METRES,
-        to_world,
-        tolerance: tolerances.fold(f64::MAX, f64::min),
-        keeps_shapes: true,
-        ups: vec![DVec3::Y],
-        reach: None,
-        passages: all.iter().flat_map(|piece| ways.legs_near(piece, to_world.inverse())).collect(),
+fn without_t_junctions(mut soup: Mesh, gap: f64) -> Mesh {
+    let mut seen = FxHashSet::default();
+    let distinct =
+        (0..soup.vertices.len()).filter(|&it| seen.insert(position_key(soup.vertices[it])));
+    let junctions = Junctions::among(&soup, distinct.collect());
+    for face in 0..soup.faces.len() {
+        junctions.split(&mut soup, face, |_, _| Some(gap));
     }
-}
-
-/// Moving the origin rounds every vertex anew, so it is done only where f32 needs it.
-fn origin_for(pieces: &[&Piece]) -> DVec3 {
-    let bounds = pieces.iter().map(|piece| piece.bounds).fold(Aabb::EMPTY, Aabb::union);
-    let is_far = bounds.centre().length() > FAR_FROM_ORIGIN * bounds.diagonal();
-    if is_far { bounds.centre().as_vec3().as_dvec3() } else { DVec3::ZERO }
+    soup
 }
 
 /// The triangles of all the pieces.
@@ -174,6 +152,10 @@ impl ToleranceMap for Seams {
 
     fn tolerances(&self, triangle: &Triangle) -> f64 {
         self.layout.tolerances(triangle)
+    }
+
+    fn has_lanes(&self) -> bool {
+        self.layout.has_lanes()
     }
 
     fn knows_ports(&self) -> bool {

@@ -5,6 +5,5 @@
 
 mod layout;
 pub mod merge;
-mod t_junctions;
 
 pub use layout::Layout;

@@ -1,14 +1,14 @@
 //! Biovision Hierarchy: a skeleton, and then a row of numbers for each frame. It states no unit and no up axis.
 
 use forge_asset::clip::Clip;
-use forge_asset::skeleton::{Animation, BoneNames, Skeleton};
+use forge_asset::skeleton::{BoneNames, Skeleton, SkeletonAnimation};
 use forge_asset::{Locate, OrInvalid, Result, limits, reject, require};
 use glam::{DAffine3, DQuat, DVec3};
 
-use super::convert;
+use crate::text;
 
 #[derive(Default)]
-struct Joint {
+struct BvhJoint {
     name: String,
     parent: Option<usize>,
     offset: DVec3,
@@ -23,7 +23,7 @@ enum Channel {
     Rotation(usize),
 }
 
-struct Motion {
+struct BvhMotion {
     frame_seconds: f64,
     frames: usize,
     /// `[frame][column]`.
@@ -31,8 +31,8 @@ struct Motion {
 }
 
 pub fn clip(name: &str, bytes: &[u8], bones: &BoneNames) -> Result<Clip> {
-    convert::refuse_placeholder(bytes)?;
-    let text = convert::decode(bytes);
+    text::refuse_placeholder(bytes)?;
+    let text = text::decode(bytes);
     let lines = text.split(if text.contains('\n') { '\n' } else { '\r' }).zip(1..);
     let words =
         lines.flat_map(|(line, number)| line.split_whitespace().map(move |word| (word, number)));
@@ -55,11 +55,11 @@ pub fn clip(name: &str, bytes: &[u8], bones: &BoneNames) -> Result<Clip> {
     };
     let duration = motion.frame_seconds * (motion.frames - 1) as f64;
     let local = &|joint: usize, time: f64| motion.local(&joints[joint], time);
-    skeleton.clip(&Animation { name: name.into(), duration, local }, bones)
+    skeleton.clip(&SkeletonAnimation { name: name.into(), duration, local }, bones)
 }
 
-impl Motion {
-    fn local(&self, joint: &Joint, time: f64) -> DAffine3 {
+impl BvhMotion {
+    fn local(&self, joint: &BvhJoint, time: f64) -> DAffine3 {
         let frame = time / self.frame_seconds;
         let [before, after] = [frame.floor(), frame.ceil()].map(|it| self.at(joint, it as usize));
         let share = frame.fract();
@@ -70,7 +70,7 @@ impl Motion {
     }
 
     /// A position takes the place of the offset. Rotations are in degrees, and the first is the outermost.
-    fn at(&self, joint: &Joint, frame: usize) -> (DQuat, DVec3) {
+    fn at(&self, joint: &BvhJoint, frame: usize) -> (DQuat, DVec3) {
         let row = &self.values[frame.min(self.frames - 1) * (self.values.len() / self.frames)..];
         let mut rotation = DQuat::IDENTITY;
         let mut position = joint.offset;
@@ -128,22 +128,22 @@ impl<'a, I: Iterator<Item = (&'a str, usize)>> Words<'a, I> {
     }
 
     /// Parents come before their children.
-    fn hierarchy(&mut self) -> Result<Vec<Joint>> {
+    fn hierarchy(&mut self) -> Result<Vec<BvhJoint>> {
         require!(
             self.next()?.eq_ignore_ascii_case("HIERARCHY"),
             "this is not a BVH file; export it again"
         );
-        let mut joints: Vec<Joint> = Vec::new();
+        let mut joints: Vec<BvhJoint> = Vec::new();
         let mut open: Vec<usize> = Vec::new();
         let mut columns = 0;
         loop {
             let word = self.next()?;
             match (word.to_ascii_uppercase().as_str(), open.last()) {
                 ("ROOT" | "JOINT" | "END", parent) => {
-                    joints.push(Joint {
+                    joints.push(BvhJoint {
                         name: self.name(),
                         parent: parent.copied(),
-                        ..Joint::default()
+                        ..BvhJoint::default()
                     });
                     open.push(joints.len() - 1);
                     limits::NODES.check(joints.len() as u64)?;
@@ -180,7 +180,7 @@ impl<'a, I: Iterator<Item = (&'a str, usize)>> Words<'a, I> {
     }
 
     /// Many files have a frame more or less than they say, so the rows are counted.
-    fn motion(&mut self, columns: usize) -> Result<Motion> {
+    fn motion(&mut self, columns: usize) -> Result<BvhMotion> {
         self.labelled()?;
         let frame_seconds = self.labelled()?;
         require!(
@@ -196,6 +196,6 @@ impl<'a, I: Iterator<Item = (&'a str, usize)>> Words<'a, I> {
             values.len() % columns == 0,
             "its last frame lacks some of its {columns} numbers; copy the file again"
         );
-        Ok(Motion { frame_seconds, frames: values.len() / columns, values })
+        Ok(BvhMotion { frame_seconds, frames: values.len() / columns, values })
     }
 }

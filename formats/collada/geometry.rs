@@ -7,22 +7,21 @@ use std::rc::Rc;
 
 use forge_asset::{Locate, OrInvalid, Result, require};
 use glam::{DVec3, DVec4};
-use roxmltree::NodeId;
 use rustc_hash::FxHashMap;
 
-use super::xml::{self, Element, Ids};
+use super::elements::{self, Cursor, Ids};
 use crate::convert::{Budget, MeshBuilder, Vertex};
 
 pub const SURFACES: [&str; 5] = ["triangles", "polylist", "polygons", "trifans", "tristrips"];
 
 /// A `<source>`: its numbers, and its accessor's layout.
-struct Source {
+struct DataSource {
     values: Vec<f64>,
     start: usize,
     stride: usize,
 }
 
-impl Source {
+impl DataSource {
     /// `fill` stands for the components that the source lacks.
     fn get(&self, index: i64, fill: DVec4) -> Option<DVec4> {
         let start =
@@ -35,7 +34,7 @@ impl Source {
 }
 
 struct Input {
-    source: Rc<Source>,
+    source: Rc<DataSource>,
     offset: usize,
 }
 
@@ -52,8 +51,8 @@ pub struct Inputs {
 
 impl Inputs {
     /// The indices in a `<p>` or an `<h>`, as vertices.
-    fn corners(&self, list: Element) -> Result<Vec<Vertex>> {
-        let indices: Vec<i64> = xml::numbers(list)?;
+    fn corners(&self, list: Cursor) -> Result<Vec<Vertex>> {
+        let indices: Vec<i64> = elements::numbers(list)?;
         let runs = indices.chunks_exact(self.indices_per_corner);
         require!(
             runs.remainder().is_empty(),
@@ -79,22 +78,22 @@ impl Inputs {
 
 /// Parses each source once.
 #[derive(Default)]
-pub struct Sources(FxHashMap<NodeId, Rc<Source>>);
+pub struct Sources(FxHashMap<usize, Rc<DataSource>>);
 
 impl Sources {
-    pub fn inputs(&mut self, primitive: Element, ids: &Ids, budget: &mut Budget) -> Result<Inputs> {
+    pub fn inputs(&mut self, primitive: Cursor, ids: &Ids, budget: &mut Budget) -> Result<Inputs> {
         let mut inputs = Inputs { indices_per_corner: 1, ..Inputs::default() };
-        for shared in xml::children(primitive, "input") {
-            let offset = xml::count(shared, "offset")?.unwrap_or(0);
+        for shared in elements::children(primitive, "input") {
+            let offset = elements::count(shared, "offset")?.unwrap_or(0);
             inputs.indices_per_corner = inputs.indices_per_corner.max(offset + 1);
             let members = match shared.attribute("semantic") {
                 Some("VERTEX") => {
                     // A mesh has one <vertices>, whatever its id.
-                    let own = primitive.parent().and_then(|mesh| xml::child(mesh, "vertices"));
+                    let own = primitive.parent().and_then(|mesh| elements::child(mesh, "vertices"));
                     let vertices =
                         own.map_or_else(|| ids.follow(shared, "source", "vertices"), Ok)?;
-                    budget.spend(vertices.range().len())?;
-                    xml::children(vertices, "input").collect()
+                    budget.spend(vertices.bytes())?;
+                    elements::children(vertices, "input").collect()
                 }
                 _ => vec![shared],
             };
@@ -117,37 +116,40 @@ impl Sources {
         Ok(inputs)
     }
 
-    fn source(&mut self, input: Element, ids: &Ids, budget: &mut Budget) -> Result<Rc<Source>> {
+    fn source(&mut self, input: Cursor, ids: &Ids, budget: &mut Budget) -> Result<Rc<DataSource>> {
         let element = ids.follow(input, "source", "source")?;
-        if let Some(known) = self.0.get(&element.id()) {
+        if let Some(known) = self.0.get(&element.index) {
             return Ok(known.clone());
         }
-        let accessor = xml::descendant(element, "accessor");
-        let own_array = xml::child(element, "float_array").or(xml::child(element, "int_array"));
+        let accessor = elements::descendant(element, "accessor");
+        let own_array =
+            elements::child(element, "float_array").or(elements::child(element, "int_array"));
         let array = own_array.or_else(|| ids.find("float_array", accessor?.attribute("source")?));
-        let values = array.map(xml::numbers).transpose()?.unwrap_or_default();
+        let values = array.map(elements::numbers).transpose()?.unwrap_or_default();
         budget.spend(size_of_val::<[f64]>(&values))?;
         let (start, stride) = match accessor {
-            Some(accessor) => (xml::count(accessor, "offset")?, xml::count(accessor, "stride")?),
+            Some(accessor) => {
+                (elements::count(accessor, "offset")?, elements::count(accessor, "stride")?)
+            }
             None => (None, Some(3)),
         };
-        let source = Source { values, start: start.unwrap_or(0), stride: stride.unwrap_or(1) };
-        Ok(self.0.entry(element.id()).or_insert(Rc::new(source)).clone())
+        let source = DataSource { values, start: start.unwrap_or(0), stride: stride.unwrap_or(1) };
+        Ok(self.0.entry(element.index).or_insert(Rc::new(source)).clone())
     }
 }
 
 /// Calls `add` with each polygon's corners, and with where its holes start among them.
 fn for_each_polygon(
-    primitive: Element,
+    primitive: Cursor,
     inputs: &Inputs,
     mut add: impl FnMut(&[Vertex], &[usize]) -> Result<()>,
 ) -> Result<()> {
-    for list in xml::children(primitive, "p") {
+    for list in elements::children(primitive, "p") {
         let corners = inputs.corners(list)?;
-        match xml::tag(primitive) {
+        match primitive.tag() {
             "triangles" => corners.chunks(3).try_for_each(|triangle| add(triangle, &[]))?,
             "polylist" => {
-                let sizes = xml::child(primitive, "vcount").map(xml::numbers::<usize>);
+                let sizes = elements::child(primitive, "vcount").map(elements::numbers::<usize>);
                 let mut rest = corners.as_slice();
                 for size in sizes.transpose()?.unwrap_or_default() {
                     let polygon = rest.split_off(..size).or_invalid(
@@ -172,11 +174,11 @@ fn for_each_polygon(
             _ => add(&corners, &[])?,
         }
     }
-    for holed in xml::children(primitive, "ph") {
-        let Some(outline) = xml::child(holed, "p") else { continue };
+    for holed in elements::children(primitive, "ph") {
+        let Some(outline) = elements::child(holed, "p") else { continue };
         let mut corners = inputs.corners(outline)?;
         let mut hole_starts = Vec::new();
-        for hole in xml::children(holed, "h") {
+        for hole in elements::children(holed, "h") {
             let hole = inputs.corners(hole)?;
             if hole.len() >= 3 {
                 hole_starts.push(corners.len());
@@ -189,7 +191,7 @@ fn for_each_polygon(
 }
 
 pub fn add_polygons(
-    primitive: Element,
+    primitive: Cursor,
     inputs: &Inputs,
     material: Option<usize>,
     builder: &mut MeshBuilder,
@@ -197,6 +199,6 @@ pub fn add_polygons(
 ) -> Result<()> {
     let add =
         |corners: &[Vertex], holes: &[usize]| builder.add_polygon(material, corners, holes, budget);
-    let place = || format!("<{}> at {}", xml::tag(primitive), xml::line(primitive));
+    let place = || format!("<{}> at {}", primitive.tag(), primitive.place());
     for_each_polygon(primitive, inputs, add).at(place)
 }

@@ -2,22 +2,21 @@
 
 use forge_asset::Result;
 use glam::{DVec3, DVec4};
-use roxmltree::NodeId;
 use rustc_hash::FxHashMap;
 
-use super::xml::{self, Element, Ids};
+use super::elements::{self, Cursor, Ids};
 use crate::convert::{Budget, Material, Omission, Scene, Textures};
 
 /// The weights of red, green and blue in luminance (ITU-R BT.709).
 const LUMINANCE: DVec3 = DVec3::new(0.2126, 0.7152, 0.0722);
 
 /// Adds each material to the scene when it is first used.
-pub struct Materials<'a> {
+pub struct ColladaMaterials<'a> {
     textures: Textures<'a>,
-    by_element: FxHashMap<NodeId, usize>,
+    by_element: FxHashMap<usize, usize>,
 }
 
-impl<'a> Materials<'a> {
+impl<'a> ColladaMaterials<'a> {
     pub fn new(textures: Textures<'a>) -> Self {
         Self { textures, by_element: FxHashMap::default() }
     }
@@ -25,20 +24,20 @@ impl<'a> Materials<'a> {
     /// `None` for a material without an effect.
     pub fn index(
         &mut self,
-        material: Element,
+        material: Cursor,
         ids: &Ids,
         scene: &mut Scene,
         budget: &mut Budget,
     ) -> Result<Option<usize>> {
-        if let Some(&known) = self.by_element.get(&material.id()) {
+        if let Some(&known) = self.by_element.get(&material.index) {
             return Ok(Some(known));
         }
-        let url = xml::child(material, "instance_effect").and_then(|it| it.attribute("url"));
+        let url = elements::child(material, "instance_effect").and_then(|it| it.attribute("url"));
         let Some(element) = url.and_then(|url| ids.find("effect", url)) else { return Ok(None) };
-        budget.spend(element.range().len())?;
-        let converted = self.convert(xml::name(material), &Effect { element, ids }, scene);
+        budget.spend(element.bytes())?;
+        let converted = self.convert(elements::name(material), &Effect { element, ids }, scene);
         scene.materials.push(converted);
-        self.by_element.insert(material.id(), scene.materials.len() - 1);
+        self.by_element.insert(material.index, scene.materials.len() - 1);
         Ok(Some(scene.materials.len() - 1))
     }
 
@@ -54,7 +53,7 @@ impl<'a> Materials<'a> {
         let base_texture = self.load(base, scene);
         let base_colour = effect.colour("diffuse").map_or(DVec3::ONE, DVec4::truncate);
         // An extension of Google Earth's, 3ds Max's and Maya's.
-        let double_sided = xml::descendant(effect.element, "double_sided");
+        let double_sided = elements::descendant(effect.element, "double_sided");
         Material {
             name: name.into(),
             base_colour: base_colour.extend(effect.opacity()),
@@ -63,37 +62,38 @@ impl<'a> Materials<'a> {
             emission: effect.colour("emission").map_or(DVec3::ZERO, DVec4::truncate),
             emission_texture: self.load(effect.image("emission"), scene),
             normal_texture: self.load(effect.image("bump"), scene),
-            is_double_sided: double_sided.is_some_and(|it| matches!(xml::text(it), "1" | "true")),
+            is_double_sided: double_sided
+                .is_some_and(|it| matches!(elements::text(it), "1" | "true")),
         }
     }
 
     /// An `<image>` holds a path, or the file itself in hexadecimal.
-    fn load(&mut self, image: Option<Element>, scene: &mut Scene) -> Option<usize> {
+    fn load(&mut self, image: Option<Cursor>, scene: &mut Scene) -> Option<usize> {
         let image = image?;
-        if let Some(data) = xml::descendant(image, "hex").or(xml::child(image, "data")) {
+        if let Some(data) = elements::descendant(image, "hex").or(elements::child(image, "data")) {
             let digits: Vec<u32> =
-                xml::text(data).chars().filter_map(|it| it.to_digit(16)).collect();
+                elements::text(data).chars().filter_map(|it| it.to_digit(16)).collect();
             let pairs = digits.as_chunks().0.iter();
             let bytes: Vec<u8> = pairs.map(|[high, low]| (high * 16 + low) as u8).collect();
             return self.textures.load(image.attribute("id").unwrap_or_default(), &bytes, scene);
         }
-        let path = xml::descendant(image, "ref").or(xml::child(image, "init_from"))?;
-        self.textures.load(xml::text(path), &[], scene)
+        let path = elements::descendant(image, "ref").or(elements::child(image, "init_from"))?;
+        self.textures.load(elements::text(path), &[], scene)
     }
 }
 
 struct Effect<'a> {
-    element: Element<'a>,
+    element: Cursor<'a>,
     ids: &'a Ids<'a>,
 }
 
 impl<'a> Effect<'a> {
     /// A term of the shading model, such as `diffuse`.
-    fn slot(&self, name: &str) -> Option<Element<'a>> {
-        xml::descendant(xml::child(self.element, "profile_COMMON")?, name)
+    fn slot(&self, name: &str) -> Option<Cursor<'a>> {
+        elements::descendant(elements::child(self.element, "profile_COMMON")?, name)
     }
 
-    fn parameter(&self, sid: &str) -> Option<Element<'a>> {
+    fn parameter(&self, sid: &str) -> Option<Cursor<'a>> {
         let mut parameters = self.element.descendants().filter(|it| it.has_tag_name("newparam"));
         parameters.find(|parameter| parameter.attribute("sid") == Some(sid))
     }
@@ -101,11 +101,10 @@ impl<'a> Effect<'a> {
     /// The numbers in a slot, or in the parameter that it refers to.
     fn numbers(&self, slot: &str) -> Option<Vec<f64>> {
         let slot = self.slot(slot)?;
-        let reference = xml::child(slot, "param").and_then(|it| it.attribute("ref"));
+        let reference = elements::child(slot, "param").and_then(|it| it.attribute("ref"));
         let holder = reference.and_then(|sid| self.parameter(sid)).unwrap_or(slot);
-        let is_value =
-            |it: &Element| matches!(xml::tag(*it), "color" | "float" | "float3" | "float4");
-        xml::numbers(holder.children().find(is_value)?).ok()
+        let is_value = |it: &Cursor| matches!(it.tag(), "color" | "float" | "float3" | "float4");
+        elements::numbers(holder.children().find(is_value)?).ok()
     }
 
     fn colour(&self, slot: &str) -> Option<DVec4> {
@@ -114,15 +113,16 @@ impl<'a> Effect<'a> {
     }
 
     /// By way of a sampler and, in 1.4, a surface. Some exporters name the image at once.
-    fn image(&self, slot: &str) -> Option<Element<'a>> {
-        let name = xml::child(self.slot(slot)?, "texture")?.attribute("texture")?;
+    fn image(&self, slot: &str) -> Option<Cursor<'a>> {
+        let name = elements::child(self.slot(slot)?, "texture")?.attribute("texture")?;
         let through_sampler = || {
             let sampler = self.parameter(name)?;
-            if let Some(instance) = xml::descendant(sampler, "instance_image") {
+            if let Some(instance) = elements::descendant(sampler, "instance_image") {
                 return instance.attribute("url");
             }
-            let surface = self.parameter(xml::text(xml::descendant(sampler, "source")?))?;
-            xml::descendant(surface, "init_from").map(xml::text)
+            let surface =
+                self.parameter(elements::text(elements::descendant(sampler, "source")?))?;
+            elements::descendant(surface, "init_from").map(elements::text)
         };
         self.ids.find("image", through_sampler().unwrap_or(name))
     }

@@ -3,10 +3,10 @@
 //! The crates for COLLADA itself do not fit: `dae-parser` refuses a file over one unexpected element,
 //! and `mesh-loader` returns meshes without their nodes.
 
+mod elements;
 mod geometry;
 mod materials;
 mod read;
 mod transform;
-mod xml;
 
 pub use read::{mesh, read};

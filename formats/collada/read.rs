@@ -4,23 +4,22 @@
 //! become one mesh, since SketchUp writes one for each material of a solid. A skinned mesh is taken in
 //! its bind shape.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use forge_asset::naming::NamedCollider;
-use forge_asset::{Error, Locate, OrInvalid, Result, limits, require};
+use forge_asset::{Locate, OrInvalid, Result, limits, require};
 use forge_geometry::Mesh;
 use glam::{DAffine3, DMat3, DVec3};
-use roxmltree::NodeId;
 use rustc_hash::FxHashMap;
 
+use super::elements::{self, Cursor, Ids};
 use super::geometry::{SURFACES, Sources, add_polygons};
-use super::materials::Materials;
+use super::materials::ColladaMaterials;
 use super::transform;
-use super::xml::{self, Element, Ids};
 use crate::assumptions::Assumptions;
 use crate::convert::{self, Budget, MeshBuilder, Node, Omission, Scene, Textures, Z_UP};
 use crate::gltf::Imported;
+use crate::xml::Tree;
 use crate::{Files, NoFiles};
 
 /// With X up, COLLADA has −Y to the right and Z in front.
@@ -38,10 +37,8 @@ pub fn mesh(bytes: &[u8]) -> Result<Mesh> {
 }
 
 fn scene(bytes: &[u8], files: &dyn Files) -> Result<Scene> {
-    convert::refuse_placeholder(bytes)?;
-    let text = decode(bytes);
-    let document = parse(text.trim_end_matches('\0'))?;
-    let root = document.root_element();
+    let tree = Tree::parse(bytes)?;
+    let root = Cursor::root_of(&tree);
     require!(root.has_tag_name("COLLADA"), "it is XML, but not COLLADA");
     let ids = Ids::of(root);
     let scene = Scene {
@@ -50,61 +47,37 @@ fn scene(bytes: &[u8], files: &dyn Files) -> Result<Scene> {
         omissions: root.children().filter_map(omitted_library).collect(),
         ..Scene::default()
     };
-    let mut reader = Reader {
+    let mut reader = ColladaReader {
         ids: &ids,
         is_from_blender: is_from_blender(root),
         scene,
         sources: Sources::default(),
-        materials: Materials::new(Textures::new(files, "")),
+        materials: ColladaMaterials::new(Textures::new(files, "")),
         meshes: FxHashMap::default(),
         budget: Budget::default(),
     };
-    let instance = xml::child(root, "scene").and_then(|it| xml::child(it, "instance_visual_scene"));
+    let instance =
+        elements::child(root, "scene").and_then(|it| elements::child(it, "instance_visual_scene"));
     let chosen = instance.and_then(|it| ids.find("visual_scene", it.attribute("url")?));
-    if let Some(visual_scene) = chosen.or_else(|| xml::descendant(root, "visual_scene")) {
+    if let Some(visual_scene) = chosen.or_else(|| elements::descendant(root, "visual_scene")) {
         reader.add_nodes(visual_scene)?;
     }
     Ok(reader.scene)
 }
 
-/// Text that is not UTF-8 is in the encoding that its declaration names, such as Shift JIS.
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let declared = || {
-        let declaration = str::from_utf8(bytes.split(|&byte| byte == b'>').next()?).ok()?;
-        let label = declaration.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;
-        encoding_rs::Encoding::for_label(label.as_bytes())
-    };
-    match declared().filter(|it| it.output_encoding() != encoding_rs::UTF_8) {
-        Some(encoding) if str::from_utf8(bytes).is_err() => encoding.decode(bytes).0,
-        _ => convert::decode(bytes),
-    }
-}
-
-fn parse(text: &str) -> Result<roxmltree::Document<'_>> {
-    let nodes_limit = limits::XML_NODES.most as u32;
-    let options = roxmltree::ParsingOptions { nodes_limit, ..Default::default() };
-    roxmltree::Document::parse_with_options(text.trim_start(), options).map_err(|error| match error
-    {
-        roxmltree::Error::NodesLimitReached => limits::XML_NODES.passed(),
-        roxmltree::Error::DtdDetected => Error::unsupported(
-            "it declares XML entities or a DTD, which forge does not expand; remove its <!DOCTYPE>",
-        ),
-        _ => Error::invalid(format_args!("the XML is damaged ({error}); export it again")),
-    })
-}
-
-fn unit(root: Element) -> Result<Option<f64>> {
-    let element = xml::child(root, "asset").and_then(|asset| xml::child(asset, "unit"));
+fn unit(root: Cursor) -> Result<Option<f64>> {
+    let element = elements::child(root, "asset").and_then(|asset| elements::child(asset, "unit"));
     let Some((element, written)) = element.and_then(|it| Some((it, it.attribute("meter")?))) else {
         return Ok(None);
     };
-    let metres = xml::number::<f64>(written.trim()).ok().filter(|&it| it.is_normal() && it > 0.0);
+    let metres =
+        elements::number::<f64>(written.trim()).ok().filter(|&it| it.is_normal() && it > 0.0);
     let wrong = || format!("the unit is `{written}` metres, which is not a length");
-    metres.or_invalid(wrong).map(Some).at(|| xml::line(element))
+    metres.or_invalid(wrong).map(Some).at(|| element.place())
 }
 
-fn axes(root: Element) -> Option<DMat3> {
-    match xml::text(xml::child(xml::child(root, "asset")?, "up_axis")?) {
+fn axes(root: Cursor) -> Option<DMat3> {
+    match elements::text(elements::child(elements::child(root, "asset")?, "up_axis")?) {
         "X_UP" => Some(X_UP),
         "Y_UP" => Some(DMat3::IDENTITY),
         "Z_UP" => Some(Z_UP),
@@ -112,23 +85,24 @@ fn axes(root: Element) -> Option<DMat3> {
     }
 }
 
-fn is_from_blender(root: Element) -> bool {
-    let tool = xml::child(root, "asset").and_then(|asset| xml::descendant(asset, "authoring_tool"));
-    tool.is_some_and(|tool| xml::text(tool).starts_with("Blender"))
+fn is_from_blender(root: Cursor) -> bool {
+    let tool = elements::child(root, "asset")
+        .and_then(|asset| elements::descendant(asset, "authoring_tool"));
+    tool.is_some_and(|tool| elements::text(tool).starts_with("Blender"))
 }
 
-fn omitted_library(library: Element) -> Option<Omission> {
-    let (omission, content) = match xml::tag(library) {
+fn omitted_library(library: Cursor) -> Option<Omission> {
+    let (omission, content) = match library.tag() {
         "library_animations" => (Omission::Animations, "channel"),
         "library_physics_models" => (Omission::Physics, "rigid_body"),
         _ => return None,
     };
-    xml::descendant(library, content).map(|_| omission)
+    elements::descendant(library, content).map(|_| omission)
 }
 
 /// A `<node>` that is yet to be added.
 struct Visit<'a> {
-    element: Element<'a>,
+    element: Cursor<'a>,
     name: &'a str,
     parent: Option<usize>,
     parent_world: DAffine3,
@@ -137,39 +111,39 @@ struct Visit<'a> {
 
 /// One use of a `<geometry>`.
 struct Instance<'a> {
-    geometry: Element<'a>,
+    geometry: Cursor<'a>,
     /// By the symbols that its primitives use.
     materials: BTreeMap<&'a str, usize>,
     to_node: DAffine3,
 }
 
 /// An [`Instance`] in a form that can be hashed.
-type InstanceKey<'a> = (NodeId, BTreeMap<&'a str, usize>, [u64; 12]);
+type InstanceKey<'a> = (usize, BTreeMap<&'a str, usize>, [u64; 12]);
 
-struct Reader<'a> {
+struct ColladaReader<'a> {
     ids: &'a Ids<'a>,
     is_from_blender: bool,
     scene: Scene,
     sources: Sources,
-    materials: Materials<'a>,
+    materials: ColladaMaterials<'a>,
     meshes: FxHashMap<Vec<InstanceKey<'a>>, Option<usize>>,
     budget: Budget,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ColladaReader<'a> {
     /// Depth first, so that a node that instances itself soon meets the limit on depth.
-    fn add_nodes(&mut self, visual_scene: Element<'a>) -> Result<()> {
+    fn add_nodes(&mut self, visual_scene: Cursor<'a>) -> Result<()> {
         let mut pending = Vec::new();
         for (element, name) in self.nodes_below(visual_scene)?.into_iter().rev() {
             let parent_world = DAffine3::IDENTITY;
             pending.push(Visit { element, name, parent: None, parent_world, depth: 1 });
         }
         while let Some(Visit { element, name, parent, parent_world, depth }) = pending.pop() {
-            limits::DEPTH.check(depth).at(|| xml::line(element))?;
+            limits::DEPTH.check(depth).at(|| element.place())?;
             limits::NODES.check((self.scene.nodes.len() + pending.len()) as u64)?;
             // Instancing can have the same text read any number of times.
             let own_parts = element.children().filter(|part| !part.has_tag_name("node"));
-            self.budget.spend(name.len() + own_parts.map(|it| it.range().len()).sum::<usize>())?;
+            self.budget.spend(name.len() + own_parts.map(|it| it.bytes()).sum::<usize>())?;
 
             let local = transform::local(element)?;
             let parent_world = parent_world * local;
@@ -189,15 +163,15 @@ impl<'a> Reader<'a> {
     }
 
     /// With their names. An instanced node takes the name of a holder that is a collider.
-    fn nodes_below(&mut self, holder: Element<'a>) -> Result<Vec<(Element<'a>, &'a str)>> {
-        let is_collider = NamedCollider::parse(xml::name(holder)).is_some();
+    fn nodes_below(&mut self, holder: Cursor<'a>) -> Result<Vec<(Cursor<'a>, &'a str)>> {
+        let is_collider = NamedCollider::parse(elements::name(holder)).is_some();
         let mut nodes = Vec::new();
         for child in holder.children() {
-            match xml::tag(child) {
-                "node" => nodes.push((child, xml::name(child))),
+            match child.tag() {
+                "node" => nodes.push((child, elements::name(child))),
                 "instance_node" if !self.is_in_other_file(child) => {
                     let node = self.ids.follow(child, "url", "node")?;
-                    nodes.push((node, xml::name(if is_collider { holder } else { node })));
+                    nodes.push((node, elements::name(if is_collider { holder } else { node })));
                 }
                 "instance_camera" => self.omit(Omission::Cameras),
                 "instance_light" => self.omit(Omission::Lights),
@@ -211,7 +185,7 @@ impl<'a> Reader<'a> {
         self.scene.omissions.insert(omission);
     }
 
-    fn is_in_other_file(&mut self, instance: Element) -> bool {
+    fn is_in_other_file(&mut self, instance: Cursor) -> bool {
         let url = instance.attribute("url").unwrap_or_default();
         let is_elsewhere = url.find('#').is_some_and(|start| start > 0);
         if is_elsewhere {
@@ -228,24 +202,23 @@ impl<'a> Reader<'a> {
         if is_invertible && !is_under_armature { world.inverse() } else { DAffine3::IDENTITY }
     }
 
-    fn mesh_of(&mut self, node: Element<'a>, from_bind_space: DAffine3) -> Result<Option<usize>> {
+    fn mesh_of(&mut self, node: Cursor<'a>, from_bind_space: DAffine3) -> Result<Option<usize>> {
         let mut instances = Vec::new();
         for child in node.children() {
-            let is_instance =
-                matches!(xml::tag(child), "instance_geometry" | "instance_controller");
+            let is_instance = matches!(child.tag(), "instance_geometry" | "instance_controller");
             if is_instance && !self.is_in_other_file(child) {
                 instances.push(self.instance(child, from_bind_space)?);
             }
         }
         let key_of = |Instance { geometry, materials, to_node }: &Instance<'a>| {
-            (geometry.id(), materials.clone(), to_node.to_cols_array().map(f64::to_bits))
+            (geometry.index, materials.clone(), to_node.to_cols_array().map(f64::to_bits))
         };
         let key: Vec<InstanceKey> = instances.iter().map(key_of).collect();
         if let Some(&shared) = self.meshes.get(&key) {
             return Ok(shared);
         }
         let Some(first) = instances.first() else { return Ok(None) };
-        let mut mesh = MeshBuilder::default().finish(xml::name(first.geometry));
+        let mut mesh = MeshBuilder::default().finish(elements::name(first.geometry));
         for instance in &instances {
             let mut part = self.polygons(instance)?.finish("");
             part.transform(instance.to_node);
@@ -256,11 +229,7 @@ impl<'a> Reader<'a> {
         Ok(index)
     }
 
-    fn instance(
-        &mut self,
-        element: Element<'a>,
-        from_bind_space: DAffine3,
-    ) -> Result<Instance<'a>> {
+    fn instance(&mut self, element: Cursor<'a>, from_bind_space: DAffine3) -> Result<Instance<'a>> {
         let mut materials = BTreeMap::new();
         for binding in element.descendants().filter(|it| it.has_tag_name("instance_material")) {
             if let Some(symbol) = binding.attribute("symbol")
@@ -286,21 +255,22 @@ impl<'a> Reader<'a> {
     }
 
     /// The geometry under a chain of skins and morphs, and its bind shape matrix if there is a skin.
-    fn controlled(&mut self, instance: Element) -> Result<(Element<'a>, Option<DAffine3>)> {
+    fn controlled(&mut self, instance: Cursor) -> Result<(Cursor<'a>, Option<DAffine3>)> {
         let mut controller = self.ids.follow(instance, "url", "controller")?;
         let mut bind_shape = None;
         let mut depth = 0;
         loop {
             depth += 1;
-            limits::DEPTH.check(depth).at(|| xml::line(instance))?;
-            let deformer = xml::child(controller, "skin").or(xml::child(controller, "morph"));
+            limits::DEPTH.check(depth).at(|| instance.place())?;
+            let deformer =
+                elements::child(controller, "skin").or(elements::child(controller, "morph"));
             let deformer = deformer
                 .or_invalid(|| "the controller has no <skin> or <morph>; export the model again")
-                .at(|| xml::line(controller))?;
+                .at(|| controller.place())?;
             self.budget.spend(size_of::<DAffine3>())?;
             if deformer.has_tag_name("skin") {
                 self.omit(Omission::Skins);
-                let matrix = xml::child(deformer, "bind_shape_matrix").map(transform::matrix);
+                let matrix = elements::child(deformer, "bind_shape_matrix").map(transform::matrix);
                 let matrix = matrix.transpose()?.unwrap_or(DAffine3::IDENTITY);
                 bind_shape = Some(bind_shape.map_or(matrix, |outer| outer * matrix));
             } else {
@@ -316,16 +286,16 @@ impl<'a> Reader<'a> {
 
     fn polygons(&mut self, instance: &Instance) -> Result<MeshBuilder> {
         let mut builder = MeshBuilder::default();
-        let Some(mesh) = xml::child(instance.geometry, "mesh") else {
+        let Some(mesh) = elements::child(instance.geometry, "mesh") else {
             self.omit(Omission::Curves);
             return Ok(builder);
         };
-        self.budget.spend(mesh.range().len())?;
+        self.budget.spend(mesh.bytes())?;
         for primitive in mesh.children() {
-            if matches!(xml::tag(primitive), "lines" | "linestrips") {
+            if matches!(primitive.tag(), "lines" | "linestrips") {
                 self.omit(Omission::PointsAndLines);
             }
-            if !SURFACES.contains(&xml::tag(primitive)) {
+            if !SURFACES.contains(&primitive.tag()) {
                 continue;
             }
             let symbol = primitive.attribute("material");

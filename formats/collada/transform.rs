@@ -3,13 +3,13 @@
 use forge_asset::{Locate, OrInvalid, Result};
 use glam::{DAffine3, DMat3, DMat4, DVec3};
 
-use super::xml::{self, Element};
+use super::elements::{self, Cursor};
 
 /// The last in the list is applied first.
-pub fn local(node: Element) -> Result<DAffine3> {
+pub fn local(node: Cursor) -> Result<DAffine3> {
     let mut product = DAffine3::IDENTITY;
     for step in node.children() {
-        product *= match xml::tag(step) {
+        product *= match step.tag() {
             "matrix" => matrix(step)?,
             "translate" => DAffine3::from_translation(values(step)?.into()),
             "scale" => DAffine3::from_scale(values(step)?.into()),
@@ -23,14 +23,14 @@ pub fn local(node: Element) -> Result<DAffine3> {
 }
 
 /// Written row by row.
-pub fn matrix(element: Element) -> Result<DAffine3> {
+pub fn matrix(element: Cursor) -> Result<DAffine3> {
     Ok(DAffine3::from_mat4(DMat4::from_cols_array(&values(element)?).transpose()))
 }
 
-fn values<const N: usize>(element: Element) -> Result<[f64; N]> {
-    let values = xml::numbers(element)?.first_chunk().copied();
-    let too_few = || format!("<{}> needs {N} numbers; export the model again", xml::tag(element));
-    values.or_invalid(too_few).at(|| xml::line(element))
+fn values<const N: usize>(element: Cursor) -> Result<[f64; N]> {
+    let values = elements::numbers(element)?.first_chunk().copied();
+    let too_few = || format!("<{}> needs {N} numbers; export the model again", element.tag());
+    values.or_invalid(too_few).at(|| element.place())
 }
 
 fn rotation([x, y, z, degrees]: [f64; 4]) -> DAffine3 {

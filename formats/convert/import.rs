@@ -1,6 +1,6 @@
 //! A [`Scene`] to an asset, by way of a GLB, with a word on what was lost.
 
-use forge_asset::{Asset, Result, limits, readable};
+use forge_asset::{Result, limits};
 use glam::DMat3;
 
 use super::mesh::Mesh;
@@ -10,9 +10,6 @@ use super::write::glb;
 use crate::NoFiles;
 use crate::assumptions::{Assumptions, UpAxis};
 use crate::gltf::Imported;
-
-/// In metres. A model whose longest side is outside this range probably has the wrong unit.
-const LIKELY_SIZES: std::ops::RangeInclusive<f64> = 1e-3..=1e3;
 
 pub fn import(mut scene: Scene, assumptions: &Assumptions) -> Result<Imported> {
     scene.require_faces()?;
@@ -27,28 +24,14 @@ pub fn import(mut scene: Scene, assumptions: &Assumptions) -> Result<Imported> {
     let mut imported = Imported::from_gltf(&glb(&scene)?, &NoFiles)?;
 
     imported.asset.states_unit = scene.unit.is_some();
+    imported.asset.converted_unit = Some(unit);
     imported.asset.states_up = scene.axes.is_some();
     let mut warnings = scene.warnings;
     if !scene.omissions.is_empty() {
         let words: Vec<&str> = scene.omissions.iter().map(|omission| omission.words()).collect();
         warnings.push(format!("not carried over: {}", words.join("; ")));
     }
-    warnings.extend(unit_hint(&imported, scene.unit));
+
     imported.asset.warnings.extend(warnings);
     Ok(imported)
-}
-
-fn unit_hint(asset: &Asset, stated_unit: Option<f64>) -> Option<String> {
-    let size = asset.bounds().size().max_element();
-    if LIKELY_SIZES.contains(&size) || size <= 0.0 {
-        return None;
-    }
-    let advice = match stated_unit {
-        None => "say how long one unit of the file is, as in `--unit 1mm` or `--unit 1m`".into(),
-        Some(unit) => format!(
-            "export it with another unit: the file gives its own, {}, which `--unit` does not override",
-            readable(unit)
-        ),
-    };
-    Some(format!("the model measures {}; if that is wrong, {advice}", readable(size)))
 }

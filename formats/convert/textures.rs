@@ -6,9 +6,9 @@ use forge_asset::{OrInvalid, Result, decline, limits};
 use image::{ImageFormat, ImageReader};
 use rustc_hash::FxHashMap;
 
-use super::references::find_file;
 use super::scene::{Image, Scene};
 use crate::Files;
+use crate::paths::find_near_model;
 
 pub struct Textures<'a> {
     files: &'a dyn Files,
@@ -47,7 +47,7 @@ impl<'a> Textures<'a> {
     fn read(&mut self, path: &str, embedded: &[u8]) -> Result<Image> {
         limits::FILE_BYTES.check(self.total_bytes)?;
         let bytes = match embedded {
-            [] => find_file(path, &self.folder, self.files)?.1,
+            [] => find_near_model(path, &self.folder, self.files)?.1,
             _ => embedded.to_vec(),
         };
         let name = path.rsplit(['/', '\\']).next().unwrap_or(path);

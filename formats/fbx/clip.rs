@@ -1,7 +1,7 @@
 //! The takes of an FBX file, as clips.
 
 use forge_asset::clip::Clip;
-use forge_asset::skeleton::{Animation, BoneNames, Skeleton};
+use forge_asset::skeleton::{BoneNames, Skeleton, SkeletonAnimation};
 use forge_asset::{Result, require};
 use glam::DAffine3;
 use ufbx::AnimStack;
@@ -34,7 +34,10 @@ pub fn clips(bytes: &[u8], bones: &BoneNames) -> Result<Vec<Clip>> {
             if node.parent.is_none() { to_gltf * local } else { local }
         };
         let duration = end - start;
-        skeleton.clip(&Animation { name: take.element.name.to_string(), duration, local }, bones)
+        skeleton.clip(
+            &SkeletonAnimation { name: take.element.name.to_string(), duration, local },
+            bones,
+        )
     };
     let clips: Vec<Clip> = file
         .anim_stacks

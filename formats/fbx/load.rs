@@ -4,13 +4,13 @@ use forge_asset::{Error, Result, limits, require};
 use glam::{DAffine3, DVec3, DVec4};
 use ufbx::{AllocatorOpts, ErrorType, IndexErrorHandling, LoadOpts, SceneRoot};
 
-use crate::convert;
+use crate::text;
 
 const BINARY_SIGNATURE: &[u8] = b"Kaydara FBX Binary";
 
 pub fn load_fbx(bytes: &[u8], options: LoadOpts) -> Result<SceneRoot> {
-    convert::refuse_placeholder(bytes)?;
-    let text = (!bytes.starts_with(BINARY_SIGNATURE)).then(|| convert::decode(bytes));
+    text::refuse_placeholder(bytes)?;
+    let text = (!bytes.starts_with(BINARY_SIGNATURE)).then(|| text::decode(bytes));
     require!(
         text.as_ref().is_none_or(|text| text.contains("FBX") || text.contains("Objects:")),
         "this is not an FBX file; export it again"

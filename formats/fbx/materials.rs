@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 use ufbx::{MaterialMap, ShaderType, Texture};
 
 use super::load::{affine, number, vec4};
-use crate::convert::{Material, Omission, Scene, Textures, decode};
+use crate::convert::{Material, Omission, Scene, Textures};
+use crate::text::decode;
 
 /// A material of the scene, and how its base texture is laid on a mesh.
 #[derive(Clone)]
@@ -17,12 +18,12 @@ pub struct Binding {
 }
 
 /// Adds each material to the scene when it is first used.
-pub struct Materials<'a> {
+pub struct FbxMaterials<'a> {
     textures: Textures<'a>,
     by_id: FxHashMap<u32, Binding>,
 }
 
-impl<'a> Materials<'a> {
+impl<'a> FbxMaterials<'a> {
     pub fn new(textures: Textures<'a>) -> Self {
         Self { textures, by_id: FxHashMap::default() }
     }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use ufbx::{CoordinateAxis, ElementType, InheritMode, LoadOpts};
 
 use super::load::{affine, load_fbx, number};
-use super::materials::Materials;
+use super::materials::FbxMaterials;
 use super::polygons::Polygons;
 use crate::Files;
 use crate::assumptions::Assumptions;
@@ -33,9 +33,9 @@ fn scene(bytes: &[u8], files: &dyn Files) -> Result<Scene> {
         omissions: omissions(&file).collect(),
         ..Scene::default()
     };
-    let mut reader = Reader {
+    let mut reader = FbxReader {
         scene,
-        materials: Materials::new(Textures::new(files, "")),
+        materials: FbxMaterials::new(Textures::new(files, "")),
         meshes: FxHashMap::default(),
         budget: Budget::default(),
     };
@@ -85,14 +85,14 @@ struct MeshKey {
     geometric_transform: [u64; 12],
 }
 
-struct Reader<'a> {
+struct FbxReader<'a> {
     scene: Scene,
-    materials: Materials<'a>,
+    materials: FbxMaterials<'a>,
     meshes: FxHashMap<MeshKey, Option<usize>>,
     budget: Budget,
 }
 
-impl Reader<'_> {
+impl FbxReader<'_> {
     fn add_nodes(&mut self, root: &ufbx::Node) -> Result<()> {
         let mut pending: Vec<(&ufbx::Node, Option<usize>)> =
             root.children.iter().rev().map(|child| (&**child, None)).collect();

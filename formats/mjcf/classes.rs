@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use forge_asset::{Locate, OrInvalid, Result};
 
-use crate::robot::attributes::Attributes;
-use crate::robot::xml::Tree;
+use crate::xml::{Attributes, Tree};
 
 pub const MAIN: &str = "main";
 /// The ways to turn something besides `quat`. Any of the five replaces those of the class.

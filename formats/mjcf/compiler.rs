@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use forge_asset::{Locate, OrInvalid, Result, decline, reject, require};
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
-use crate::robot::attributes::Attributes;
-use crate::robot::xml::{Element, Tree};
+use crate::paths::{folder_of, joined};
+use crate::xml::{Attributes, Element, Tree};
 
 pub struct Compiler {
     /// In radians.
@@ -127,15 +127,4 @@ pub fn turning_z_to(direction: DVec3) -> DQuat {
     let (axis, sine) = DVec3::Z.cross(direction).normalize_and_length();
     let axis = if sine < 1e-10 { DVec3::X } else { axis };
     DQuat::from_axis_angle(axis, libm::atan2(sine, direction.z))
-}
-
-pub fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-pub fn joined(folder: &str, path: &str) -> String {
-    match folder.is_empty() || std::path::Path::new(path).is_absolute() {
-        true => path.into(),
-        false => format!("{}/{path}", folder.trim_end_matches('/')),
-    }
 }

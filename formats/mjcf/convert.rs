@@ -7,12 +7,11 @@ use forge_asset::{Result, limits};
 use forge_geometry::principal_axes;
 use glam::DQuat;
 
-use crate::robot::attributes::{Attributes, numbers_text, quaternion_text, vector_text};
 use crate::robot::bundle::Bundle;
 use crate::robot::draft::{Draft, DraftLink};
 use crate::robot::part::{Part, PartShape};
-use crate::robot::xml::Tree;
 use crate::robot::{Joint, JointKind, Written};
+use crate::xml::{Attributes, Tree, numbers_text, quaternion_text, vector_text};
 
 /// In kg, and in kg m², where a link that moves has none. MuJoCo would refuse the model.
 const LEAST_MASS: &str = "1e-9";
@@ -32,7 +31,7 @@ pub fn convert(draft: &Draft, mut bundle: Bundle) -> Result<Written> {
     let assets = tree.add(Tree::ROOT, "asset", []);
     let world = tree.add(Tree::ROOT, "worldbody", []);
     let mut writer =
-        Writer { tree, bundle: &mut bundle, meshes: NewMeshes::new(), names: BTreeSet::new() };
+        MjcfWriter { tree, bundle: &mut bundle, meshes: NewMeshes::new(), names: BTreeSet::new() };
     // Each with its depth.
     let mut bodies = vec![(world, 0)];
     writer.add_shapes(world, &draft.links[0]);
@@ -41,13 +40,13 @@ pub fn convert(draft: &Draft, mut bundle: Bundle) -> Result<Written> {
         limits::XML_DEPTH.check(depth)?;
         bodies.push((writer.add_body(parent, link), depth + 1));
     }
-    let Writer { mut tree, meshes, .. } = writer;
+    let MjcfWriter { mut tree, meshes, .. } = writer;
     for (name, file) in meshes {
         // As a shell, a mesh needs no volume.
         tree.add(assets, "mesh", [("name", name), ("file", file), ("inertia", "shell".into())]);
     }
     add_mimics(&mut tree, draft);
-    Ok(bundle.finish(tree.text()))
+    Ok(bundle.finish(tree.to_bytes()))
 }
 
 /// The type, size and place of a geom that weighs nothing.
@@ -68,7 +67,7 @@ pub fn geom_attributes(part: &Part, bundle: &mut Bundle, meshes: &mut NewMeshes)
         .with("mass", "0")
 }
 
-struct Writer<'a> {
+struct MjcfWriter<'a> {
     tree: Tree,
     bundle: &'a mut Bundle,
     meshes: NewMeshes,
@@ -76,7 +75,7 @@ struct Writer<'a> {
     names: BTreeSet<String>,
 }
 
-impl Writer<'_> {
+impl MjcfWriter<'_> {
     fn add_body(&mut self, parent: usize, link: &DraftLink) -> usize {
         let attributes = [
             ("name", link.name.clone()),

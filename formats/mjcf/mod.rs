@@ -8,6 +8,6 @@ mod rewrite;
 mod write;
 
 pub(super) use convert::convert;
-pub(super) use read::describe;
+pub(super) use read::{describe, mesh_paths};
 pub(super) use rewrite::rewrite;
 pub(super) use write::{draft_of, write};

@@ -16,10 +16,11 @@ use super::statements::{faulty_line, statements};
 use crate::assumptions::Assumptions;
 use crate::convert::{self, Budget, MeshBuilder, Node, Omission, Scene, Textures};
 use crate::fbx::load::load;
-use crate::fbx::materials::Materials;
+use crate::fbx::materials::FbxMaterials;
 use crate::fbx::polygons::Polygons;
 use crate::gltf::Imported;
-use crate::{Files, NoFiles};
+use crate::paths::find_near_model;
+use crate::{Files, NoFiles, text};
 
 pub fn read(bytes: &[u8], files: &dyn Files, assumptions: &Assumptions) -> Result<Imported> {
     convert::import(scene(bytes, files)?, assumptions)
@@ -31,8 +32,8 @@ pub fn mesh(bytes: &[u8]) -> Result<Mesh> {
 }
 
 fn scene(bytes: &[u8], files: &dyn Files) -> Result<Scene> {
-    convert::refuse_placeholder(bytes)?;
-    let text = with_line_feeds(convert::decode(bytes));
+    text::refuse_placeholder(bytes)?;
+    let text = with_line_feeds(text::decode(bytes));
     // ZBrush ends its files with a zero byte.
     let text = text.trim_end_matches(|c: char| c == '\0' || c.is_whitespace());
     require!(
@@ -59,7 +60,7 @@ fn parse(text: &str, files: &dyn Files) -> Result<Scene> {
     }
 
     let has_objects = statements(text).any(|(keyword, name)| keyword == "o" && !name.is_empty());
-    let mut materials = Materials::new(Textures::new(files, &libraries.folder));
+    let mut materials = FbxMaterials::new(Textures::new(files, &libraries.folder));
     let mut budget = Budget::default();
     let mut parts = Parts::default();
     for node in &file.root_node.children {
@@ -79,7 +80,7 @@ fn parse(text: &str, files: &dyn Files) -> Result<Scene> {
             polygons.add(face, &mut parts.list[*part].builder, &mut budget)?;
         }
     }
-    for Part { name, parent, builder } in parts.list {
+    for Group { name, parent, builder } in parts.list {
         let mesh = scene.add_mesh(builder.finish(&name));
         scene.add_node(Node::in_place(&name, parent, mesh));
     }
@@ -110,7 +111,7 @@ fn is_own_node(group: &str, object: &str, groups: usize) -> bool {
 }
 
 /// A node in the making.
-struct Part {
+struct Group {
     name: String,
     parent: Option<usize>,
     builder: MeshBuilder,
@@ -118,13 +119,13 @@ struct Part {
 
 #[derive(Default)]
 struct Parts {
-    list: Vec<Part>,
+    list: Vec<Group>,
     by_name: FxHashMap<String, usize>,
 }
 
 impl Parts {
     fn add(&mut self, name: &str, parent: Option<usize>) -> Result<usize> {
-        self.list.push(Part { name: name.into(), parent, builder: MeshBuilder::default() });
+        self.list.push(Group { name: name.into(), parent, builder: MeshBuilder::default() });
         limits::NODES.check(self.list.len() as u64)?;
         Ok(self.list.len() - 1)
     }
@@ -154,7 +155,7 @@ impl Libraries {
         let mut seen = BTreeSet::new();
         let lists = statements(obj).filter(|&(keyword, _)| keyword == "mtllib");
         for name in lists.flat_map(|(_, list)| file_names(list)).filter(|&name| seen.insert(name)) {
-            match convert::find_file(name, "", files) {
+            match find_near_model(name, "", files) {
                 Ok((path, bytes)) => libraries.append(&path, &bytes),
                 Err(error) => {
                     warnings.push(format!("the materials in `{name}` are left out: {error}"));
@@ -169,7 +170,7 @@ impl Libraries {
         if self.text.is_empty() {
             self.folder = path[..path.rfind('/').map_or(0, |slash| slash + 1)].into();
         }
-        for (keyword, rest) in statements(&with_line_feeds(convert::decode(bytes))) {
+        for (keyword, rest) in statements(&with_line_feeds(text::decode(bytes))) {
             // ufbx fails the whole model over a material without a name.
             let is_nameless = keyword == "newmtl" && (rest.is_empty() || rest.starts_with('#'));
             self.text.extend([keyword, " ", if is_nameless { "unnamed" } else { rest }, "\n"]);

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use forge_asset::{Cause, Error, Locate, Result};
 use forge_geometry::Mesh;
 
-use super::attributes::printable;
 use super::part::obj;
+use crate::paths::normalised;
+use crate::xml::printable;
 
 /// In hexadecimal. Two files share a fingerprint once in four billion times.
 const FINGERPRINT_DIGITS: usize = 8;
@@ -75,24 +76,12 @@ impl Bundle {
         [format!("{}_{name}", self.stem), path]
     }
 
-    pub fn finish(self, model: String) -> Written {
-        let files = self.files.into_iter().chain([(self.name, model.into_bytes())]).collect();
+    pub fn finish(self, model: Vec<u8>) -> Written {
+        let files = self.files.into_iter().chain([(self.name, model)]).collect();
         Written { files, warnings: self.warnings }
     }
 }
 
 fn fingerprint(bytes: &[u8]) -> String {
     blake3::hash(bytes).to_hex()[..FINGERPRINT_DIGITS].into()
-}
-
-/// Without `.`, and with `..` at the start alone.
-pub fn normalised(path: &str) -> String {
-    let mut parts: Vec<&str> = Vec::new();
-    for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
-        match parts.last() {
-            Some(&last) if part == ".." && last != ".." => _ = parts.pop(),
-            _ => parts.push(part),
-        }
-    }
-    format!("{}{}", if path.starts_with('/') { "/" } else { "" }, parts.join("/"))
 }

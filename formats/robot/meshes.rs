@@ -3,13 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use forge_asset::additions::MassProperties;
-use forge_asset::{Error, Hull, Locate, OrInvalid, Result, decline, require};
+use forge_asset::{Hull, Locate, OrInvalid, Result, decline, require};
 use forge_geometry::{Mesh, convex_hull, reduced_hull};
 use glam::Vec3;
 
 use super::inertia::{self, MeshInertia};
-use crate::files::refuse_lfs_pointer;
-use crate::{Files, collada, obj, stl};
+use crate::{collada, obj, stl};
 
 /// A mesh at its scale, which any number of geoms share.
 pub struct GeomMesh {
@@ -41,18 +40,6 @@ impl GeomMesh {
             _ => inertia::of_mesh(&self.triangles, self.inertia),
         }
     }
-}
-
-/// The first of the paths that can be read, and its bytes. An error is that of the first.
-pub fn find(paths: &[String], files: &dyn Files) -> Result<(String, Vec<u8>)> {
-    let mut first_error = None;
-    for path in paths {
-        match files.read(path) {
-            Ok(bytes) => return refuse_lfs_pointer(&bytes).map(|()| (path.clone(), bytes)),
-            Err(error) => first_error = first_error.or(Some(error)),
-        }
-    }
-    Err(first_error.map_or_else(|| Error::invalid("it names no file"), Error::from))
 }
 
 /// In lower case.

@@ -2,12 +2,11 @@
 //!
 //! | Step | Modules |
 //! | --- | --- |
-//! | Read | `xml`, `attributes`, `meshes`, `inertia`, into `model` |
+//! | Read | `meshes`, `inertia`, into `model` |
 //! | Make an asset, to measure or to play | `import`, `articulate` |
 //! | Write | `part`, `volume`, `draft`, `bundle` |
 
 mod articulate;
-pub(super) mod attributes;
 pub(super) mod bundle;
 pub(super) mod draft;
 mod import;
@@ -16,7 +15,6 @@ pub(super) mod meshes;
 mod model;
 pub(super) mod part;
 mod volume;
-pub(super) mod xml;
 
 pub use bundle::Written;
 pub use model::{Dialect, Form, Geom, Joint, JointKind, Link, Mimic, Refit, Robot, Weight, Y_TO_Z};

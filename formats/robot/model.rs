@@ -9,9 +9,8 @@ use forge_asset::{Provenance, Shape};
 use forge_geometry::{Mesh, Primitive};
 use glam::{DAffine3, DMat3, DVec3};
 
-use super::attributes::Attributes;
 use super::meshes::GeomMesh;
-use super::xml::Tree;
+use crate::xml::{Attributes, Tree};
 
 /// From glTF's axes to a robot's.
 pub const Y_TO_Z: DMat3 = DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y);

@@ -10,7 +10,7 @@ use glam::Vec3;
 use super::assumptions::Assumptions;
 use super::convert::{self, Budget, MeshBuilder, Node, Omission, Scene, Vertex};
 use super::gltf::Imported;
-use crate::Files;
+use crate::{Files, text};
 
 const COMMENT_BYTES: usize = 80;
 /// The comment, and the number of triangles.
@@ -29,7 +29,7 @@ pub fn mesh(bytes: &[u8]) -> Result<Mesh> {
 fn scene(bytes: &[u8], has_normals: bool) -> Result<Scene> {
     let mut scene = Scene::default();
     let (canonical, names) = if is_text(bytes)? {
-        canonical_text(&convert::decode(bytes))
+        canonical_text(&text::decode(bytes))
     } else {
         let canonical = canonical_binary(bytes)?;
         scene.omissions.extend(has_colours(&canonical).then_some(Omission::FacetColours));
@@ -71,12 +71,12 @@ fn is_text(bytes: &[u8]) -> Result<bool> {
     if binary_length(bytes) == Some(bytes.len() as u64) {
         return Ok(false);
     }
-    convert::refuse_placeholder(bytes)?;
-    let start = convert::decode(&bytes[..bytes.len().min(HEADER_BYTES)]);
+    text::refuse_placeholder(bytes)?;
+    let start = text::decode(&bytes[..bytes.len().min(HEADER_BYTES)]);
     if start.contains('\0') {
         return Ok(false);
     }
-    let is_solid = convert::decode(bytes).split_whitespace().next().is_some_and(starts_solid);
+    let is_solid = text::decode(bytes).split_whitespace().next().is_some_and(starts_solid);
     require!(is_solid, "this is not an STL file: it is text that does not start with `solid`");
     Ok(true)
 }

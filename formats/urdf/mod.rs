@@ -7,7 +7,7 @@ mod read;
 mod rewrite;
 mod write;
 
-pub use paths::candidates;
+pub(super) use paths::candidates;
 pub(super) use read::describe;
 pub(super) use rewrite::rewrite;
 pub(super) use write::write;

@@ -1,10 +1,9 @@
 //! Finds the files that a URDF names, without ROS.
 
-use forge_asset::{Result, reject};
-use percent_encoding::percent_decode_str;
+use forge_asset::Result;
 
 use crate::Files;
-use crate::robot::meshes;
+use crate::paths::{first_found, spellings};
 
 /// How far above the model a package may lie. ROS has it at `package/urdf/`, or a level or two deeper.
 const MOST_LEVELS_UP: usize = 4;
@@ -15,15 +14,15 @@ const PACKAGE_SCHEMES: [&str; 2] = ["package://", "model://"];
 /// `package://arm/meshes/base.stl` is sought as `arm/meshes/base.stl` in each folder above the model, and then as
 /// `meshes/base.stl`, since a package's folder need not have its name.
 pub fn candidates(written: &str) -> Vec<String> {
-    let path = written.trim().replace('\\', "/");
+    spellings(written).into_iter().flat_map(places_of).collect()
+}
+
+fn places_of(path: String) -> Vec<String> {
     let Some(in_workspace) = PACKAGE_SCHEMES.iter().find_map(|scheme| path.strip_prefix(scheme))
     else {
-        return match path.strip_prefix("file://") {
-            Some(local) => vec![percent_decode_str(local).decode_utf8_lossy().into_owned()],
-            None if path.starts_with('/') => vec![path],
-            // PyBullet's models name their meshes from the folder above.
-            None => vec![path.clone(), format!("../{path}")],
-        };
+        // PyBullet's models name their meshes from the folder above.
+        let above = (!path.starts_with('/')).then(|| format!("../{path}"));
+        return [path].into_iter().chain(above).collect();
     };
     let in_package = in_workspace.split_once('/').map(|(_, rest)| rest);
     let above =
@@ -33,13 +32,11 @@ pub fn candidates(written: &str) -> Vec<String> {
 
 /// The path that led to the file, and its bytes.
 pub fn find(written: &str, files: &dyn Files) -> Result<(String, Vec<u8>)> {
-    match meshes::find(&candidates(written), files) {
+    match first_found(&candidates(written), files) {
         Err(forge_asset::Error { cause: forge_asset::Cause::Unreadable(_), .. })
             if PACKAGE_SCHEMES.iter().any(|scheme| written.trim().starts_with(scheme)) =>
         {
-            reject!(
-                "it is not in the project, in or above the model's folder; put the package there, or pass --allow-path with its folder"
-            )
+            Err(forge_asset::Cause::PackageNotFound.into())
         }
         found => found,
     }

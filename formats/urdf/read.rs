@@ -12,16 +12,15 @@ use glam::{DAffine3, DMat3, DVec3, EulerRot};
 use super::paths;
 use crate::Files;
 use crate::convert::Budget;
-use crate::robot::attributes::Attributes;
 use crate::robot::inertia::MeshInertia;
 use crate::robot::meshes::{self, GeomMesh};
-use crate::robot::xml::Tree;
 use crate::robot::{Dialect, Form, Geom, Joint, JointKind, Link, Mimic, Robot, Weight, Y_TO_Z};
+use crate::xml::{Attributes, Tree};
 
 /// What a robot may have beside links, joints and materials.
 const EXTRAS: [&str; 4] = ["transmission", "gazebo", "ros2_control", "sensor"];
 
-struct Reader<'a> {
+struct UrdfReader<'a> {
     tree: &'a Tree,
     files: &'a dyn Files,
     /// By their file names and scales, as they are written.
@@ -34,8 +33,8 @@ pub fn describe(tree: Tree, files: &dyn Files) -> Result<Robot> {
     let name = tree[Tree::ROOT].attributes.get("name").unwrap_or_default();
     let mut robot = Robot::new(name, Dialect::Urdf, Tree::default());
     let mut reader =
-        Reader { tree: &tree, files, meshes: BTreeMap::new(), budget: Budget::default() };
-    let mut hierarchy = Hierarchy::of(&tree)?;
+        UrdfReader { tree: &tree, files, meshes: BTreeMap::new(), budget: Budget::default() };
+    let mut hierarchy = LinkElements::of(&tree)?;
     let mut pending = Vec::from_iter(hierarchy.roots.iter().rev().map(|&root| (root, 0, None)));
     while let Some((element, parent, joint)) = pending.pop() {
         let mut link = reader.link(element)?;
@@ -80,13 +79,13 @@ fn refuse_xacro(tree: &Tree) -> Result<()> {
 }
 
 /// All as elements.
-struct Hierarchy {
+struct LinkElements {
     roots: Vec<usize>,
     /// By link: each child, with the joint to it.
     children: BTreeMap<usize, Vec<(usize, usize)>>,
 }
 
-impl Hierarchy {
+impl LinkElements {
     fn of(tree: &Tree) -> Result<Self> {
         let mut links = BTreeMap::new();
         for link in tree.tagged(Tree::ROOT, "link") {
@@ -122,7 +121,7 @@ impl Hierarchy {
     }
 }
 
-impl<'a> Reader<'a> {
+impl<'a> UrdfReader<'a> {
     fn link(&mut self, element: usize) -> Result<Link> {
         let tree = self.tree;
         let inertial = tree.tagged(element, "inertial").next();

@@ -11,8 +11,8 @@ use super::write::{add_inertial, add_shape, keep_paths_in_mujoco};
 use crate::robot::bundle::Bundle;
 use crate::robot::meshes::extension;
 use crate::robot::part::Part;
-use crate::robot::xml::Tree;
 use crate::robot::{Dialect, Link, Refit, Robot, Written};
+use crate::xml::Tree;
 use crate::{Assumptions, Files, collada, obj};
 
 pub fn rewrite(
@@ -30,7 +30,7 @@ pub fn rewrite(
         add_parts(&mut tree, &robot.links[refit.link], refit, &mut bundle);
     }
     keep_paths_in_mujoco(&mut tree);
-    Ok(bundle.finish(tree.text()))
+    Ok(bundle.finish(tree.to_bytes()))
 }
 
 fn add_parts(tree: &mut Tree, link: &Link, refit: &Refit, bundle: &mut Bundle) {

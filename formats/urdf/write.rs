@@ -2,23 +2,22 @@
 
 use std::collections::BTreeSet;
 
+use forge_asset::Result;
 use forge_asset::additions::MassProperties;
-use forge_asset::{Result, decline};
 use glam::{DAffine3, DMat3, DQuat, DVec3, EulerRot};
 
-use crate::robot::attributes::{Attributes, numbers_text, vector_text};
 use crate::robot::bundle::Bundle;
 use crate::robot::draft::{Draft, DraftLink};
 use crate::robot::part::{Part, PartShape};
-use crate::robot::xml::Tree;
 use crate::robot::{Joint, JointKind, Written};
+use crate::xml::{Attributes, Tree, numbers_text, vector_text};
 
 /// Of a link that only stands between two joints, in kg and kg m². Simulators refuse one that weighs nothing.
 const TOKEN_MASS: f64 = 1e-9;
 /// URDF must give limits where MJCF need not: in metres, newtons or radians a second, past any robot's.
 const UNLIMITED: f64 = 1e6;
 
-struct Writer<'a> {
+struct UrdfWriter<'a> {
     tree: Tree,
     bundle: &'a mut Bundle,
     /// Of links, and of joints.
@@ -30,7 +29,7 @@ pub fn write(draft: &Draft, mut bundle: Bundle) -> Result<Written> {
     let tree = Tree::new("robot", [("name", name.clone())].into());
     let root = root_of(draft);
     let links = draft.links[root..].iter().map(|link| link.name.clone()).collect();
-    let mut writer = Writer { tree, bundle: &mut bundle, names: [links, BTreeSet::new()] };
+    let mut writer = UrdfWriter { tree, bundle: &mut bundle, names: [links, BTreeSet::new()] };
     for (index, link) in draft.links.iter().enumerate().skip(root) {
         writer.add_link(link);
         if index > root {
@@ -39,7 +38,7 @@ pub fn write(draft: &Draft, mut bundle: Bundle) -> Result<Written> {
     }
     let mut tree = writer.tree;
     keep_paths_in_mujoco(&mut tree);
-    Ok(bundle.finish(tree.text()))
+    Ok(bundle.finish(tree.to_bytes()))
 }
 
 /// An empty world is left out, where its one child needs no joint to it. The simulator then decides whether that is
@@ -129,7 +128,7 @@ fn add_origin(tree: &mut Tree, holder: usize, place: DAffine3) {
     );
 }
 
-impl Writer<'_> {
+impl UrdfWriter<'_> {
     fn add_link(&mut self, link: &DraftLink) {
         let Self { tree, bundle, .. } = self;
         let element = tree.add(Tree::ROOT, "link", [("name", link.name.clone())]);
@@ -206,7 +205,7 @@ impl Writer<'_> {
             Some((JointKind::Slide, _)) => "prismatic",
             Some((JointKind::Free, _)) => "floating",
             Some((JointKind::Ball, _)) => {
-                decline!("{child} has a ball joint, which URDF lacks; use --target mujoco")
+                return Err(forge_asset::Cause::BallJointInUrdf { link: child.to_string() }.into());
             }
         };
         let own_name = joint.map(|joint| joint.name.clone()).filter(|name| !name.is_empty());

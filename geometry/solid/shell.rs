@@ -10,7 +10,7 @@ use super::Face;
 use super::adjacency::{neighbours, partitions};
 use super::cap::{self, Cap};
 use super::stitch::{Stitched, stitch};
-use crate::{Aabb, Surface, Triangle, UnionFind};
+use crate::{Aabb, Surface, Triangle, UnionFind, position_key};
 
 /// A shell faces inward when more than this share of its area does. A tie goes to the solid.
 const INWARD_SHARE: f64 = 0.55;
@@ -211,8 +211,7 @@ fn flood(
 /// A shell that is there twice, wound both ways, is one two-sided shell.
 fn mark_doubled(shells: &mut Vec<Shell>) {
     let key = |shell: &Shell| {
-        [shell.bounds.min, shell.bounds.max]
-            .map(|at| at.as_vec3().to_array().map(|x| (x + 0.0).to_bits()))
+        [shell.bounds.min, shell.bounds.max].map(|at| position_key(at.as_vec3().as_dvec3()))
     };
     let outward = shells.iter().enumerate().filter(|(_, shell)| !shell.faces_inward);
     let outward: FxHashMap<_, usize> = outward.map(|(index, shell)| (key(shell), index)).collect();

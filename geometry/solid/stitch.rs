@@ -1,10 +1,9 @@
 //! Makes one indexed mesh of loose triangles, in which those that meet share their edges.
 
-use glam::DVec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Face;
-use crate::{Aabb, Bvh, Mesh, UnionFind, nearest_on_segment};
+use crate::{Aabb, Bvh, Junctions, Mesh, UnionFind, position_key};
 
 /// A crack up to this share of a piece's diagonal is closed. Positions quantised to 12 bits leave such.
 const CRACK_SHARE: f64 = 3e-4;
@@ -50,11 +49,6 @@ fn weld_equal_points(faces: &[Face]) -> (Stitched, Vec<f64>) {
     (Stitched { mesh, sources: (0..faces.len() as u32).collect() }, cracks)
 }
 
-/// Adding zero makes −0 into 0.
-fn position_key(point: DVec3) -> [u64; 3] {
-    (point + 0.0).to_array().map(f64::to_bits)
-}
-
 impl Stitched {
     /// The edges that have an odd number of faces, each with one of them.
     fn border(&self) -> Vec<([u32; 2], u32)> {
@@ -91,39 +85,19 @@ impl Stitched {
     /// Splits the faces on the border where another border's vertex lies on their edge.
     fn split_junctions(&mut self, cracks: &[f64]) {
         let border = self.border();
-        let loose = distinct_ends(&border);
-        let joints: Vec<DVec3> = loose.iter().map(|&vertex| self.mesh.vertices[vertex]).collect();
-        let tree = Bvh::new(joints.len(), |index| Aabb::around([joints[index]]));
+        let junctions = Junctions::among(&self.mesh, distinct_ends(&border));
         let open_edges: FxHashSet<[u32; 2]> = border.iter().map(|&(ends, _)| ends).collect();
         let mut open_faces: Vec<u32> = border.iter().map(|&(_, face)| face).collect();
         open_faces.sort_unstable();
         open_faces.dedup();
+        let gap = |[from, to]: [u32; 2], length: f64| {
+            let is_open = open_edges.contains(&[from.min(to), from.max(to)]);
+            is_open.then(|| cracks[from as usize].min(0.01 * length))
+        };
         for face in open_faces {
-            let corners = self.mesh.faces[face as usize];
-            let mut outline = Vec::new();
-            for [from, to] in Mesh::edges_of(corners) {
-                outline.push(from);
-                if open_edges.contains(&[from.min(to), from.max(to)]) {
-                    let ends = [from, to].map(|end| self.mesh.vertices[end as usize]);
-                    let gap = cracks[from as usize].min(0.01 * ends[0].distance(ends[1]));
-                    let on_edge = joints_on_edge(&tree, &joints, ends, gap).into_iter();
-                    outline.extend(
-                        on_edge.map(|joint| loose[joint] as u32).filter(|v| !corners.contains(v)),
-                    );
-                }
-            }
-            if outline.len() > 3 {
-                self.replace_with_fan(face as usize, &outline);
-            }
+            junctions.split(&mut self.mesh, face as usize, gap);
+            self.sources.resize(self.mesh.faces.len(), self.sources[face as usize]);
         }
-    }
-
-    fn replace_with_fan(&mut self, face: usize, outline: &[u32]) {
-        let centre = self.mesh.vertices.len() as u32;
-        self.mesh.vertices.push(self.mesh.triangle(self.mesh.faces[face]).centre());
-        self.mesh.faces[face] = [outline[outline.len() - 1], outline[0], centre];
-        self.mesh.faces.extend(outline.windows(2).map(|edge| [edge[0], edge[1], centre]));
-        self.sources.resize(self.mesh.faces.len(), self.sources[face]);
     }
 
     /// Drops faces that have closed up, and copies with the same winding. One that is wound the other
@@ -147,17 +121,4 @@ fn distinct_ends(border: &[([u32; 2], u32)]) -> Vec<usize> {
     ends.sort_unstable();
     ends.dedup();
     ends
-}
-
-/// The joints within `gap` of the inside of an edge, in order along it.
-fn joints_on_edge(tree: &Bvh, joints: &[DVec3], [from, to]: [DVec3; 2], gap: f64) -> Vec<usize> {
-    let is_inside = |joint: &usize| {
-        let point = joints[*joint];
-        nearest_on_segment(from, to, point).distance(point) <= gap
-            && point.distance(from).min(point.distance(to)) > gap
-    };
-    let mut found: Vec<usize> =
-        tree.items_in(Aabb::around([from, to]).grown(gap)).filter(is_inside).collect();
-    found.sort_by(|&a, &b| joints[a].distance(from).total_cmp(&joints[b].distance(from)));
-    found
 }

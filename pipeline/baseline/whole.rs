@@ -151,21 +151,21 @@ fn is_in_ci() -> bool {
 
 impl Counts {
     /// Returns how JUnit has the result.
-    fn add(&mut self, result: &Result<Comparison>) -> report::Outcome {
+    fn add(&mut self, result: &Result<Comparison>) -> report::TestOutcome {
         match result {
             Ok(Comparison::Matches) => {
                 self.matching += 1;
-                report::Outcome::Passed
+                report::TestOutcome::Passed
             }
             Ok(Comparison::Differs(change)) => {
                 self.differing += 1;
-                report::Outcome::Failed(change.clone())
+                report::TestOutcome::Failed(change.clone())
             }
             Ok(Comparison::Updated(change)) => {
                 self.updated += 1;
-                report::Outcome::Skipped(change.clone())
+                report::TestOutcome::Skipped(change.clone())
             }
-            Err(error) => report::Outcome::Error(error.to_string()),
+            Err(error) => report::TestOutcome::Error(error.to_string()),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Settings: forge.toml, and how its defaults and rules and a caller's overrides come to bear on one node.
 //!
 //! To add a setting of the cook, give it a line in the table of `settings.rs`, and hand it to the cook in
-//! `ModelSettings::recipe`. That makes it a key of `[defaults]` and `[[rule]]`, and part of the cache key.
+//! `ModelSettings::asked`. That makes it a key of `[defaults]` and `[[rule]]`, and part of the cache key.
 
 mod explain;
 mod model;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use forge_asset::physics::{BodyKind, Substance};
 use forge_asset::{Asset, Target, Tolerance, Walker};
 use forge_audit::{Budgets, Finding, Waiver};
-use forge_cook::{Levers, Recipe, Rules};
+use forge_cook::{Asked, Clearance, Levers, Rules};
 use forge_formats::robot::Dialect;
 use forge_formats::{Assumptions, Standing};
 
@@ -154,16 +154,17 @@ impl<'a> ModelSettings<'a> {
         )
     }
 
-    /// forge.toml's `target` was a key of the cook alone in 0.1, so it counts for files of later cooks only.
+    /// forge.toml's `target` says what a cook is for, so it does not count for a source, or for an avatar's springs.
     pub fn engine_to_audit(&self, asset: &Asset) -> Option<Target> {
-        let is_cooked_since =
-            asset.is_cooked() && !asset.is_from_first_release() && asset.avatar.is_none();
-        if is_cooked_since { self.of_file.target } else { self.overrides.target }
+        if asset.is_cooked() && asset.avatar.is_none() {
+            self.of_file.target
+        } else {
+            self.overrides.target
+        }
     }
 
     pub fn apply_waivers(&self, findings: &mut Vec<Finding>) {
         self.waivers.iter().for_each(|waiver| waiver.apply(findings));
-        self.waivers.iter().for_each(|waiver| waiver.extend_to_newer_checks(findings));
     }
 
     /// Whether some rule has decided what becomes of the material.
@@ -185,14 +186,16 @@ impl<'a> ModelSettings<'a> {
 }
 
 impl Rules for ModelSettings<'_> {
-    fn recipe(&self, node: &str, material: Option<&str>) -> Option<Recipe> {
+    fn asked(&self, node: &str, material: Option<&str>) -> Option<Asked> {
         let settings = self.of_part(node, material);
-        settings.collider.unwrap_or(true).then(|| Recipe {
+        settings.collider.unwrap_or(true).then(|| Asked {
             shape: settings.shape.unwrap_or_default(),
             tolerance: Tolerance(settings.tolerance.map(|typed| typed.length)),
             inside: settings.inside,
-            ball: settings.ball.map(|ball| ball.0),
-            walker: walker(&settings),
+            clearance: Clearance {
+                ball: settings.ball.map(|ball| ball.0),
+                walker: walker(&settings),
+            },
             stairs: settings.stairs.unwrap_or_default(),
             is_trigger: settings.trigger.unwrap_or(false),
             merge: settings.merge.unwrap_or(false),
@@ -209,7 +212,6 @@ impl Rules for ModelSettings<'_> {
             replaces: settings.replace.unwrap_or(false),
             colliders: settings.colliders,
             levers: settings.vary.as_deref().map(Levers::of).unwrap_or_default(),
-            target: settings.target.unwrap_or_default(),
         })
     }
 

@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use forge_asset::physics::BodyKind;
 use forge_asset::{Length, Stairs, Target};
 use forge_audit::Check;
-use forge_cook::{Lever, ShapeChoice};
+use forge_cook::{Lever, ShapeChoice, ShapeKey};
 use forge_formats::UpAxis;
 use forge_geometry::solid::Inside;
 use serde::Deserialize;
@@ -174,20 +174,18 @@ impl Settings {
         if above.trigger == Some(true) {
             self.collider = None;
         }
-        let implies_convex = above.hulls.is_some() || above.enclose == Some(true);
-        if implies_convex {
-            self.merge = None;
-            self.shape = self.shape.filter(|shape| !shape.is_mesh());
-        }
-        if implies_convex || above.shape.is_some_and(ShapeChoice::is_convex) {
-            self.triangles = None;
-        }
-        if above.triangles.is_some() {
-            self.shape = self.shape.filter(|shape| !shape.is_convex());
-        }
-        if above.triangles.is_some() || above.shape.is_some_and(ShapeChoice::is_mesh) {
-            self.hulls = None;
-            self.enclose = None;
-        }
+        let upper = [
+            above.shape.map(ShapeKey::Shape),
+            above.hulls.map(|_| ShapeKey::Hulls),
+            above.enclose.filter(|&is_on| is_on).map(|_| ShapeKey::Enclose),
+            above.triangles.map(|_| ShapeKey::Triangles),
+        ];
+        let stays =
+            |key: ShapeKey| !upper.into_iter().flatten().any(|above| key.gives_way_to(above));
+        self.shape = self.shape.filter(|&shape| stays(ShapeKey::Shape(shape)));
+        self.hulls = self.hulls.filter(|_| stays(ShapeKey::Hulls));
+        self.enclose = self.enclose.filter(|_| stays(ShapeKey::Enclose));
+        self.triangles = self.triangles.filter(|_| stays(ShapeKey::Triangles));
+        self.merge = self.merge.filter(|_| stays(ShapeKey::Merge));
     }
 }

@@ -38,7 +38,7 @@ impl CacheKey {
         let mut key = blake3::Hasher::new();
         key.update(format!("{of_file:?}").as_bytes());
         for (node, material) in report.names.pairs() {
-            let terms = (settings.recipe(node, material), settings.substance(node, material));
+            let terms = (settings.asked(node, material), settings.substance(node, material));
             key.update(format!("{terms:?}").as_bytes());
             if report.is_robot {
                 key.update(settings.terms_of_audit(node).as_bytes());
@@ -51,7 +51,7 @@ impl CacheKey {
 impl Report {
     pub(super) fn plays_clips(&self, settings: &ModelSettings) -> bool {
         let is_boned =
-            |(node, it)| settings.recipe(node, it).is_some_and(|it| it.shape == ShapeChoice::Bones);
+            |(node, it)| settings.asked(node, it).is_some_and(|it| it.shape == ShapeChoice::Bones);
         self.is_avatar || self.names.pairs().any(is_boned)
     }
 }

@@ -7,14 +7,11 @@ mod dependencies;
 mod depfile;
 mod foreign;
 pub(crate) mod freshness;
-mod idle;
 mod key;
 mod model;
-mod plausibility;
 mod prune;
 mod request;
 pub(crate) mod robot;
-mod see_through;
 mod whole;
 
 pub use build_id::BuildId;

@@ -5,16 +5,15 @@ use std::path::{Path, PathBuf};
 
 use forge_asset::clip::Clip;
 use forge_audit::report::{FitSection, fit_section};
-use forge_cook::{Cooked, Order};
+use forge_cook::{Brief, Cooked};
 use forge_formats::robot::{Robot, Written};
 use forge_formats::{Assumptions, Files, Format, Imported, Standing, description};
 use serde::{Deserialize, Serialize};
 
 use super::cache::{Cache, Origin, Receipt, Report};
-use super::idle::{IdleKeys, flag_of_key};
 use super::key::CacheKey;
 use super::request::Request;
-use super::{foreign, freshness, plausibility, robot};
+use super::{foreign, freshness, robot};
 use crate::config::{ModelNames, ModelSettings, Project, Settings};
 use crate::error::{Cause, Result};
 use crate::files::{self, hash};
@@ -22,6 +21,9 @@ use crate::inputs::Input;
 use crate::paths::{folder_of, resolved, slashed};
 use crate::progress::Meter;
 use crate::source::Source;
+use crate::wording::idle::{IdleKeys, flag_of_key};
+use crate::wording::plausibility;
+use crate::wording::remarks::Said;
 
 /// Cooks an asset that belongs to no project, as a whole cook would, and writes nothing.
 pub fn in_memory(asset: &Imported, files: &dyn Files, settings: &Settings) -> Result<Cooked> {
@@ -36,8 +38,8 @@ pub fn with_settings(
     progress: Meter,
 ) -> Result<Cooked> {
     settings.refuse_tolerance_beyond(asset)?;
-    let order = Order { rules: settings, clips, target: settings.target(), progress };
-    Ok(forge_cook::cook(asset, files, &order).map_err(Cause::Cook)?)
+    let brief = Brief { rules: settings, clips, target: settings.target(), progress };
+    Ok(forge_cook::cook(asset, files, &brief).map_err(Cause::Cook)?)
 }
 
 /// The bytes of the model's copy in the project's output folder, if a cook with these `settings` would leave that as it is.
@@ -190,12 +192,9 @@ impl<'a> CookRun<'a> {
         let cooked = with_settings(&asset, source, settings, self.clips, meter)?;
         let idle_keys = IdleKeys::of_model(&asset, &cooked).0;
         let format = Format::of(&model.name).map_or("", |format| format.name);
-        let is_warned_of = asset.warnings.iter().any(|it| it.starts_with("the model measures"));
-        let unlikely_size =
-            plausibility::warning(&asset, format, settings.of_whole_file(), &cooked)
-                .filter(|_| !is_warned_of);
-        let Cooked { bytes, products, see_through, notes, mut warnings, shortfalls, .. } = cooked;
-        warnings.extend(unlikely_size);
+        let Said { notes, mut warnings, shortfalls } = Said::of(&cooked);
+        warnings.extend(plausibility::of_cook(&asset, format, settings.of_whole_file(), &cooked));
+        let Cooked { bytes, see_through, .. } = cooked;
         let mut files = Vec::new();
         if let Some(dialect) = settings.dialect(None) {
             let stem = model.name.file_stem().unwrap_or_default().to_string_lossy();
@@ -213,7 +212,7 @@ impl<'a> CookRun<'a> {
             warnings: [asset.asset.warnings, warnings].concat(),
             shortfalls,
         };
-        let notes = forge_cook::describe(&products).into_iter().chain(notes).collect();
+
         Ok(Made { files, notes, report })
     }
 
@@ -233,19 +232,15 @@ impl<'a> CookRun<'a> {
         };
         let name = settings.output_name(model);
         let name = name.file_name().unwrap_or_default().to_string_lossy();
-        let (written, Cooked { products, notes, warnings, shortfalls, .. }) =
-            robot::cook(robot, (dialect, &name), source, settings, meter)?;
+        let (written, cooked) = robot::cook(robot, (dialect, &name), source, settings, meter)?;
+        let Said { notes, warnings, shortfalls } = Said::of(&cooked);
         let mut warnings = [robot.warnings.clone(), warnings].concat();
         let files = beside(model, written, &mut warnings);
         let names = ModelNames::of_robot(robot);
         let idle_keys = IdleKeys::of_robot().0;
         let report =
             Report { names, is_robot: true, idle_keys, warnings, shortfalls, ..Report::default() };
-        Ok(Made {
-            files,
-            notes: forge_cook::describe(&products).into_iter().chain(notes).collect(),
-            report,
-        })
+        Ok(Made { files, notes, report })
     }
 
     /// Writes the files, removes those that only the previous cook made, and writes the receipt last.

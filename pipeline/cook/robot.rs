@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::io;
 
 use forge_asset::Target;
-use forge_cook::{Cooked, Order};
+use forge_cook::{Brief, Cooked};
 use forge_formats::description;
 use forge_formats::robot::{Dialect, Link, Robot, Written};
 
@@ -35,9 +35,9 @@ pub fn cook(
     });
     let fails_audit = |link: &Link| failing.as_ref().is_none_or(|it| it.contains(&link.name));
     let target = if dialect == Dialect::Mjcf { Target::Mujoco } else { Target::Urdf };
-    let order = Order { rules: settings, clips: &[], target, progress };
+    let brief = Brief { rules: settings, clips: &[], target, progress };
     let (refits, cooked) =
-        forge_cook::cook_robot(robot, &fails_audit, &order).map_err(Cause::Cook)?;
+        forge_cook::cook_robot(robot, &fails_audit, &brief).map_err(Cause::Cook)?;
     Ok((description::write(robot, &refits, dialect, name, source)?, cooked))
 }
 

@@ -12,7 +12,6 @@ use super::dependencies::Dependencies;
 use super::model::{CookRun, Refreshed};
 use super::prune::sweep;
 use super::request::{Cooked, Request, Summary};
-use super::{idle, see_through};
 use crate::batch::{self, Outcome};
 use crate::clips::Clips;
 use crate::config::{ModelSettings, Project, RuleUse};
@@ -22,6 +21,7 @@ use crate::ownership::{FileKind, ReportFile};
 use crate::paths::slashed;
 use crate::progress::{Meter, Progress, Silent};
 use crate::status::Status;
+use crate::wording::{idle, see_through};
 
 /// Writes a cooked copy of each model whose copy is not up to date.
 pub fn run(
@@ -36,8 +36,11 @@ pub fn run(
     }
     let named = project.inputs_or_own(&request.inputs)?;
     if !project.tells_models_apart() {
-        let recipe = ModelSettings::of_defaults(project, &request.overrides).recipe("", None);
-        recipe.map_or(Ok(()), |recipe| recipe.check()).map_err(Cause::Cook)?;
+        let settings = ModelSettings::of_defaults(project, &request.overrides);
+        settings
+            .asked("", None)
+            .map_or(Ok(()), |it| it.check(settings.target()))
+            .map_err(Cause::Cook)?;
     }
     let places = Places { output: Some(output), records: &project.baseline_dir };
     let mut inputs = Inputs::find(named, places, progress);

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::humanoid::Humanoid;
 use super::loose::loose_bones;
+use super::region::Regions;
 use super::rigid_parts;
 
 /// Of a face between bones. Two find a bone that leads over a quarter of an edge.
@@ -24,35 +25,8 @@ pub struct Character<'a> {
     pub humanoid: Option<Humanoid>,
 }
 
-/// The skin that one bone has the most say over, at rest.
-#[derive(Clone, Default)]
-pub struct Region {
-    /// Its vertices, and the places on its edges where another bone takes over.
-    pub points: Vec<DVec3>,
-    pub area: f64,
-    /// The integrals of position and of the normal over it.
-    moment: DVec3,
-    pub facing: DVec3,
-}
-
-/// By bone.
-pub type Regions = BTreeMap<usize, Region>;
-
 /// One vertex's weights, summed by the bone that each counts for.
 type Shares = SmallVec<[(Option<usize>, f32); 4]>;
-
-impl Region {
-    pub fn centre(&self) -> DVec3 {
-        self.moment / self.area
-    }
-
-    pub fn absorb(&mut self, other: Self) {
-        self.points.extend(other.points);
-        self.area += other.area;
-        self.moment += other.moment;
-        self.facing += other.facing;
-    }
-}
 
 impl<'a> Character<'a> {
     /// Those that the pieces make. Meshes are one character if their skeletons meet.

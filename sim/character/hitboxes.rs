@@ -129,7 +129,7 @@ impl Character<'_> {
         Some(HitboxError { missing, phantom, frames: frames.len() })
     }
 
-    fn samples(&self, piece: &Piece) -> Vec<Sample> {
+    fn samples(&self, piece: &Piece) -> Vec<SkinPoint> {
         let leaders = self.leading_joints(piece);
         let mut used = piece.mesh.faces.as_flattened().to_vec();
         used.sort_unstable();
@@ -138,19 +138,19 @@ impl Character<'_> {
             piece.mesh.faces.iter().copied().filter(|_| piece.mesh.faces.len() < FEW_FACES);
         let sample = |corners: [u32; 3]| {
             let [bone, second, third] = corners.map(|corner| leaders[corner as usize]);
-            Some(Sample { corners, bone: third.and(second).and(bone)? })
+            Some(SkinPoint { corners, bone: third.and(second).and(bone)? })
         };
         used.into_iter().map(|vertex| [vertex; 3]).chain(centres).filter_map(sample).collect()
     }
 }
 
 /// The mean of three vertices, which may be the same.
-struct Sample {
+struct SkinPoint {
     corners: [u32; 3],
     bone: usize,
 }
 
-impl Sample {
+impl SkinPoint {
     fn among(&self, vertices: &[DVec3]) -> DVec3 {
         self.corners.iter().map(|&corner| vertices[corner as usize]).sum::<DVec3>() / 3.0
     }
@@ -178,7 +178,7 @@ impl<'a> Posed<'a> {
         }
     }
 
-    fn missing(&self, samples: &[Vec<Sample>], mut worst: Deviation) -> Deviation {
+    fn missing(&self, samples: &[Vec<SkinPoint>], mut worst: Deviation) -> Deviation {
         // Neighbours in a mesh tend to share a hitbox, so the last one that served is asked first.
         let mut hint = 0;
         for ((piece, vertices), samples) in

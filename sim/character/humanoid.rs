@@ -11,7 +11,7 @@ use forge_asset::skeleton::BONES;
 use forge_geometry::Aabb;
 use glam::DVec3;
 
-use super::figure::Regions;
+use super::region::Regions;
 
 // The shares are by judgement, from the figures that were tried. Each picks among joints, so none is sensitive.
 /// The shoulder, the elbow and the wrist, on the way from the spine to the fingertips.
@@ -48,7 +48,7 @@ impl Humanoid {
     }
 
     pub(super) fn measured(asset: &Asset, regions: &Regions) -> Option<Self> {
-        let survey = Survey { asset, regions };
+        let survey = LimbFinder { asset, regions };
         let bounds = Aabb::around(regions.values().flat_map(|it| it.points.iter().copied()));
         let middle = bounds.centre().x;
         let foot = |side: f64| {
@@ -106,12 +106,12 @@ impl Humanoid {
     }
 }
 
-struct Survey<'a> {
+struct LimbFinder<'a> {
     asset: &'a Asset,
     regions: &'a Regions,
 }
 
-impl Survey<'_> {
+impl LimbFinder<'_> {
     fn position(&self, bone: usize) -> DVec3 {
         self.asset.nodes[bone].world.translation
     }

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use forge_asset::Asset;
 use forge_geometry::{Aabb, spread_of};
 
-use super::figure::{Region, Regions};
 use super::humanoid::Humanoid;
+use super::region::{Region, Regions};
 
 /// Normals that sum to this share of the area are those of one side. Half a tube has 0.64, and a whole one 0.
 const ONE_SIDED: f64 = 0.6;

@@ -2,7 +2,7 @@
 //!
 //! | File | Job |
 //! | --- | --- |
-//! | `figure.rs` | The meshes of one skeleton, and the region of skin that each bone moves |
+//! | `figure.rs`, `region.rs` | The meshes of one skeleton, and the region of skin that each bone moves |
 //! | `loose.rs` | Which bones are hair or cloth |
 //! | `humanoid.rs` | Which are a human's limbs, by measure |
 //! | `repertoire.rs` | The frames of its animations or of clips |
@@ -12,10 +12,12 @@ mod figure;
 mod hitboxes;
 mod humanoid;
 mod loose;
+mod region;
 mod repertoire;
 mod rigid_parts;
 
-pub use figure::{Character, Region, Regions};
+pub use figure::Character;
 pub use hitboxes::{Deviation, Hitbox, HitboxError};
 pub use humanoid::Humanoid;
+pub use region::{Region, Regions};
 pub use repertoire::{Frame, Repertoire};

@@ -7,7 +7,7 @@ use forge_geometry::{Aabb, Mesh, spread_of};
 use glam::DAffine3;
 use smallvec::smallvec;
 
-use super::figure::Regions;
+use super::region::Regions;
 
 // By judgement. A sword is five times as long as a hand, and a helmet hardly larger than a head.
 const CARRIED_SIZE_RATIO: f64 = 2.0;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use forge_asset::physics::BodyKind;
 use forge_asset::{Asset, Collider};
 
-use super::joint::{Frame, Joint, conditions};
+use super::joint::{Joint, JointFrame, conditions};
 use super::scene::Scene;
 
 impl Scene {
@@ -34,7 +34,7 @@ impl Scene {
                 let (start, node) =
                     (self.bodies[pair[side]].start, &asset.nodes[joint.nodes[side]]);
                 let to_body = start.rotation.inverse();
-                Frame {
+                JointFrame {
                     position: to_body * (node.world.translation - start.position),
                     rotation: to_body * node.orientation,
                 }

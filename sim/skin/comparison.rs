@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::liveliness::Liveliness;
-use super::mesh::{Skinned, Vertex};
+use super::mesh::Skinned;
 use super::survey::{Played, PlayedGarment, Survey};
 use super::take::Take;
+use super::vertex::Vertex;
 use crate::error::Result;
 use crate::motion::{Activity, perform};
 use crate::pose::{Rig, Runtime};

@@ -12,7 +12,7 @@ use crate::pose::Rig;
 /// In square metres. Keeps the ratio of two stillnesses at 1.
 const STILL: f32 = 1e-6;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Liveliness {
     /// Of the swing about its mean, so that a chain which is held aside does not count as moving.
     pub sway: f32,

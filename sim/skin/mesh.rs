@@ -2,10 +2,10 @@
 //! node, and pᵢ the vertex times that node's inverse bind matrix, which is worked out once.
 
 use forge_geometry::{Nearest, Surface, Triangle};
-use glam::{Affine3A, DVec3, Vec3A};
-use smallvec::SmallVec;
+use glam::{Affine3A, DVec3};
 
 use super::garment::Garment;
+use super::vertex::Vertex;
 
 /// An avatar's visible mesh, split into a body and the garments that springs swing against it.
 pub struct Skinned {
@@ -21,34 +21,6 @@ pub struct Skinned {
     pub swung_by: Vec<Option<usize>>,
     /// All the other triangles: stiff hair, eyes, and what is worn on the head.
     pub headwear: Vec<[u32; 3]>,
-}
-
-#[derive(Clone)]
-pub struct Vertex {
-    pub rest: Vec3A,
-    /// The heaviest first.
-    pub influences: SmallVec<[Influence; 2]>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Influence {
-    pub node: usize,
-    pub weight: f32,
-    /// The vertex in the node's axes.
-    pub local: Vec3A,
-}
-
-impl Vertex {
-    /// `worlds` has a matrix for each node.
-    pub fn position(&self, worlds: &[Affine3A]) -> Vec3A {
-        let share = |it: &Influence| worlds[it.node].transform_point3a(it.local) * it.weight;
-        self.influences.iter().map(share).sum()
-    }
-
-    pub fn weight_on(&self, is_chosen: impl Fn(usize) -> bool) -> f32 {
-        let chosen = self.influences.iter().filter(|influence| is_chosen(influence.node));
-        chosen.map(|influence| influence.weight).sum()
-    }
 }
 
 impl Skinned {

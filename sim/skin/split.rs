@@ -16,11 +16,12 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use forge_asset::Asset;
-use forge_asset::avatar::{Chain, Joint};
+use forge_asset::avatar::{Chain, SpringJoint};
 use forge_geometry::{UnionFind, nearest_on_segment};
 
-use super::garment;
-use super::mesh::{Skinned, Vertex, way_out};
+use super::mesh::{Skinned, way_out};
+use super::sampling;
+use super::vertex::Vertex;
 use super::weld::weld;
 use crate::pose::{FinalPose, Rig};
 
@@ -71,7 +72,7 @@ impl Skinned {
         let (cloth, stiff): (Vec<_>, Vec<_>) = welded.faces.into_iter().partition(is_cloth);
         let body = BTreeSet::from_iter(&skinned.body);
         skinned.headwear = stiff.into_iter().filter(|face| !body.contains(face)).collect();
-        skinned.garments = garment::gather(&skinned, rig, &cloth, &swung_by);
+        skinned.garments = sampling::gather(&skinned, rig, &cloth, &swung_by);
         skinned.separate_arms(rig);
         Self { vertices: welded.vertices, swung_by, ..skinned }
     }
@@ -141,7 +142,7 @@ impl Skinned {
     fn fleshy_chains(&self, rig: &Rig, rest: &FinalPose) -> BTreeSet<usize> {
         let whole = self.surface(&self.body, rest.worlds());
         let trunk = ["spine", "chest", "upperChest"].map(|name| rig.avatar.bone(name));
-        let is_buried = |joint: &&Joint| {
+        let is_buried = |joint: &&SpringJoint| {
             let middle = rest.world(joint.node).transform_point3(joint.tail.as_vec3() / 2.0);
             way_out(&whole, middle.as_dvec3()).is_some_and(|out| out.distance > FLESH_DEPTH)
         };

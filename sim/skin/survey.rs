@@ -11,8 +11,9 @@ use rayon::prelude::*;
 use super::crease::OuterSkin;
 use super::garment::{Garment, Sample};
 use super::liveliness::{Liveliness, SwingMeter, stiffened};
-use super::mesh::{Skinned, Vertex, way_out};
+use super::mesh::{Skinned, way_out};
 use super::take::Take;
+use super::vertex::Vertex;
 use crate::error::Result;
 use crate::pose::{Rig, Runtime};
 

@@ -7,7 +7,7 @@ use forge_asset::{Asset, Influences, Piece, Skin};
 use glam::{DVec3, I64Vec3};
 use rustc_hash::FxHashMap;
 
-use super::mesh::{Influence, Vertex};
+use super::vertex::{Influence, Vertex};
 
 /// In metres. By judgement: well above the rounding of an f32 at an avatar's size, and below any detail.
 const WELD_STEP: f64 = 1e-5;

@@ -5,9 +5,9 @@
 //! is inlined, and no closure does arithmetic, so that all is compiled for the instructions chosen at run time.
 
 use forge_asset::avatar::ColliderForm;
+use forge_geometry::lanes::{Frame, Lanes, Vector};
 
 use super::batch::Stepping;
-use super::lanes::{Frame, Lanes, Vector};
 use super::layout::{Layout, SLOT_ROWS, TURN_ROWS, collider_row, joint_row};
 use super::rig::{JointRig, SpringRig};
 use super::thresholds::{HALF_TURN, TINY};

@@ -12,7 +12,6 @@ mod batch;
 #[cfg_attr(not(feature = "gpu"), path = "no_gpu.rs")]
 mod gpu;
 mod kernel;
-mod lanes;
 mod layout;
 mod reference;
 mod rig;
@@ -25,5 +24,4 @@ pub use backend::Backend;
 pub use batch::{Batch, Stepping};
 pub use fearless_simd::Level as VectorLevel;
 pub use gpu::Gpu;
-pub use lanes::{Frame, Lanes, Vector, Wide};
 pub use rig::{ColliderSize, ExternalCollider, SpringRig, Tuning};

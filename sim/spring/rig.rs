@@ -4,7 +4,7 @@
 //! parents first. Every matrix that a step needs has a *slot*: first the *anchors*, which the pose gives, then
 //! the *links*, which are the nodes that springs move. A link is a joint, or is carried along by one.
 
-use forge_asset::avatar::{Chain, ColliderForm, Joint, SpringCollider, VrmVersion};
+use forge_asset::avatar::{Chain, ColliderForm, SpringCollider, SpringJoint, VrmVersion};
 use glam::{Affine3A, Quat, Vec3};
 
 use crate::pose::{FinalPose, Rig, Runtime};
@@ -117,7 +117,7 @@ impl SpringRig {
 
     fn add_links(&mut self, rig: &Rig, chains: &[Chain], slots: &Slots) {
         // By node: the index of its chain, and its joint.
-        let mut joint_at: Vec<Option<(usize, &Joint)>> = vec![None; rig.bones.len()];
+        let mut joint_at: Vec<Option<(usize, &SpringJoint)>> = vec![None; rig.bones.len()];
         for (index, chain) in chains.iter().enumerate() {
             chain.joints.iter().for_each(|joint| joint_at[joint.node] = Some((index, joint)));
         }
@@ -201,7 +201,7 @@ impl JointRig {
     fn new(
         rig: &Rig,
         chain: &Chain,
-        joint: &Joint,
+        joint: &SpringJoint,
         previous: Option<usize>,
         slots: &Slots,
     ) -> Self {
@@ -227,7 +227,7 @@ impl JointRig {
 }
 
 /// In world space.
-fn rest_length(rig: &Rig, joint: &Joint) -> f32 {
+fn rest_length(rig: &Rig, joint: &SpringJoint) -> f32 {
     rig.bones[joint.node].world.transform_vector3(joint.tail.as_vec3()).length()
 }
 
@@ -274,14 +274,17 @@ enum Need {
     /// It is on the way to a collider or a `center`, which other chains should meet where it is now.
     Read,
     /// It is on the way to a joint.
-    Joint,
+    SpringJoint,
     Unneeded,
 }
 
 /// The swaying nodes on the way to a joint or to a node that is `read`, parents first.
 fn link_order(rig: &Rig, chains: &[Chain], read: &[usize]) -> Vec<usize> {
     let mut needs = vec![Need::Unneeded; rig.bones.len()];
-    chains.iter().flat_map(|chain| &chain.joints).for_each(|joint| needs[joint.node] = Need::Joint);
+    chains
+        .iter()
+        .flat_map(|chain| &chain.joints)
+        .for_each(|joint| needs[joint.node] = Need::SpringJoint);
     read.iter().for_each(|&node| needs[node] = Need::Read);
     for &node in rig.swaying.iter().rev() {
         if let Some(parent) = rig.bones[node].parent {

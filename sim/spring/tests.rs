@@ -126,7 +126,38 @@ fn the_gpu_path_follows_the_reference() {
         gaps.sort_by(f32::total_cmp);
         // Real devices may fuse and reorder. This turn moves a 10 cm tail by 0.2 mm.
         assert!(gaps[gaps.len() * 99 / 100] < 1e-3, "segments {segments}");
+        // A contact that one side misses by rounding turns a joint by more for a frame, but not by 2 cm.
+        assert!(gaps[gaps.len() - 1] < 0.1, "segments {segments}: {}", gaps[gaps.len() - 1]);
     }
+}
+
+#[test]
+#[cfg(feature = "gpu")]
+fn a_lost_device_is_an_error() {
+    if !forge_fixtures::gpu_tests_are_wanted() {
+        return;
+    }
+    let backend =
+        Backend::Gpu(Gpu::open().expect("set FORGE_SKIP_GPU_TESTS=1 to test without a device"));
+    let rig = rig();
+    let springs = SpringRig::new(&rig, &rig.avatar.chains, &rig.avatar.colliders);
+    let anchors = Vec::from_iter(springs.anchors_in(&crate::pose::FinalPose::rest(&rig)));
+    let start = || {
+        backend.start(
+            &springs,
+            std::slice::from_ref(&springs.tuning),
+            &[&anchors],
+            Stepping { dt: 1.0 / 60.0, segments: false },
+        )
+    };
+    let mut running = start().unwrap();
+    running.run(&[&anchors], 1, &mut Vec::new()).unwrap();
+
+    let Backend::Gpu(gpu) = &backend else { unreachable!() };
+    gpu.lose_device();
+    let is_lost = |outcome| matches!(outcome, Err(crate::Error::Gpu(crate::GpuError::Device(_))));
+    assert!(is_lost(running.run(&[&anchors], 1, &mut Vec::new())));
+    assert!(is_lost(start().and_then(|mut batch| batch.run(&[&anchors], 1, &mut Vec::new()))));
 }
 
 #[test]

@@ -1,12 +1,12 @@
 //! Runs the kernel on the CPU: a register's worth of instances to a block, and blocks in parallel.
 
 use fearless_simd::{Level, Simd, dispatch};
+use forge_geometry::lanes::{Lanes, Wide};
 use glam::{Affine3A, Quat};
 use rayon::prelude::*;
 
 use super::batch::{Batch, Stepping};
 use super::kernel::Kernel;
-use super::lanes::{Lanes, Wide};
 use super::layout::{Layout, SLOT_ROWS, TURN_ROWS};
 use super::reference::Instance;
 use super::rig::SpringRig;

@@ -21,7 +21,7 @@ use glam::{DAffine3, DQuat, DVec3};
 use crate::clip::{Clip, HipsTrack, Track};
 use crate::error::{OrInvalid, Result};
 use crate::{limits, require};
-use stance::Stance;
+use stance::{Pose, RestStance};
 
 pub use names::{BONES, BoneNames};
 
@@ -37,7 +37,7 @@ pub struct Skeleton {
     pub rest: Vec<DAffine3>,
 }
 
-pub struct Animation<'a> {
+pub struct SkeletonAnimation<'a> {
     pub name: String,
     /// In seconds.
     pub duration: f64,
@@ -45,11 +45,8 @@ pub struct Animation<'a> {
     pub local: &'a dyn Fn(usize, f64) -> DAffine3,
 }
 
-/// The world matrix of each humanoid bone that the skeleton has.
-type Pose = BTreeMap<&'static str, DAffine3>;
-
 impl Skeleton {
-    pub fn clip(&self, animation: &Animation, given: &BoneNames) -> Result<Clip> {
+    pub fn clip(&self, animation: &SkeletonAnimation, given: &BoneNames) -> Result<Clip> {
         let joints = names::find(&self.names, given)?;
         require!(animation.duration >= 0.0, "its length is not a time");
         limits::CLIP_SECONDS.check(animation.duration.ceil() as u64)?;
@@ -61,8 +58,9 @@ impl Skeleton {
 
         // Some BVH files rest with every bone along one axis, which is no pose.
         let rest: Pose = joints.iter().map(|(&bone, &joint)| (bone, self.rest[joint])).collect();
-        let stance = Stance::of(rest).filter(Stance::is_upright);
-        let stance = stance.or_else(|| Stance::of(poses[0].clone()).map(Stance::straightened));
+        let stance = RestStance::of(rest).filter(RestStance::is_upright);
+        let stance =
+            stance.or_else(|| RestStance::of(poses[0].clone()).map(RestStance::straightened));
         let stance = stance
             .or_invalid(|| "its bones make no human figure; check the [bones] of forge.toml")?;
         let from_stage = stance.stage(&poses).inverse();
@@ -93,7 +91,7 @@ impl Skeleton {
     fn pose(
         &self,
         joints: &BTreeMap<&'static str, usize>,
-        animation: &Animation,
+        animation: &SkeletonAnimation,
         time: f64,
     ) -> Pose {
         let mut known = BTreeMap::<usize, DAffine3>::new();

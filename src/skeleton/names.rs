@@ -22,10 +22,10 @@ const MIDLINE: usize = 6;
 const SIDE: usize = 8;
 
 /// A rig's names for the midline and for one side, as [`plain`] leaves them. `|` parts alternatives, the best first.
-type Convention = [&'static str; MIDLINE + SIDE];
+type NamingScheme = [&'static str; MIDLINE + SIDE];
 
 #[rustfmt::skip]
-const CONVENTIONS: [Convention; 6] = [
+const CONVENTIONS: [NamingScheme; 6] = [
     // VRM, VRoid and Unity.
     ["hips", "spine", "chest", "upperchest", "neck", "head",
      "shoulder", "upperarm", "lowerarm", "hand", "upperleg", "lowerleg", "foot", "toes|toebase|toe"],
@@ -54,7 +54,7 @@ const PREFIXES: [&str; 8] =
 pub fn find(joints: &[String], given: &BoneNames) -> Result<BTreeMap<&'static str, usize>> {
     let by_name: BTreeMap<String, usize> =
         joints.iter().enumerate().rev().map(|(joint, name)| (plain(name), joint)).collect();
-    let by_convention = |convention: &Convention| {
+    let by_convention = |convention: &NamingScheme| {
         let joint = |(index, bone): (usize, &'static str)| {
             let named = given.get(bone).and_then(|name| {
                 joints
@@ -98,7 +98,7 @@ pub fn parent(bone: &str) -> Option<&'static str> {
 }
 
 /// Of `BONES[index]`, the best first.
-fn spellings(convention: &Convention, index: usize) -> impl Iterator<Item = String> {
+fn spellings(convention: &NamingScheme, index: usize) -> impl Iterator<Item = String> {
     let (column, sides): (usize, &[&str]) = match index.checked_sub(MIDLINE) {
         None => (index, &[""]),
         Some(limb) if limb < SIDE => (index, &["left", "l"]),

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use forge_geometry::unit_axes;
-use glam::{DMat3, DQuat, DVec3};
+use glam::{DAffine3, DMat3, DQuat, DVec3};
 
-use super::Pose;
+/// The world matrix of each humanoid bone that the skeleton has.
+pub type Pose = BTreeMap<&'static str, DAffine3>;
 
 /// The cosine of 45°: in a figure that stands, each leg points this nearly away from the head.
 const UPRIGHT_COSINE: f64 = 0.7;
@@ -14,7 +15,7 @@ const ANKLE_SHARE: f64 = 0.09;
 /// Ankles that are within this share of the legs' length from the origin's height stand on the ground.
 const GROUND_SHARE: f64 = 0.25;
 
-pub struct Stance {
+pub struct RestStance {
     pose: Pose,
     /// From the axes of a T-pose: +X to the left, +Y up, +Z in front.
     body: DQuat,
@@ -22,7 +23,7 @@ pub struct Stance {
     limbs: BTreeMap<String, DQuat>,
 }
 
-impl Stance {
+impl RestStance {
     /// `None` if the bones give no up and no left.
     pub fn of(pose: Pose) -> Option<Self> {
         let trunk = trunk(&pose).try_normalize()?;

@@ -24,7 +24,8 @@ fn the_files_units_and_axes_win_over_assumptions() {
         let asset = try_read("A.DAE", one_brick(asset, ""), &[], assumptions).unwrap();
         assert_spans(piece(&asset, "Brick"), least, most);
     }
-    let plain = formats::collada::mesh(one_brick(r#"<unit meter="2"/>"#, "").as_bytes()).unwrap();
+    let plain =
+        forge_formats::collada::mesh(one_brick(r#"<unit meter="2"/>"#, "").as_bytes()).unwrap();
     assert_eq!(plain.bounds().max, DVec3::new(2.0, 4.0, 6.0));
 }
 

@@ -4,6 +4,8 @@ use std::cell::RefCell;
 use std::fmt;
 
 use fastrand::Rng;
+use forge_asset::measure::surface_of;
+use forge_asset::measure::track::Survey;
 use forge_fixtures::Scene;
 use forge_fixtures::oracle::{Colliders, Errors, File, Truth};
 use forge_fixtures::random::{KINDS, Model};
@@ -13,7 +15,7 @@ use crate::support::{Row, Run, Sandbox};
 
 const SHAPES: [&str; 5] = ["auto", "mesh", "convex", "primitive", "track"];
 
-/// So many seeds in a row try each kind of model through each shape, static and dynamic.
+/// So many seeds in a row try each kind of model through each shape, static and dynamic. Every third has a budget.
 pub const COMBINATIONS: u64 = (2 * SHAPES.len() * KINDS) as u64;
 
 /// What the oracle and the audit may differ by in rounding, as a share of the tolerance.
@@ -36,6 +38,8 @@ pub struct Trial {
     is_dynamic: bool,
     /// In metres.
     tolerance: f64,
+    /// The flag of one, which takes the place of the tolerance.
+    budget: Option<String>,
     random: Rng,
 }
 
@@ -46,9 +50,25 @@ impl Trial {
         let shape = SHAPES[combination % SHAPES.len()];
         let is_dynamic = combination / SHAPES.len() % 2 == 1;
         let model = Model::new(combination / SHAPES.len() / 2, is_dynamic, &mut random);
-        let tolerance = (0.02 + 0.04 * random.f64()) * model.truth().art.diagonal();
+        // From the default to twenty times that, evenly by ratio.
+        let tolerance = 0.0025 * 20_f64.powf(random.f64()) * model.truth().art.diagonal();
+        let budget = match shape {
+            _ if seed % 3 != 0 => None,
+            "mesh" => Some(format!("--triangles {}", random.usize(24..200))),
+            "track" => None,
+            _ => Some(format!("--hulls {}", random.usize(1..=12))),
+        };
         let sandbox = Sandbox::with(&model.scene);
-        Self { sandbox, commands: RefCell::default(), model, shape, is_dynamic, tolerance, random }
+        Self {
+            sandbox,
+            commands: RefCell::default(),
+            model,
+            shape,
+            is_dynamic,
+            tolerance,
+            budget,
+            random,
+        }
     }
 
     /// Returns the damage that the audit caught, if the cook gave colliders to damage.
@@ -63,8 +83,10 @@ impl Trial {
         let colliders = cooked.colliders();
         let errors = truth.errors(&colliders);
         let audit = self.audit("out");
-        if cook.status == 0 {
-            self.holds_its_tolerance(errors)?;
+        if self.budget.is_some() {
+            self.holds_its_record(errors)?;
+        } else if cook.status == 0 {
+            self.holds_its_tolerance(&colliders, errors)?;
             if self.shape == "track" {
                 self.passes(&self.forge("audit out --csv -".into()))?;
             } else {
@@ -73,7 +95,7 @@ impl Trial {
         }
         self.bounds_hold(&audit, &colliders, errors)?;
         self.has_the_mass_of_the_union(&cooked)?;
-        if cook.status != 0 {
+        if cook.status != 0 || self.budget.is_some() {
             return Ok(None);
         }
         self.damage_fails(&truth).map(Some)
@@ -81,7 +103,8 @@ impl Trial {
 
     fn flags(&self) -> String {
         let body = if self.is_dynamic { "dynamic" } else { "static" };
-        let flags = format!("--shape {} --body {body} --tolerance {}", self.shape, self.tolerance);
+        let goal = self.budget.clone().unwrap_or_else(|| format!("--tolerance {}", self.tolerance));
+        let flags = format!("--shape {} --body {body} {goal}", self.shape);
         match self.shape {
             "track" => format!("{flags} --ball {}", self.ball()),
             _ => flags,
@@ -99,15 +122,40 @@ impl Trial {
         self.forge(format!("audit {input} --tolerance {} --csv -", self.tolerance))
     }
 
+    /// The error that a cook with a budget found for itself.
+    fn holds_its_record(&self, errors: Errors) -> Outcome {
+        let colliders = self.sandbox.asset("out/model.glb").asset.colliders;
+        let recorded = colliders.iter().filter_map(|it| it.provenance.as_ref()?.tolerance);
+        let recorded = recorded.map(|it| it.metres(0.0)).fold(0.0, f64::max);
+        match errors.worst() {
+            worst if worst > recorded * (1.0 + ROUNDING) => {
+                Err(format!("it records {recorded}, but is off by {worst}"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// `filled` within the tolerance is air staying air.
-    fn holds_its_tolerance(&self, errors: Errors) -> Outcome {
+    fn holds_its_tolerance(&self, colliders: &Colliders, errors: Errors) -> Outcome {
         let mut limit = self.tolerance * (1.0 + ROUNDING);
         if errors.worst() > limit && self.shape == "track" && self.has_a_lane() {
+            self.holds_its_lanes(colliders, limit)?;
             limit *= OFF_THE_LANE;
         }
         match errors.named().into_iter().find(|&(_, value)| value > limit) {
             Some((check, value)) => Err(format!("the cook exits 0, but {check} is {value}")),
             None => Ok(()),
+        }
+    }
+
+    /// Only the trim has the wider allowance. Where the ball rests, the art is within `limit` of the colliders.
+    fn holds_its_lanes(&self, colliders: &Colliders, limit: f64) -> Outcome {
+        let asset = self.sandbox.asset("model.glb");
+        let survey = |piece| Survey::of(&surface_of([piece]), self.ball()).ok();
+        let rests = asset.pieces.iter().filter_map(survey).flat_map(|it| it.rests);
+        match rests.map(|[_, contact]| colliders.distance(contact)).fold(0.0, f64::max) {
+            gap if gap > limit => Err(format!("the cook exits 0, but a lane is {gap} off")),
+            _ => Ok(()),
         }
     }
 

@@ -5,7 +5,7 @@ use forge_asset::{Collider, Piece, Shape, Tolerance, readable};
 use forge_geometry::Surface;
 
 use super::view::{Loss, views};
-use super::{FIX, NARROWEST, Terms};
+use super::{FIX, NARROWEST, OpeningTerms};
 use crate::check::Check;
 use crate::finding::Finding;
 use crate::inspection::Inspection;
@@ -21,7 +21,7 @@ const LEAST_DOOR: f64 = 0.2;
 pub fn finding<'a>(
     inspection: &Inspection,
     (piece, colliders): (&Piece, &[&Collider]),
-    terms: &Terms,
+    terms: &OpeningTerms,
     art: &Surface,
     collision: impl Fn() -> &'a Surface,
 ) -> Option<Finding> {

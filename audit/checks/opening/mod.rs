@@ -67,7 +67,7 @@ fn groups<'a>(inspection: &Inspection<'a>) -> (Vec<&'a Piece>, Vec<Vec<&'a Piece
 
 fn of_group(inspection: &Inspection, pieces: &[&Piece]) -> Vec<(usize, Finding)> {
     let colliders = inspection.coverage.holding(pieces[0]);
-    let terms = |piece: &Piece| Terms::of(inspection, piece, &colliders);
+    let terms = |piece: &Piece| OpeningTerms::of(inspection, piece, &colliders);
     if colliders.is_empty() || pieces.iter().all(|piece| terms(piece).is_track) {
         return Vec::new();
     }
@@ -94,13 +94,13 @@ fn of_group(inspection: &Inspection, pieces: &[&Piece]) -> Vec<(usize, Finding)>
             diagonal: piece.diagonal,
             is_track: false,
         };
-        Some((piece.node, case.advise(finding)))
+        Some((piece.node, finding.advised(&case)))
     };
     pieces.par_iter().filter_map(judge).collect()
 }
 
 /// What one piece is held to.
-struct Terms {
+struct OpeningTerms {
     budget: f64,
     ball: Option<f64>,
     /// The radius of the ball or the walker that alone has to get through.
@@ -111,7 +111,7 @@ struct Terms {
     is_track: bool,
 }
 
-impl Terms {
+impl OpeningTerms {
     fn of(inspection: &Inspection, piece: &Piece, colliders: &[&Collider]) -> Self {
         let budgets = inspection.budgets(piece);
         let budget = budgets.fit(Check::OPENING, colliders, piece.diagonal);

@@ -4,6 +4,7 @@ use forge_asset::avatar::Chain;
 use forge_sim::skin::{Clipping, Take};
 
 use super::{SpringError, Springs};
+use crate::advice::Step;
 use crate::finding::Moment;
 
 // In metres, by judgement.
@@ -11,9 +12,6 @@ use crate::finding::Moment;
 const NEARBY: f64 = 0.03;
 /// A collider that the chain is linked to is blamed first, unless another is this much nearer.
 const LINKED_LEAD: f64 = 0.01;
-
-const FIX_MORE_LEVERS: &str =
-    "cook it with --vary weights,joints,center,stiffness,drag, if it was not";
 
 impl Springs<'_> {
     /// An avatar that is not fitted gets the cause, from the collider that is nearest to the worst point.
@@ -23,14 +21,12 @@ impl Springs<'_> {
         take: &Take,
         moment: Moment,
         worst: &Clipping,
-    ) -> Result<String, SpringError> {
+    ) -> Result<(String, Option<Step>), SpringError> {
         if self.rig.avatar.is_fitted {
             let is_clip = self.brief.clips.iter().any(|clip| clip.name == take.motion.name);
-            let next =
-                if is_clip { "cook it with this --clip, if it was not" } else { FIX_MORE_LEVERS };
-            let bone = self.asset.label(worst.bone);
-            return Ok(format!(
-                "{next}; else give it more room from {bone} in the art, or waive it in forge.toml"
+            return Ok((
+                String::new(),
+                Some(Step::RefitAvatar { bone: self.asset.label(worst.bone), is_clip }),
             ));
         }
         let gaps = self.gaps(take, moment, worst)?;
@@ -52,7 +48,7 @@ impl Springs<'_> {
                 format!("the collider group on {} is not linked to it", bone(index))
             }
         };
-        Ok(format!("{cause}: `forge cook` fits its colliders, weights and joints"))
+        Ok((cause, Some(Step::FitAvatar)))
     }
 
     /// Each solid collider's index, and its signed distance from the worst point in that frame.

@@ -28,7 +28,7 @@ impl Check {
     pub const CLIPPING: Self = Self::of_springs("clipping");
     pub const ARM_CLIPPING: Self = Self {
         since: Release(0, 2),
-        older_form: Some(&Self::CLIPPING),
+        parent: Some(&Self::CLIPPING),
         ..Self::of_springs("arm_clipping")
     };
     pub const COLLIDER_SIZE: Self =
@@ -95,10 +95,7 @@ impl Springs<'_> {
     fn budget(&self, subject: &str, check: Check, default: f64) -> f64 {
         let height = 2.0 * self.asset.nodes[self.rig.hips].world.translation.y.abs();
         let budgets = (self.brief.budgets)(subject, None);
-        let own = |check: Check| budgets.by_check.get(&check);
-        own(check)
-            .or_else(|| own(check.older_form()?))
-            .map_or(default, |length| length.metres(height))
+        budgets.of_check(check).map_or(default, |length| length.metres(height))
     }
 
     /// Of the solid colliders that some chain uses, on bones that have flesh.

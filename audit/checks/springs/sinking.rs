@@ -76,10 +76,10 @@ impl Springs<'_> {
         let budget = budget(worst);
         let chains =
             Vec::from_iter(garment.chains.iter().map(|&chain| &self.rig.avatar.chains[chain]));
-        let fix = if worst.area > budget {
+        let (fix, step) = if worst.area > budget {
             self.fix(&chains, take, moment, worst)?
         } else {
-            String::new()
+            (String::new(), None)
         };
         let mean = frames.iter().map(|(_, frame)| frame.area).sum::<f64>() / frames.len() as f64;
         let finding = Finding {
@@ -96,6 +96,7 @@ impl Springs<'_> {
                 readable_area(mean),
             ),
             ..Finding::measured(&garment.name, Check::SUNK_AREA, worst.area, budget, &fix)
+                .with_step(step)
         };
         Ok(Some(finding))
     }
@@ -132,9 +133,9 @@ impl Springs<'_> {
         };
         let moment = Moment { take: played.take, runtime: played.runtime, frame: worst.frame };
         let take = &takes[played.take];
-        let fix = match check {
-            _ if worst.depth <= budget => String::new(),
-            Check::ARM_CLIPPING => FIX_ARMS.into(),
+        let (fix, step) = match check {
+            _ if worst.depth <= budget => (String::new(), None),
+            Check::ARM_CLIPPING => (FIX_ARMS.into(), None),
             _ => self.fix(&[chain], take, moment, worst)?,
         };
         let mut depths: Vec<f64> = frames.iter().map(|it| it.1.depth).collect();
@@ -153,6 +154,7 @@ impl Springs<'_> {
             ),
             // A garment's sunk area says more of what is seen than one deep point does.
             ..Finding::measured(&chain.subject, check, worst.depth, budget, &fix)
+                .with_step(step)
                 .at_most(Severity::Medium)
         }))
     }

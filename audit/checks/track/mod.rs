@@ -15,9 +15,10 @@ mod surfaces;
 use std::collections::BTreeMap;
 
 use forge_asset::Piece;
-use forge_asset::measure::track::{Survey, Track};
+use forge_asset::measure::track::{Survey, SurveyedTrack};
 use rayon::prelude::*;
 
+use crate::advice::Step;
 use crate::check::Check;
 use crate::finding::Finding;
 use crate::inspection::Inspection;
@@ -39,7 +40,7 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
     let mut by_node = Vec::new();
     for (scene, tracks) in tracks_by_scene(inspection) {
         let level = Level::of(inspection, scene);
-        let of_track = |track: &&Track| {
+        let of_track = |track: &&SurveyedTrack| {
             let node = (track.pieces.len() == 1).then_some(track.pieces[0].node);
             judge(&level, track).into_iter().map(move |finding| (node, finding))
         };
@@ -54,9 +55,9 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
 }
 
 /// A scene with a merged collider is there even without tracks, for its seams.
-fn tracks_by_scene<'a>(inspection: &'a Inspection) -> BTreeMap<usize, Vec<&'a Track<'a>>> {
+fn tracks_by_scene<'a>(inspection: &'a Inspection) -> BTreeMap<usize, Vec<&'a SurveyedTrack<'a>>> {
     let asset = inspection.asset;
-    let mut by_scene = BTreeMap::<usize, Vec<&Track>>::new();
+    let mut by_scene = BTreeMap::<usize, Vec<&SurveyedTrack>>::new();
     for track in &inspection.tracks {
         by_scene.entry(asset.scene_of(track.pieces[0])).or_default().push(track);
     }
@@ -66,18 +67,18 @@ fn tracks_by_scene<'a>(inspection: &'a Inspection) -> BTreeMap<usize, Vec<&'a Tr
     by_scene
 }
 
-fn judge(level: &Level, track: &Track) -> Vec<Finding> {
+fn judge(level: &Level, track: &SurveyedTrack) -> Vec<Finding> {
     let subject = Subject::new(level, track.subject.clone(), &track.pieces);
     let not_evaluable = |fix: &str| {
         let budget = subject.budget(Check::FLOOR);
-        vec![Finding::not_evaluable(&track.subject, Check::FLOOR, budget, fix)]
+        Finding::not_evaluable(&track.subject, Check::FLOOR, budget, fix)
     };
     match &track.survey {
-        Err(error) => not_evaluable(&format!("{}, or use a larger ball", error.cause)),
+        Err(error) => vec![not_evaluable(&format!("{}, or use a larger ball", error.cause))],
         Ok(survey) if survey.lanes.is_empty() && survey.bores.is_empty() => Vec::new(),
         Ok(_) if level.collider.is_empty() => {
-            let command = subject.case().command(Check::FLOOR);
-            not_evaluable(&format!("there is no collider; run `{command}`"))
+            let step = Step::CookFirst(subject.case().first_cook(Check::FLOOR));
+            vec![not_evaluable("there is no collider").with_step(Some(step))]
         }
         Ok(survey) => ON_LANES.par_iter().filter_map(|check| check(&subject, survey)).collect(),
     }

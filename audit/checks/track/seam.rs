@@ -97,6 +97,7 @@ fn judge(subject: &Subject, crossings: impl Iterator<Item = Crossing>) -> Option
     let mut worst = crossings.iter().filter(|(crossing, _)| Some(crossing.point) == finding.point);
     if finding.verdict == Verdict::Fail && worst.any(|it| sample(art, it).value > budget) {
         finding.fix = FIX_ART.into();
+        finding.advice = None;
     }
     Some(finding)
 }

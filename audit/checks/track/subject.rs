@@ -81,7 +81,7 @@ impl<'a> Subject<'a> {
                 .map(|LanePosition { lane, distance }| Arc::new(Site::Lane { lane, distance })),
             samples: samples.len() as u64,
             context: format!("{}95th percentile {typical}", place.unwrap_or_default()),
-            ..self.case().advise(finding.critical_if(worst.is_critical))
+            ..finding.critical_if(worst.is_critical).advised(&self.case())
         })
     }
 }

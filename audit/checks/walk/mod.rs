@@ -15,7 +15,7 @@ use forge_asset::{Collider, Piece};
 use glam::DVec3;
 use rayon::prelude::*;
 
-use crate::advice::{Case, walker_flag};
+use crate::advice::{Case, Setting, Step};
 use crate::check::{Check, Release};
 use crate::finding::{Finding, Site};
 use crate::inspection::Inspection;
@@ -67,9 +67,16 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
 
 fn judge(inspection: &Inspection, walkway: &Walkway) -> Vec<(usize, Finding)> {
     if walkway.colliders.is_empty() {
-        let flag = walker_flag(walkway.walker);
-        let fix = format!("there is no static collider to walk on; run `forge cook {flag}`");
-        return vec![(0, Finding::not_evaluable("scene", Check::WALK, 0.0, &fix))];
+        let finding = Finding::not_evaluable(
+            "scene",
+            Check::WALK,
+            0.0,
+            "there is no static collider to walk on",
+        );
+        return vec![(
+            0,
+            finding.with_step(Some(Step::CookFirst(vec![Setting::Walker(walkway.walker)]))),
+        )];
     }
     let collision = Scenery::of_colliders(&walkway.colliders);
     let art = Course::new(&walkway.art, walkway.walker);
@@ -163,6 +170,6 @@ impl Trial<'_> {
         };
         let case =
             Case { asset, budgets: &budgets, colliders: &colliders, diagonal, is_track: false };
-        Some((node, case.advise(finding)))
+        Some((node, finding.advised(&case)))
     }
 }

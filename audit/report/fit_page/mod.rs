@@ -103,8 +103,13 @@ pub fn fit_section(
     takes.extend(clips.iter().map(|clip| Take::of_clip(&rigs[0], clip)));
     let versions = [0, 1].map(|side| (&rigs[side], &meshes[side].vertices[..]));
     let comparison = Comparison::of(&meshes[0], versions, &takes)?;
-    let subject =
-        Subject { rigs: &rigs, meshes: &meshes, takes: &takes, kept_out, comparison: &comparison };
+    let subject = ComparedAvatar {
+        rigs: &rigs,
+        meshes: &meshes,
+        takes: &takes,
+        kept_out,
+        comparison: &comparison,
+    };
 
     let mut totals = Vec::new();
     let mut details = String::new();
@@ -136,7 +141,7 @@ fn cells(tally: &Tally) -> String {
 }
 
 /// Each pair is before and after.
-struct Subject<'a> {
+struct ComparedAvatar<'a> {
     rigs: &'a [Rig; 2],
     meshes: &'a [Skinned; 2],
     takes: &'a [Take],
@@ -145,7 +150,7 @@ struct Subject<'a> {
     comparison: &'a Comparison,
 }
 
-impl Subject<'_> {
+impl ComparedAvatar<'_> {
     fn motions(&self, garment: usize) -> String {
         let mut rows = String::new();
         for (index, take) in self.takes.iter().enumerate() {

@@ -25,13 +25,13 @@ const SCRIPTS: [&str; 9] = [
 
 #[derive(Default)]
 pub struct Page {
-    assets: Vec<Entry>,
+    assets: Vec<PageEntry>,
     unjudged: Vec<Unjudged>,
     picture_bytes: usize,
     left_out: usize,
 }
 
-struct Entry {
+struct PageEntry {
     file: String,
     /// Never empty; the worst first.
     rows: Vec<Row>,
@@ -57,7 +57,7 @@ impl Page {
         let mut rows: Vec<Row> = Finding::with_twins(findings).enumerate().map(row).collect();
         rows.sort_by(|a, b| a.finding.worst_first(&b.finding));
         self.picture_bytes += illustration.packed.as_ref().map_or(0, String::len);
-        self.assets.push(Entry { file: file.into(), rows, illustration });
+        self.assets.push(PageEntry { file: file.into(), rows, illustration });
         if self.picture_bytes > 2 * MOST_PICTURE_BYTES {
             self.trim();
         }
@@ -99,20 +99,21 @@ impl Page {
 
     /// What fails the run comes first, and what passes last.
     fn listed(&self) -> Vec<Value> {
-        let fails = |entry: &&Entry| entry.rows[0].finding.verdict.fails_the_run();
+        let fails = |entry: &&PageEntry| entry.rows[0].finding.verdict.fails_the_run();
         let (failed, passed): (Vec<_>, Vec<_>) = self.assets.iter().partition(fails);
         let (broken, untested): (Vec<_>, Vec<_>) =
             self.unjudged.iter().partition(|it| it.reason.fails_the_run());
         let broken = broken.into_iter().map(unjudged_data);
         let untested = untested.into_iter().map(unjudged_data);
-        let [failed, passed] = [failed, passed].map(|entries| entries.into_iter().map(Entry::data));
+        let [failed, passed] =
+            [failed, passed].map(|entries| entries.into_iter().map(PageEntry::data));
         broken.chain(failed).chain(untested).chain(passed).collect()
     }
 
     fn trim(&mut self) {
         self.assets.sort_by(|a, b| a.rows[0].finding.worst_first(&b.rows[0].finding));
         self.picture_bytes = 0;
-        for Entry { illustration, .. } in &mut self.assets {
+        for PageEntry { illustration, .. } in &mut self.assets {
             let bytes = illustration.packed.as_ref().map_or(0, String::len);
             if self.picture_bytes + bytes <= MOST_PICTURE_BYTES {
                 self.picture_bytes += bytes;
@@ -125,7 +126,7 @@ impl Page {
     }
 }
 
-impl Entry {
+impl PageEntry {
     fn data(&self) -> Value {
         let Illustration { packed, note } = &self.illustration;
         let findings: Vec<Value> = self.rows.iter().map(Row::data).collect();

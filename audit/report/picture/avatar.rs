@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use forge_asset::Asset;
-use forge_asset::avatar::Joint;
+use forge_asset::avatar::SpringJoint;
 use forge_sim::pose::{FinalPose, Rig};
 use forge_sim::skin::{SUNK, Sample, Skinned, way_out};
 use glam::DVec3;
@@ -27,7 +27,7 @@ pub fn picture(
     let skinned = Skinned::new(asset, &rig);
     let figure = Figure::new(&rig, &skinned);
     let extent = CLOSE_VIEW * asset.nodes[rig.hips].world.translation.y.abs();
-    let subject = Subject { rig: &rig, skinned: &skinned, extent };
+    let subject = PosedAvatar { rig: &rig, skinned: &skinned, extent };
 
     let rest = FinalPose::rest(&rig);
     let mut picture = Picture::default();
@@ -73,13 +73,13 @@ fn moment(finding: &Finding) -> Option<Moment> {
     }
 }
 
-struct Subject<'a> {
+struct PosedAvatar<'a> {
     rig: &'a Rig,
     skinned: &'a Skinned,
     extent: f64,
 }
 
-impl Subject<'_> {
+impl PosedAvatar<'_> {
     fn focus(&self, finding: &Finding, pose: &FinalPose) -> Focus {
         let avatar = &self.rig.avatar;
         let (chain, colliders) = match finding.site.as_deref() {
@@ -112,7 +112,7 @@ impl Subject<'_> {
         finding: &Finding,
     ) -> (Option<Chain>, Vec<usize>) {
         let chains = || indices.iter().map(|&index| &self.rig.avatar.chains[index]);
-        let bone = |joint: &Joint| {
+        let bone = |joint: &SpringJoint| {
             let world = pose.world(joint.node).as_daffine3();
             [world.translation, world.transform_point3(joint.tail)]
         };

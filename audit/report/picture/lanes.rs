@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use forge_asset::measure::track::{Slice, Station, Survey, Track};
+use forge_asset::measure::track::{Slice, Station, Survey, SurveyedTrack};
 use forge_geometry::Surface;
 use glam::DVec3;
 use serde::Serialize;
@@ -34,7 +34,7 @@ pub struct Cutter<'a> {
 }
 
 impl<'a> Cutter<'a> {
-    pub fn new(tracks: &'a [Track], sides: [&'a Surface; 2]) -> Self {
+    pub fn new(tracks: &'a [SurveyedTrack], sides: [&'a Surface; 2]) -> Self {
         let mut surveys = BTreeMap::<&str, Vec<&Survey>>::new();
         for track in tracks {
             surveys.entry(&track.subject).or_default().extend(&track.survey);

@@ -15,8 +15,8 @@ use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
 
 use crate::avatar::colliders::Sizes;
+use crate::avatar::objective::CostTerms;
 use crate::avatar::objective::Player;
-use crate::avatar::objective::Terms;
 use crate::avatar::objective::{BATCHES, Objective};
 use crate::avatar::objective::{POPULATION, Population, to_lanes};
 use crate::avatar::rigging::Rigging;
@@ -69,9 +69,9 @@ pub struct Descent<'a> {
 }
 
 /// A population in one recording.
-struct Outcome {
+struct Rollout {
     /// Scaled: the population's mean, and the author's.
-    terms: [Terms<f32>; 2],
+    terms: [CostTerms<f32>; 2],
     /// For each patch and lane.
     costs: Vec<[f32; POPULATION]>,
     in_shares: Vec<f32>,
@@ -139,7 +139,7 @@ impl<'a> Descent<'a> {
     }
 
     /// With the gradient in the sizes, up to a factor.
-    fn estimate(&self, trial: usize, spread: f32, mut random: Rng) -> Result<(Outcome, Vec<f32>)> {
+    fn estimate(&self, trial: usize, spread: f32, mut random: Rng) -> Result<(Rollout, Vec<f32>)> {
         let mut sign = |_| if random.bool() { 1.0 } else { -1.0 };
         let directions: [Vec<f32>; POPULATION / 2] =
             from_fn(|_| self.values.iter().map(&mut sign).collect());
@@ -203,14 +203,14 @@ impl<'a> Descent<'a> {
     }
 
     /// For each lane, the cost of all that one size acts on.
-    fn costs_of(&self, size: usize, outcome: &Outcome) -> [f32; POPULATION] {
+    fn costs_of(&self, size: usize, outcome: &Rollout) -> [f32; POPULATION] {
         let add = |sum: [f32; POPULATION], &patch: &usize| {
             from_fn(|lane| sum[lane] + outcome.costs[patch][lane])
         };
         self.patches[size].iter().fold([0.0; _], add)
     }
 
-    fn play(&self, trial: usize, members: [Vec<f32>; POPULATION], batch: usize) -> Result<Outcome> {
+    fn play(&self, trial: usize, members: [Vec<f32>; POPULATION], batch: usize) -> Result<Rollout> {
         dispatch!(Level::new(), simd => self.play_with(simd, trial, members, batch))
     }
 
@@ -220,7 +220,7 @@ impl<'a> Descent<'a> {
         index: usize,
         members: [Vec<f32>; POPULATION],
         batch: usize,
-    ) -> Result<Outcome> {
+    ) -> Result<Rollout> {
         let objective = self.objective;
         let trial = &objective.trials[index];
         let tunings =
@@ -241,8 +241,8 @@ impl<'a> Descent<'a> {
             .iter()
             .zip(&in_weights)
             .flat_map(|((_, probe), it)| probe.sample.face.into_iter().zip(it));
-        Ok(Outcome {
-            terms: [Terms::sum(&by_patch).mean(), trial.authored_by_batch[batch]]
+        Ok(Rollout {
+            terms: [CostTerms::sum(&by_patch).mean(), trial.authored_by_batch[batch]]
                 .map(|it| it.times(trial.scales)),
             costs: by_patch.iter().map(|terms| to_lanes(terms.cost(prices))).collect(),
             in_shares: self.blend.as_ref().map_or(Vec::new(), |blend| blend.gradient(corners)),

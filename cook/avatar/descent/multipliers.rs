@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use crate::avatar::objective::Terms;
+use crate::avatar::objective::CostTerms;
 use crate::avatar::objective::{Objective, Verdict};
 /// The weight of the augmenting term, and the price of an edge's overstretch for each unit of its multiplier. Tuned.
 const AUGMENTATION: f32 = 2.0;
@@ -11,7 +11,7 @@ const STRETCH_PRICE: f32 = 20.0;
 #[derive(Clone)]
 pub struct Multipliers {
     /// For each recording, the scaled terms of its last estimate: the rigging's, and the author's.
-    latest: Vec<[Terms<f32>; 2]>,
+    latest: Vec<[CostTerms<f32>; 2]>,
     /// In the order of [`Objective::excesses`].
     values: [f32; 4],
     excesses: [f32; 4],
@@ -23,7 +23,7 @@ impl Multipliers {
         Self { latest, values: [0.0; 4], excesses: [0.0; 4] }
     }
 
-    pub fn hear(&mut self, trial: usize, terms: [Terms<f32>; 2]) {
+    pub fn hear(&mut self, trial: usize, terms: [CostTerms<f32>; 2]) {
         self.latest[trial] = terms;
     }
 
@@ -36,11 +36,11 @@ impl Multipliers {
     }
 
     /// Of the unscaled terms in one recording. One that is worse than the author's counts twice.
-    pub fn prices(&self, objective: &Objective, trial: usize) -> Terms<f32> {
+    pub fn prices(&self, objective: &Objective, trial: usize) -> CostTerms<f32> {
         let [too_still, too_lively, jitter, stretch] =
             from_fn(|at| (self.values[at] + AUGMENTATION * self.excesses[at]).max(0.0));
         let [own, authored] = self.latest[trial];
-        let prices = Terms {
+        let prices = CostTerms {
             sunk: if own.sunk > authored.sunk { 2.0 } else { 1.0 },
             strayed: 1.0,
             sway: too_lively - too_still,

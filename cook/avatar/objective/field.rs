@@ -176,17 +176,17 @@ pub struct DistanceField {
     size: IVec3,
     /// For each brick of the box, its index in `bricks`. The first of those is far from the body everywhere.
     index: Vec<u16>,
-    bricks: Vec<[Cell; (BRICK * BRICK * BRICK) as usize]>,
+    bricks: Vec<[Voxel; (BRICK * BRICK * BRICK) as usize]>,
 }
 
 #[derive(Clone, Copy)]
-struct Cell {
+struct Voxel {
     normal: [i8; 3],
     /// At its centre, in quanta.
     distance: i8,
 }
 
-impl Cell {
+impl Voxel {
     const FAR: Self = Self { normal: [0; 3], distance: i8::MAX };
 
     /// The least wins: the nearest skin, except that the inside of one limb beats the air round another.
@@ -210,7 +210,7 @@ impl DistanceField {
             quantum: QUANTUM * stature,
             size,
             index: vec![0; size.element_product() as usize],
-            bricks: vec![[Cell::FAR; _]],
+            bricks: vec![[Voxel::FAR; _]],
         }
     }
 
@@ -237,13 +237,13 @@ impl DistanceField {
         let Some((brick, within, offset)) = self.locate(point) else { return };
         if self.index[brick] == 0 {
             self.index[brick] = self.bricks.len() as u16;
-            self.bricks.push([Cell::FAR; _]);
+            self.bricks.push([Voxel::FAR; _]);
         }
         let cell = &mut self.bricks[usize::from(self.index[brick])][within];
         let quanta = normal.dot(point - offset - on_skin) / self.quantum;
         let distance = (quanta + 0.5_f32.copysign(quanta)) as i8;
-        if Cell::rank(distance) < Cell::rank(cell.distance) {
-            *cell = Cell { normal: stored, distance };
+        if Voxel::rank(distance) < Voxel::rank(cell.distance) {
+            *cell = Voxel { normal: stored, distance };
         }
     }
 
@@ -252,7 +252,7 @@ impl DistanceField {
     pub fn depth(&self, point: Vec3A) -> Option<(f32, Vec3A)> {
         let (brick, within, offset) = self.locate(point)?;
         let cell = self.bricks[usize::from(self.index[brick])][within];
-        (cell.distance != Cell::FAR.distance).then(|| {
+        (cell.distance != Voxel::FAR.distance).then(|| {
             let normal = Vec3A::from(cell.normal.map(f32::from)) * f32::from(i8::MAX).recip();
             (-(f32::from(cell.distance) * self.quantum + normal.dot(offset)), normal)
         })

@@ -4,7 +4,7 @@
 
 use std::array::from_fn;
 
-use forge_sim::spring::{Lanes, Vector};
+use forge_geometry::lanes::{Lanes, Vector};
 use glam::Vec3A;
 
 use super::field::DistanceField;
@@ -21,7 +21,7 @@ const SHARED_PLANE: f32 = 0.012;
 
 /// Each is a mean over the garment's area and the measured frames.
 #[derive(Clone, Copy, Default)]
-pub struct Terms<T> {
+pub struct CostTerms<T> {
     /// Of [`Probe::penalty`].
     pub sunk: T,
     /// In metres, from where the author's rigging has the garment.
@@ -34,7 +34,7 @@ pub struct Terms<T> {
     pub overstretched: T,
 }
 
-impl<T: Copy> Terms<T> {
+impl<T: Copy> CostTerms<T> {
     fn parts(self) -> [T; 6] {
         [self.sunk, self.strayed, self.sway, self.jitter, self.overstretch, self.overstretched]
     }
@@ -44,7 +44,7 @@ impl<T: Copy> Terms<T> {
     }
 }
 
-impl Terms<f32> {
+impl CostTerms<f32> {
     pub fn mean_of(all: &[Self]) -> Self {
         Self::of_parts(from_fn(|part| {
             all.iter().map(|it| it.parts()[part]).sum::<f32>() / all.len() as f32
@@ -56,8 +56,8 @@ impl Terms<f32> {
     }
 }
 
-impl<L: Lanes> Terms<L> {
-    pub fn cost(self, prices: Terms<f32>) -> L {
+impl<L: Lanes> CostTerms<L> {
+    pub fn cost(self, prices: CostTerms<f32>) -> L {
         let products = self.parts().into_iter().zip(prices.parts());
         products
             .fold(self.sunk.constant(0.0), |sum, (term, price)| sum + term * term.constant(price))
@@ -73,8 +73,8 @@ impl<L: Lanes> Terms<L> {
         all[1..].iter().fold(all[0], |sum, terms| sum.plus(*terms, 1.0))
     }
 
-    pub fn mean(self) -> Terms<f32> {
-        Terms::of_parts(self.parts().map(mean))
+    pub fn mean(self) -> CostTerms<f32> {
+        CostTerms::of_parts(self.parts().map(mean))
     }
 }
 
@@ -103,16 +103,17 @@ impl<L: Lanes> Measurement<'_, L> {
         &self,
         probes: &[(usize, &Probe)],
         weights: &[CornerWeights],
-        prices: Option<Terms<f32>>,
-    ) -> (Vec<Terms<L>>, Vec<CornerWeights>) {
+        prices: Option<CostTerms<f32>>,
+    ) -> (Vec<CostTerms<L>>, Vec<CornerWeights>) {
         let Performance { token, ref palettes, .. } = *self.performance;
-        let mut by_patch = vec![Terms::of_parts([L::splat(token, 0.0); 6]); self.patches.count()];
+        let mut by_patch =
+            vec![CostTerms::of_parts([L::splat(token, 0.0); 6]); self.patches.count()];
         let mut gradient = Vec::new();
         let area: f32 = probes.iter().map(|(_, probe)| probe.area).sum();
         for (&(index, probe), weights) in probes.iter().zip(weights) {
             let share = probe.area / area / MEASURED_FRAMES as f32;
             let skinned = SkinnedProbe::new(self.player, probe, weights);
-            let own_prices = prices.map(|prices| prices.times(Terms::of_parts([share; 6])));
+            let own_prices = prices.map(|prices| prices.times(CostTerms::of_parts([share; 6])));
             let (terms, pulls) = L::compiled_for(
                 token,
                 #[inline(always)]
@@ -145,11 +146,11 @@ impl<L: Lanes> Measurement<'_, L> {
         index: usize,
         probe: &Probe,
         skinned: &SkinnedProbe,
-        prices: Option<Terms<f32>>,
-    ) -> (Terms<L>, [Pull; MEASURED_FRAMES]) {
+        prices: Option<CostTerms<f32>>,
+    ) -> (CostTerms<L>, [Pull; MEASURED_FRAMES]) {
         let token = self.performance.token;
         let zero = L::splat(token, 0.0);
-        let mut terms = Terms::of_parts([zero; 6]);
+        let mut terms = CostTerms::of_parts([zero; 6]);
         let mut pulls = [Pull::default(); MEASURED_FRAMES];
         let mut swing_sum = Vector(zero, zero, zero);
         for (frame, palette) in self.performance.palettes.iter().enumerate() {

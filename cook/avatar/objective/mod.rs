@@ -22,9 +22,9 @@ mod training;
 
 use std::array::from_fn;
 
+use forge_geometry::lanes::Lanes;
 use forge_geometry::percentile;
 use forge_sim::skin::{Garment, Sample};
-use forge_sim::spring::Lanes;
 use rayon::prelude::*;
 
 use crate::avatar::rigging::Rigging;
@@ -37,7 +37,7 @@ use player::Performance;
 use probe::GRAZE;
 
 pub use field::Needles;
-pub use measure::Terms;
+pub use measure::CostTerms;
 pub use player::Player;
 pub use population::{POPULATION, Population, to_lanes};
 pub use probe::Probe;
@@ -76,21 +76,21 @@ pub struct Objective<'a> {
     legs: Legs,
     pub patches: Patches,
     pub probes: Vec<Probe>,
-    pub trials: Vec<Trial<'a>>,
+    pub trials: Vec<Episode<'a>>,
     least_sway: f32,
     /// The author's rigging's, in shares of the garment's area.
     authored_sunk: f32,
 }
 
 /// One recording, with what the author's rigging does in it.
-pub struct Trial<'a> {
+pub struct Episode<'a> {
     pub recording: &'a Recording,
     reference: Reference,
     /// For each batch, and for all.
-    pub authored_by_batch: [Terms<f32>; BATCHES],
-    pub authored: Terms<f32>,
+    pub authored_by_batch: [CostTerms<f32>; BATCHES],
+    pub authored: CostTerms<f32>,
     /// What each term counts for, such that the author's rigging has a mean of 1 in sunk, sway and jitter.
-    pub scales: Terms<f32>,
+    pub scales: CostTerms<f32>,
 }
 
 /// A rigging in all the recordings.
@@ -203,7 +203,7 @@ impl<'a> Objective<'a> {
         player: &Player,
         recording: &'a Recording,
         performance: &Performance<f32>,
-    ) -> Trial<'a> {
+    ) -> Episode<'a> {
         let mut reference = Reference::default();
         let mut stretches = Vec::new();
         for probe in &self.probes {
@@ -219,8 +219,8 @@ impl<'a> Objective<'a> {
         }
         reference.most_stretch =
             percentile(&mut stretches, 0.99).max(1.0) as f32 + STRETCH_ALLOWANCE;
-        let nothing = Terms::default();
-        let mut trial = Trial {
+        let nothing = CostTerms::default();
+        let mut trial = Episode {
             recording,
             reference,
             authored_by_batch: [nothing; _],
@@ -229,18 +229,18 @@ impl<'a> Objective<'a> {
         };
         trial.authored_by_batch =
             from_fn(|batch| self.terms(&trial, player, performance, authored, batch));
-        trial.authored = Terms::mean_of(&trial.authored_by_batch);
+        trial.authored = CostTerms::mean_of(&trial.authored_by_batch);
         trial
     }
 
     fn set_scales(&mut self) {
-        let mean = |trials: &[Trial], of: &dyn Fn(&Trial) -> f32| {
+        let mean = |trials: &[Episode], of: &dyn Fn(&Episode) -> f32| {
             trials.iter().map(of).sum::<f32>() / trials.len() as f32
         };
-        let typical = Terms::mean_of(&Vec::from_iter(self.trials.iter().map(|it| it.authored)));
+        let typical = CostTerms::mean_of(&Vec::from_iter(self.trials.iter().map(|it| it.authored)));
         self.authored_sunk = typical.sunk;
         let typical_sunk = typical.sunk.max(LEAST_SUNK);
-        for Trial { recording, authored, scales, .. } in &mut self.trials {
+        for Episode { recording, authored, scales, .. } in &mut self.trials {
             // Tuned: by the fourth root. By the square root, a crouch is given up.
             let weight = if recording.is_held { HELD_POSE_WEIGHT } else { 1.0 };
             scales.sunk = weight / (authored.sunk + 0.3 * typical_sunk).sqrt().sqrt();
@@ -252,8 +252,8 @@ impl<'a> Objective<'a> {
         let jitter =
             mean(&self.trials, &|it| it.scales.jitter * it.authored.jitter).max(f32::EPSILON);
         let strayed = STRAYING_PRICE / self.stature / typical_sunk;
-        for Trial { scales, .. } in &mut self.trials {
-            *scales = Terms {
+        for Episode { scales, .. } in &mut self.trials {
+            *scales = CostTerms {
                 sunk: scales.sunk / sunk,
                 strayed,
                 sway: scales.sway / sway,
@@ -276,7 +276,7 @@ impl<'a> Objective<'a> {
 
     pub fn measurement<'m, L: Lanes>(
         &'m self,
-        trial: &'m Trial,
+        trial: &'m Episode,
         player: &'m Player,
         performance: &'m Performance<L>,
     ) -> Measurement<'m, L> {
@@ -293,21 +293,21 @@ impl<'a> Objective<'a> {
 
     fn terms(
         &self,
-        trial: &Trial,
+        trial: &Episode,
         player: &Player,
         performance: &Performance<f32>,
         rigging: &Rigging,
         batch: usize,
-    ) -> Terms<f32> {
+    ) -> CostTerms<f32> {
         let probes = self.batch(batch);
         let weights = Vec::from_iter(probes.iter().map(|(_, probe)| probe.weights(rigging)));
-        Terms::sum(&self.measurement(trial, player, performance).of(&probes, &weights, None).0)
+        CostTerms::sum(&self.measurement(trial, player, performance).of(&probes, &weights, None).0)
     }
 
     /// Measures each recording with half of the probes.
     pub fn judge(&self, rigging: &Rigging) -> Result<Verdict> {
         let player = Player::new(self.recorder, rigging);
-        let of_trial = |(index, trial): (usize, &Trial)| {
+        let of_trial = |(index, trial): (usize, &Episode)| {
             let performance = player.play_alone(trial.recording)?;
             let of_batch = |batch: usize| {
                 [
@@ -317,10 +317,11 @@ impl<'a> Objective<'a> {
             };
             let pairs = Vec::from_iter((index / 2 % 2..BATCHES).step_by(2).map(of_batch));
             Ok(from_fn(|side| {
-                Terms::mean_of(&Vec::from_iter(pairs.iter().map(|it| it[side]))).times(trial.scales)
+                CostTerms::mean_of(&Vec::from_iter(pairs.iter().map(|it| it[side])))
+                    .times(trial.scales)
             }))
         };
-        let by_trial: Vec<[Terms<f32>; 2]> =
+        let by_trial: Vec<[CostTerms<f32>; 2]> =
             self.trials.par_iter().enumerate().map(of_trial).collect::<Result<_>>()?;
         Ok(Verdict::of(&by_trial))
     }
@@ -352,9 +353,9 @@ impl<'a> Objective<'a> {
 
 impl Verdict {
     /// Of scaled terms: for each recording, the rigging's and the author's.
-    pub fn of(by_trial: &[[Terms<f32>; 2]]) -> Self {
+    pub fn of(by_trial: &[[CostTerms<f32>; 2]]) -> Self {
         let [own, authored] =
-            from_fn(|side| Terms::mean_of(&Vec::from_iter(by_trial.iter().map(|it| it[side]))));
+            from_fn(|side| CostTerms::mean_of(&Vec::from_iter(by_trial.iter().map(|it| it[side]))));
         let ratio =
             |own: f32, authored: f32| ((own + f32::EPSILON) / (authored + f32::EPSILON)).sqrt();
         let harm = by_trial.iter().map(|[own, authored]| (own.sunk - authored.sunk).max(0.0));

@@ -3,15 +3,15 @@
 //! In: a rigging, and a tuning for each lane. Out: a skinning matrix for each node and measured frame, which takes a
 //! point from its place at rest.
 
+use forge_geometry::lanes::{Frame, Lanes, Vector};
 use forge_sim::STOCK_HZ;
 use forge_sim::pose::{Rig, Runtime};
-use forge_sim::spring::{Backend, Frame, Lanes, SpringRig, Stepping, Tuning, Vector};
+use forge_sim::spring::{Backend, SpringRig, Stepping, Tuning};
 use glam::{Affine3A, Quat, Vec3, Vec3A, Vec4};
 
 use super::population::{POPULATION, mean_vector};
 use super::training::{FRAMES, LEAD_FRAMES, MEASURED_FRAMES, Recorder, Recording, measured_frame};
-use crate::avatar::rigging::ManyWeights;
-use crate::avatar::rigging::Rigging;
+use crate::avatar::rigging::{ManyWeights, Rigging};
 use crate::error::Result;
 
 /// Estimates for one step of a population, in nanoseconds: for a joint, and for a joint against a collider.

@@ -1,7 +1,7 @@
 //! A number for each member of a population, so that one piece of code measures one rigging or sixteen.
 
 use fearless_simd::f32x16;
-use forge_sim::spring::{Lanes, Vector, Wide};
+use forge_geometry::lanes::{Lanes, Vector, Wide};
 use glam::Vec3A;
 
 /// It is the same on every processor, so that the bytes are.

@@ -2,8 +2,8 @@
 
 use std::array::from_fn;
 
+use forge_geometry::lanes::{Frame, Lanes, Vector};
 use forge_sim::skin::{SUNK, Sample};
-use forge_sim::spring::{Frame, Lanes, Vector};
 use glam::{Affine3A, Vec3A, Vec4};
 use smallvec::SmallVec;
 

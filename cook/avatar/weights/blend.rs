@@ -28,7 +28,7 @@ pub struct Blend {
     pub shares: Vec<f32>,
     targets: usize,
     /// By their indices in the avatar's mesh.
-    vertices: BTreeMap<u32, Vertex>,
+    vertices: BTreeMap<u32, BlendedVertex>,
     /// Each knot's place at rest, and the pairs of them that are next to each other.
     knots: Vec<Vec3A>,
     edges: Vec<[usize; 2]>,
@@ -43,7 +43,7 @@ pub struct Choices {
 }
 
 #[derive(Clone)]
-struct Vertex {
+struct BlendedVertex {
     /// The authored weights, and zeros for the nodes that only a target has.
     authored: ManyWeights,
     /// A target, an index into `authored`, and what a whole share of the first adds to the second.
@@ -70,7 +70,7 @@ impl Blend {
                 });
                 (index, (1.0 - (scaled - cell.as_vec3a()).abs()).max(Vec3A::ZERO).element_product())
             });
-            Vertex::new(&choices, knots)
+            BlendedVertex::new(&choices, knots)
         };
         let vertices =
             choices.into_iter().map(|(index, choices)| (index, vertex(choices))).collect();
@@ -156,7 +156,7 @@ impl Blend {
     }
 }
 
-impl Vertex {
+impl BlendedVertex {
     fn new(choices: &Choices, knots: [(usize, f32); 8]) -> Self {
         let mut authored = ManyWeights::from_slice(&choices.authored);
         let mut changes = Vec::new();

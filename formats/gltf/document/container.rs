@@ -14,7 +14,7 @@ const CHUNK_HEADER_BYTES: usize = 8;
 /// The JSON, and the binary chunk if there is one.
 pub fn read(bytes: &[u8]) -> Result<(Value, Option<&[u8]>)> {
     let (text, binary) = if bytes.starts_with(b"glTF") { chunks(bytes)? } else { (bytes, None) };
-    let (text, ..) = encoding_rs::UTF_8.decode(text);
+    let text = crate::text::decode(text);
     let text = text.trim_matches(|c: char| c == '\0' || c.is_whitespace());
     require!(!text.is_empty(), "the file is empty; export it again");
     refuse_lfs_pointer(text.as_bytes())?;

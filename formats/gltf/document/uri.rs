@@ -2,10 +2,11 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
-use forge_asset::{Error, Locate, OrInvalid, Result, decline};
+use forge_asset::{Locate, OrInvalid, Result, decline};
 use percent_encoding::percent_decode_str;
 
-use crate::files::{Files, refuse_lfs_pointer};
+use crate::files::Files;
+use crate::paths::{first_found, spellings};
 
 pub fn read_uri(uri: &str, files: &dyn Files) -> Result<Vec<u8>> {
     if let Some(inline) = uri.strip_prefix("data:") {
@@ -19,18 +20,12 @@ pub fn read_uri(uri: &str, files: &dyn Files) -> Result<Vec<u8>> {
             .decode(data)
             .or_invalid(|| "its data URI is not valid base64");
     }
-    let written = uri.strip_prefix("file://").unwrap_or(uri).replace('\\', "/");
-    if written.contains("://") || written.starts_with("//") {
+    let paths = spellings(uri);
+    if paths.iter().any(|path| path.contains("://") || path.starts_with("//")) {
         decline!(
             "`{uri}` is on the network, which forge never uses; put the file beside the model"
         );
     }
-    let decoded = percent_decode_str(&written).decode_utf8_lossy();
-    let data = match files.read(&decoded) {
-        // Some exporters write a name that holds `%` without escaping it.
-        Err(error) if decoded != written => files.read(&written).map_err(|_| error),
-        found => found,
-    };
-    let data = data.map_err(Error::from).and_then(|data| refuse_lfs_pointer(&data).map(|()| data));
-    data.at(|| format!("cannot read `{decoded}`"))
+    let (_, data) = first_found(&paths, files).at(|| format!("cannot read `{}`", paths[0]))?;
+    Ok(data)
 }

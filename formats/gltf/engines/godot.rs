@@ -4,7 +4,7 @@
 
 use forge_asset::naming::{Hint, NamedCollider, Suffix};
 use forge_asset::physics::{Body, BodyKind, Material};
-use forge_asset::{Collider, Convention, Coverage};
+use forge_asset::{Collider, Convention, Coverage, Target};
 use forge_geometry::{axis_lengths, is_rotation};
 use glam::DVec3;
 use serde_json::Value;
@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::godot_shapes;
 use super::reading::{COOK_AGAIN, Departure, KHR, Misreading, OMI, Reading, fix_for};
 use crate::gltf::document::{MARK, entries, is_marked};
+use crate::gltf::engines::Recook;
 
 const COOK_INTO_BODY: &str =
     "run `forge cook`, which makes one dynamic body that holds the authored shapes";
@@ -21,7 +22,7 @@ pub(super) fn read(reading: &mut Reading) {
         reading.report_whole(
             None,
             format!("it cannot read {extension}"),
-            "cook with `--target godot`",
+            Recook::For(Target::Godot),
         );
     }
     let coverage = Coverage::new(reading.asset, reading.colliders());
@@ -151,7 +152,8 @@ fn moving_body(reading: &mut Reading, body: &Body) {
                     point: Some(node.world.translation),
                     reading: "a dynamic body loses its scale and its mirror when it first moves"
                         .into(),
-                    fix: fix("put the scale into the shapes, and on the art's node under the body"),
+                    fix: fix("put the scale into the shapes, and on the art's node under the body")
+                        .into(),
                 });
             }
             if is_inertia_turned(body, motion) {
@@ -210,7 +212,7 @@ fn is_built(reading: &mut Reading, collider: &Collider) -> bool {
     };
     let fix = fix_for(
         collider,
-        "cook with the default target, or with `--target godot`",
+        Recook::For(Target::Godot),
         "delete this collider and run `forge cook`, or write it as OMI_physics_shape",
     );
     reading.report_collider(collider, None, how, fix);

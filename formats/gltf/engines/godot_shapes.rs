@@ -8,6 +8,7 @@ use glam::DVec3;
 use serde_json::Value;
 
 use super::reading::{COOK_AGAIN, Departure, Misreading, OMI, Reading, fix_for};
+use crate::gltf::engines::Recook;
 
 /// What `GLTFPhysicsShape` starts from, in metres.
 const DEFAULT_RADIUS: f64 = 0.5;
@@ -33,7 +34,7 @@ pub(super) fn misshapen(reading: &mut Reading, collider: &Collider) {
         Shape::Mesh(_) if is_dynamic => {
             let fix = fix_for(
                 collider,
-                "cook it with `--shape convex`",
+                Recook::AsConvexParts,
                 "delete this collider and run `forge cook`",
             );
             reading.report_collider(

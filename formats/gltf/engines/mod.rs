@@ -14,7 +14,7 @@ use forge_asset::Target;
 use crate::Imported;
 use reading::Reading;
 
-pub use reading::{Departure, Misreading};
+pub use reading::{Departure, Fix, Misreading, Recook};
 
 /// By node, with the worst of each kind. `budget` gives the tolerance of a node's art, in metres.
 pub fn misreadings(

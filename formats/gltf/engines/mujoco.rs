@@ -1,18 +1,15 @@
 //! What MuJoCo makes of a file's colliders. It collides each mesh as its convex hull, in f32.
 
-use forge_asset::Shape;
+use forge_asset::{Shape, Target};
 use forge_geometry::distance::{Exposure, Precision, directed_hausdorff};
 use forge_geometry::{Surface, convex_hull, greatest_stretch};
 
 use super::reading::{Reading, fix_for};
+use crate::gltf::engines::Recook;
 
 pub(super) fn read(reading: &mut Reading) {
     for collider in reading.colliders() {
-        let fix = fix_for(
-            collider,
-            "cook with `--target mujoco`",
-            "delete this collider and cook with `--target mujoco`",
-        );
+        let fix = fix_for(collider, Recook::For(Target::Mujoco), Recook::AfreshFor(Target::Mujoco));
         let budget = (reading.budget)(collider.owner.unwrap_or(collider.node));
         let mesh = match &collider.shape {
             // It is a height field.

@@ -1,6 +1,6 @@
 //! One engine's reading of a file, and the misreadings that are found in it.
 
-use forge_asset::Collider;
+use forge_asset::{Collider, Target};
 use forge_geometry::Aabb;
 use glam::DVec3;
 use serde_json::Value;
@@ -18,7 +18,34 @@ pub struct Misreading {
     pub point: Option<DVec3>,
     /// What the engine does.
     pub reading: String,
-    pub fix: &'static str,
+    pub fix: Fix,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fix {
+    Text(&'static str),
+    Recook(Recook),
+}
+
+/// A cook with other settings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Recook {
+    For(Target),
+    /// Once the authored collider is deleted.
+    AfreshFor(Target),
+    AsConvexParts,
+}
+
+impl From<&'static str> for Fix {
+    fn from(text: &'static str) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<Recook> for Fix {
+    fn from(recook: Recook) -> Self {
+        Self::Recook(recook)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -81,12 +108,18 @@ impl<'a> Reading<'a> {
         &mut self,
         node: Option<usize>,
         reading: impl Into<String>,
-        fix: &'static str,
+        fix: impl Into<Fix>,
     ) {
         let bounds = self.bounds_under(node);
         let point = Some(bounds.centre()).filter(|point| point.is_finite());
         let departure = Departure::Whole(bounds.diagonal());
-        self.found.push(Misreading { node, departure, point, reading: reading.into(), fix });
+        self.found.push(Misreading {
+            node,
+            departure,
+            point,
+            reading: reading.into(),
+            fix: fix.into(),
+        });
     }
 
     /// `reading` follows the collider's name. Without a `distance`, the whole collider is misread.
@@ -95,7 +128,7 @@ impl<'a> Reading<'a> {
         collider: &Collider,
         distance: Option<f64>,
         reading: &str,
-        fix: &'static str,
+        fix: impl Into<Fix>,
     ) {
         let bounds = collider.shape.bounds().transformed(collider.world);
         self.found.push(Misreading {
@@ -103,16 +136,12 @@ impl<'a> Reading<'a> {
             departure: distance.map_or(Departure::Whole(bounds.diagonal()), Departure::By),
             point: Some(bounds.centre()),
             reading: format!("{} {reading}", collider.label),
-            fix,
+            fix: fix.into(),
         });
     }
 }
 
 /// The fix that suits who made the collider: a cook replaces its own, and keeps an author's.
-pub fn fix_for(
-    collider: &Collider,
-    if_cooked: &'static str,
-    if_authored: &'static str,
-) -> &'static str {
-    if collider.provenance.is_some() { if_cooked } else { if_authored }
+pub fn fix_for(collider: &Collider, if_cooked: impl Into<Fix>, if_authored: impl Into<Fix>) -> Fix {
+    if collider.provenance.is_some() { if_cooked.into() } else { if_authored.into() }
 }

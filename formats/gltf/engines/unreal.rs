@@ -1,12 +1,13 @@
 //! What Unreal's Interchange importer makes of a file's colliders, by its documentation. It knows them
 //! by their names alone.
 
-use forge_asset::Convention;
 use forge_asset::naming::NamedCollider;
 use forge_asset::physics::BodyKind;
+use forge_asset::{Convention, Target};
 use rustc_hash::FxHashMap;
 
 use super::reading::{Reading, fix_for};
+use crate::gltf::engines::{Fix, Recook};
 use crate::gltf::write::{unreal_key, unreal_name};
 
 pub(super) fn read(reading: &mut Reading) {
@@ -28,26 +29,30 @@ pub(super) fn read(reading: &mut Reading) {
                 match candidates.filter_map(|name| namesakes.get(&unreal_key(name))).sum::<usize>()
                 {
                     1 => continue,
-                    0 => ("is named after no mesh", "name it UCX_, the mesh's name, and _00"),
+                    0 => (
+                        "is named after no mesh",
+                        Fix::Text("name it UCX_, the mesh's name, and _00"),
+                    ),
                     _ => (
                         "may belong to more than one mesh",
-                        "give the meshes names that differ in more than a number",
+                        Fix::Text("give the meshes names that differ in more than a number"),
                     ),
                 }
             }
-            Convention::Named => {
-                ("is drawn, and does not collide", "name it UCX_, the mesh's name, and _00")
-            }
+            Convention::Named => (
+                "is drawn, and does not collide",
+                Fix::Text("name it UCX_, the mesh's name, and _00"),
+            ),
             _ => (
                 "is not read: only a name such as UCX_ makes a collider",
-                "delete this collider and cook with `--target unreal`",
+                Fix::Recook(Recook::AfreshFor(Target::Unreal)),
             ),
         };
         reading.report_collider(
             collider,
             None,
             how,
-            fix_for(collider, "cook with `--target unreal`", if_authored),
+            fix_for(collider, Recook::For(Target::Unreal), if_authored),
         );
     }
     for body in asset

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use forge_asset::animation::{self, NodeAnimation};
 use forge_asset::clip::Clip;
-use forge_asset::skeleton::{Animation, BoneNames, Skeleton};
+use forge_asset::skeleton::{BoneNames, Skeleton, SkeletonAnimation};
 use forge_asset::{Locate, Result};
 
 use super::nodes;
@@ -25,7 +25,7 @@ pub fn clips(document: &Document, bones: &BoneNames) -> Result<Vec<Clip>> {
         let local =
             &|node: usize, time: f64| tracks[node].sample(nodes[node].local, start + time).affine();
         let name = Some(name(animation)).filter(|it| !it.is_empty()).unwrap_or(index.to_string());
-        skeleton.clip(&Animation { name, duration: end - start, local }, bones)
+        skeleton.clip(&SkeletonAnimation { name, duration: end - start, local }, bones)
     };
     entries(&document.json["animations"]).iter().enumerate().map(clip).collect()
 }

@@ -8,7 +8,7 @@ use forge_geometry::{Mesh, Transform};
 use glam::{DAffine3, DQuat, DVec3};
 
 use super::meshes::Meshes;
-use super::nodes::{Tree, check_range, unit};
+use super::nodes::{NodeTree, check_range, unit};
 use super::roles::Role;
 use super::skin;
 use crate::gltf::document::Document;
@@ -16,7 +16,7 @@ use crate::gltf::document::Document;
 /// Every mesh that is not a collider by its name, art or not.
 pub fn read(
     document: &Document,
-    tree: &Tree,
+    tree: &NodeTree,
     roles: &[Role],
     meshes: &mut Meshes,
 ) -> Result<Vec<Piece>> {
@@ -44,7 +44,7 @@ pub fn read(
 
 fn pieces_of(
     document: &Document,
-    tree: &Tree,
+    tree: &NodeTree,
     node: usize,
     mesh: usize,
     meshes: &mut Meshes,

@@ -10,7 +10,7 @@ use glam::{DMat3, DQuat, DVec3};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::nodes::{Tree, unit};
+use super::nodes::{NodeTree, unit};
 use crate::gltf::document::{Document, MARK};
 
 const KHR: &str = "KHR_physics_rigid_bodies";
@@ -18,7 +18,7 @@ const OMI: &str = "OMI_physics_body";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Motion {
+struct WrittenMotion {
     #[serde(rename = "type")]
     kind: Option<String>,
     #[serde(default)]
@@ -35,7 +35,7 @@ struct Motion {
 }
 
 /// In node order. Where a node has both extensions, KHR's motion counts.
-pub fn read(document: &Document, tree: &Tree) -> Result<Vec<Body>> {
+pub fn read(document: &Document, tree: &NodeTree) -> Result<Vec<Body>> {
     let mut bodies: Vec<Body> = Vec::new();
     for (node, written) in tree.written.iter().enumerate() {
         let is_named_rigid = || {
@@ -74,7 +74,7 @@ fn declared(document: &Document, node: usize) -> Result<Option<Body>> {
     for (family, key) in [(KHR, "/motion"), (OMI, if is_early { "" } else { "/motion" })] {
         if extensions[family].is_object() {
             let pointer = format!("/nodes/{node}/extensions/{family}{key}");
-            let motion = document.parse_optional::<Motion>(&pointer)?;
+            let motion = document.parse_optional::<WrittenMotion>(&pointer)?;
             if let Some(motion) = motion.filter(|motion| motion.kind.as_deref() != Some("trigger"))
             {
                 return body(node, &motion, family, &pointer).map(Some);
@@ -84,7 +84,7 @@ fn declared(document: &Document, node: usize) -> Result<Option<Body>> {
     Ok(None)
 }
 
-fn body(node: usize, motion: &Motion, family: &str, pointer: &str) -> Result<Body> {
+fn body(node: usize, motion: &WrittenMotion, family: &str, pointer: &str) -> Result<Body> {
     let kind = match motion.kind.as_deref() {
         Some("static") => BodyKind::Static,
         Some("kinematic" | "character") => BodyKind::Kinematic,

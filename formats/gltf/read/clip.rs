@@ -6,7 +6,7 @@ use forge_asset::{Locate, Result, require};
 use glam::{DAffine3, DQuat, DVec3, Quat};
 
 use super::sampler::{Sampler, track};
-use super::vrm::{Reader, humanoid};
+use super::vrm::{VrmReader, humanoid};
 use super::{animations, nodes};
 use crate::Files;
 use crate::gltf::document::{Document, entries};
@@ -24,7 +24,7 @@ pub fn clips(bytes: &[u8], files: &dyn Files, bones: &BoneNames) -> Result<Vec<C
 fn from_vrma(document: Document) -> Result<Clip> {
     let nodes = nodes::read(&document)?.nodes;
     let mut clip = Clip::default();
-    let mut reader = Reader { document: &document, nodes: &nodes, warnings: &mut clip.warnings };
+    let mut reader = VrmReader { document: &document, nodes: &nodes, warnings: &mut clip.warnings };
     let bones =
         humanoid::by_name(&mut reader, "/extensions/VRMC_vrm_animation/humanoid/humanBones");
     for channel in entries(&document.json["animations"][0]["channels"]) {

@@ -14,7 +14,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::meshes::Meshes;
-use super::nodes::Tree;
+use super::nodes::NodeTree;
 use super::owners::Owners;
 use super::roles::Role;
 use super::shapes::{self, Family};
@@ -22,7 +22,7 @@ use crate::gltf::document::{Document, is_marked};
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Geometry {
+struct WrittenGeometry {
     shape: Option<usize>,
     mesh: Option<usize>,
     node: Option<usize>,
@@ -30,9 +30,9 @@ struct Geometry {
     convex_hull: bool,
 }
 
-pub struct Reader<'a, 'b> {
+pub struct ColliderReader<'a, 'b> {
     pub document: &'a Document,
-    pub tree: &'a Tree,
+    pub tree: &'a NodeTree,
     pub roles: &'a [Role],
     pub meshes: &'a mut Meshes<'b>,
     pub warnings: &'a mut Vec<String>,
@@ -40,7 +40,7 @@ pub struct Reader<'a, 'b> {
 
 type Placed = (Shape, DAffine3);
 
-impl Reader<'_, '_> {
+impl ColliderReader<'_, '_> {
     /// In node order.
     pub fn read(&mut self, pieces: &[Piece], bodies: &[Body]) -> Result<Vec<Collider>> {
         let owners = Owners::new(self.tree, pieces, bodies);
@@ -137,7 +137,11 @@ impl Reader<'_, '_> {
 }
 
 /// Nothing is measured against these, so one whose shape cannot be read is no reason to refuse the file.
-pub fn authored_triggers(document: &Document, tree: &Tree, meshes: &mut Meshes) -> Vec<Collider> {
+pub fn authored_triggers(
+    document: &Document,
+    tree: &NodeTree,
+    meshes: &mut Meshes,
+) -> Vec<Collider> {
     let trigger = |(index, node): (usize, &Node)| {
         let written = &document.json["nodes"][index];
         let has_trigger = |extension: &Value| extension["trigger"].is_object();
@@ -176,7 +180,7 @@ fn shape_key(document: &Document, node: usize) -> &'static str {
 /// The node's KHR collider, or else its OMI one. Files that have both mean the same by them.
 fn declared(
     document: &Document,
-    tree: &Tree,
+    tree: &NodeTree,
     node: usize,
     key: &str,
     meshes: &mut Meshes,
@@ -185,21 +189,26 @@ fn declared(
         return Ok(None);
     }
     let khr = format!("/nodes/{node}/extensions/KHR_physics_rigid_bodies/{key}");
-    let geometry = document.parse_optional::<Geometry>(&format!("{khr}/geometry"))?;
+    let geometry = document.parse_optional::<WrittenGeometry>(&format!("{khr}/geometry"))?;
     let Some(geometry) = geometry.map_or_else(|| document.parse_optional(&khr), |g| Ok(Some(g)))?
     else {
         let omi = format!("/nodes/{node}/extensions/OMI_physics_body/{key}");
-        let shape = document.parse_optional::<Geometry>(&omi)?.and_then(|collider| collider.shape);
+        let shape =
+            document.parse_optional::<WrittenGeometry>(&omi)?.and_then(|collider| collider.shape);
         return match shape {
             Some(index) => shapes::read(document, meshes, Family::Omi, index).map(Some),
             None => shapes::read_omi_collider(document, meshes, node),
         };
     };
     Ok(Some(match geometry {
-        Geometry { shape: Some(index), .. } => shapes::read(document, meshes, Family::Khr, index)?,
-        Geometry { mesh: Some(mesh), convex_hull: true, .. } => Shape::Hull(meshes.hull(mesh)?),
-        Geometry { mesh: Some(mesh), .. } => Shape::Mesh(meshes.mesh(mesh)?),
-        Geometry { node: Some(root), convex_hull, .. } => {
+        WrittenGeometry { shape: Some(index), .. } => {
+            shapes::read(document, meshes, Family::Khr, index)?
+        }
+        WrittenGeometry { mesh: Some(mesh), convex_hull: true, .. } => {
+            Shape::Hull(meshes.hull(mesh)?)
+        }
+        WrittenGeometry { mesh: Some(mesh), .. } => Shape::Mesh(meshes.mesh(mesh)?),
+        WrittenGeometry { node: Some(root), convex_hull, .. } => {
             let mesh = Arc::new(subtree_mesh(document, tree, root, meshes)?);
             if convex_hull { Shape::Hull(Arc::new(Hull::of(mesh))) } else { Shape::Mesh(mesh) }
         }
@@ -210,7 +219,7 @@ fn declared(
 /// The meshes at and below `root`, in its axes.
 fn subtree_mesh(
     document: &Document,
-    tree: &Tree,
+    tree: &NodeTree,
     root: usize,
     meshes: &mut Meshes,
 ) -> Result<Mesh> {

@@ -3,10 +3,10 @@
 use forge_asset::naming::level_of_detail;
 use rustc_hash::FxHashMap;
 
-use super::nodes::Tree;
+use super::nodes::NodeTree;
 use crate::gltf::document::{Document, entries};
 
-pub fn read(document: &Document, tree: &mut Tree) {
+pub fn read(document: &Document, tree: &mut NodeTree) {
     let pairs = by_extension(document, tree).into_iter().chain(by_name(tree));
     for (finest, coarser) in pairs.collect::<Vec<_>>() {
         tree.nodes[coarser].is_coarser_level = true;
@@ -19,7 +19,7 @@ pub fn read(document: &Document, tree: &mut Tree) {
 }
 
 /// Each coarser node, after its finest. Most files keep the coarser ones out of their scenes.
-fn by_extension(document: &Document, tree: &Tree) -> Vec<(usize, usize)> {
+fn by_extension(document: &Document, tree: &NodeTree) -> Vec<(usize, usize)> {
     let mut pairs = Vec::new();
     for (finest, node) in entries(&document.json["nodes"]).iter().enumerate() {
         let listed = entries(&node["extensions"]["MSFT_lod"]["ids"]).iter();
@@ -34,7 +34,7 @@ fn by_extension(document: &Document, tree: &Tree) -> Vec<(usize, usize)> {
 }
 
 /// Levels are siblings, or children of the finest. One that has no finer level is art like any other.
-fn by_name(tree: &Tree) -> Vec<(usize, usize)> {
+fn by_name(tree: &NodeTree) -> Vec<(usize, usize)> {
     let has_mesh = has_mesh_below(tree);
     let level = |node: usize| {
         level_of_detail(tree.written[node].name_or_mesh_name()).filter(|_| has_mesh[node])
@@ -67,7 +67,7 @@ fn by_name(tree: &Tree) -> Vec<(usize, usize)> {
 }
 
 /// For each node, whether it or one under it has a mesh.
-fn has_mesh_below(tree: &Tree) -> Vec<bool> {
+fn has_mesh_below(tree: &NodeTree) -> Vec<bool> {
     let mut has_mesh: Vec<bool> = tree.written.iter().map(|node| node.mesh.is_some()).collect();
     for &node in tree.order.iter().rev() {
         if let Some(parent) = tree.nodes[node].parent {

@@ -20,13 +20,13 @@ use crate::gltf::document::{Document, Draco, MARK, Table, entries};
 #[derive(Deserialize)]
 struct WrittenMesh {
     #[serde(default)]
-    primitives: Vec<Primitive>,
+    primitives: Vec<WrittenPrimitive>,
     #[serde(default)]
     weights: Vec<f64>,
 }
 
 #[derive(Clone, Deserialize)]
-struct Primitive {
+struct WrittenPrimitive {
     #[serde(default)]
     attributes: BTreeMap<String, usize>,
     indices: Option<usize>,
@@ -93,8 +93,8 @@ impl<'a> Meshes<'a> {
         let document = self.document;
         let written: WrittenMesh = document.parse(&format!("/meshes/{index}"))?;
         let weights = weights.unwrap_or(&written.weights);
-        let source = |primitive: &Primitive| {
-            let Primitive { attributes, indices, mode, targets, extensions, .. } = primitive;
+        let source = |primitive: &WrittenPrimitive| {
+            let WrittenPrimitive { attributes, indices, mode, targets, extensions, .. } = primitive;
             let draco = &extensions["KHR_draco_mesh_compression"];
             let sides = primitive.is_double_sided(document);
             format!("{attributes:?} {indices:?} {mode:?} {targets:?} {draco} {sides} {weights:?};")
@@ -145,7 +145,7 @@ pub fn materials(document: &Document) -> Vec<DrawnMaterial> {
     entries(&document.json["materials"]).iter().enumerate().map(material).collect()
 }
 
-impl Primitive {
+impl WrittenPrimitive {
     /// As it was before a cook changed its skin weights, if its `extras` say that one did.
     fn authored(&self, extras: &Value) -> Option<Self> {
         let attributes = BTreeMap::deserialize(&extras[MARK]["attributes"]).ok()?;
@@ -185,7 +185,8 @@ fn read(
     for (number, primitive) in written.primitives.iter().enumerate() {
         let pointer = format!("/meshes/{index}/primitives/{number}");
         let mut add = || -> Result<()> {
-            let source = Source { document, primitive, draco: Draco::decode(document, &pointer)? };
+            let source =
+                PrimitiveData { document, primitive, draco: Draco::decode(document, &pointer)? };
             let key =
                 (&primitive.attributes, &primitive.targets, source.draco.as_ref().map(|_| number));
             if let Entry::Vacant(entry) = shared.entry(key) {
@@ -243,20 +244,21 @@ fn authored_influences(
     {
         let extras = &document.json["meshes"][index]["primitives"][number]["extras"];
         let Some(primitive) = &primitive.authored(extras) else { continue };
-        let own = Source { document, primitive, draco: None }.influences(vertices.len()).ok()?;
+        let own =
+            PrimitiveData { document, primitive, draco: None }.influences(vertices.len()).ok()?;
         let all = all.get_or_insert_with(|| current.to_vec());
         all.get_mut(vertices.clone())?.clone_from_slice(&own);
     }
     all
 }
 
-struct Source<'a> {
+struct PrimitiveData<'a> {
     document: &'a Document,
-    primitive: &'a Primitive,
+    primitive: &'a WrittenPrimitive,
     draco: Option<Draco>,
 }
 
-impl Source<'_> {
+impl PrimitiveData<'_> {
     fn attribute(&self, name: &str, width: usize) -> Result<Option<Table>> {
         let Some(&accessor) = self.primitive.attributes.get(name) else { return Ok(None) };
         if let Some(draco) = &self.draco

@@ -41,7 +41,7 @@ impl Imported {
         let mut meshes = meshes::Meshes::new(&document);
         let mut pieces = art::read(&document, &tree, &roles, &mut meshes)?;
         let bodies = bodies::read(&document, &tree)?;
-        let mut reader = colliders::Reader {
+        let mut reader = colliders::ColliderReader {
             document: &document,
             tree: &tree,
             roles: &roles,
@@ -57,7 +57,7 @@ impl Imported {
         let authored_triggers = colliders::authored_triggers(&document, &tree, &mut meshes);
         let avatar = vrm::read(&document, &tree.nodes, &mut warnings)?;
         let triggers = colliders.extract_if(.., |shape| shape.is_trigger).collect();
-        let nodes::Tree { nodes, default_scene, .. } = tree;
+        let nodes::NodeTree { nodes, default_scene, .. } = tree;
         let mut asset = Asset {
             nodes,
             pieces,
@@ -74,6 +74,7 @@ impl Imported {
             unsimulated: Vec::new(),
             is_robot: false,
             states_unit: true,
+            converted_unit: None,
             states_up: true,
             has_adopted_colliders: false,
             default_scene,

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::gltf::document::{Document, MARK, entries};
 
-pub struct Tree {
+pub struct NodeTree {
     pub nodes: Vec<Node>,
     pub written: Vec<WrittenNode>,
     /// Parents before their children.
@@ -66,7 +66,7 @@ pub fn check_range(transform: &DAffine3) -> Result<()> {
     Ok(())
 }
 
-pub fn read(document: &Document) -> Result<Tree> {
+pub fn read(document: &Document) -> Result<NodeTree> {
     let count = document.count("nodes");
     limits::NODES.check(count as u64)?;
     let written = (0..count).map(|node| document.parse(&format!("/nodes/{node}")));
@@ -99,7 +99,7 @@ pub fn read(document: &Document) -> Result<Tree> {
     let order = place(&mut nodes)?;
     mark_joints(document, &mut nodes);
     restore_names(document, &mut nodes);
-    Ok(Tree { nodes, written, order, default_scene })
+    Ok(NodeTree { nodes, written, order, default_scene })
 }
 
 fn link(nodes: &mut [Node], written: &[WrittenNode]) -> Result<()> {

@@ -6,10 +6,10 @@ use forge_asset::{Piece, Provenance};
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 
-use super::nodes::Tree;
+use super::nodes::NodeTree;
 
 pub struct Owners<'a> {
-    tree: &'a Tree,
+    tree: &'a NodeTree,
     bodies: &'a [Body],
     /// For each node that has art, the middle of that.
     centres: Vec<Option<DVec3>>,
@@ -21,7 +21,7 @@ pub struct Owners<'a> {
 }
 
 impl<'a> Owners<'a> {
-    pub fn new(tree: &'a Tree, pieces: &[Piece], bodies: &'a [Body]) -> Self {
+    pub fn new(tree: &'a NodeTree, pieces: &[Piece], bodies: &'a [Body]) -> Self {
         let mut centres = vec![None; tree.nodes.len()];
         pieces.iter().for_each(|piece| centres[piece.node] = Some(piece.bounds.centre()));
         let mut art_below = vec![(0, 0); tree.nodes.len()];

@@ -3,7 +3,7 @@
 use forge_asset::naming::{Hint, NamedCollider, Suffix};
 use serde_json::Value;
 
-use super::nodes::Tree;
+use super::nodes::NodeTree;
 use crate::gltf::document::Document;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -16,7 +16,7 @@ pub enum Role {
 }
 
 /// For each node, whether or not it has a mesh.
-pub fn read(document: &Document, tree: &Tree) -> Vec<Role> {
+pub fn read(document: &Document, tree: &NodeTree) -> Vec<Role> {
     let mut roles = vec![Role::Art; tree.nodes.len()];
     let mut is_hidden = vec![false; tree.nodes.len()];
     let mut is_in_trigger = vec![false; tree.nodes.len()];

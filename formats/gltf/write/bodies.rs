@@ -32,7 +32,7 @@ impl Output {
     /// `asset` must be what this output was made of, and hold no cooked colliders.
     pub fn add_bodies(&mut self, asset: &Imported, bodies: &[NewBody], target: Target) {
         let renamed = rename::for_engines(self, asset, bodies, target);
-        let mut writer = Writer::new(self, asset);
+        let mut writer = BodyWriter::new(self, asset);
         for body in bodies {
             // A name cannot say what a collider is made of.
             let is_plain = body.colliders.iter().all(|it| it.substance.keys().next().is_none());
@@ -61,28 +61,28 @@ impl Output {
 
     /// Bodies that follow bones. `asset` must be what this output was made of.
     pub fn add_hitboxes(&mut self, asset: &Imported, bodies: &[NewBody]) {
-        let mut writer = Writer::new(self, asset);
+        let mut writer = BodyWriter::new(self, asset);
         bodies.iter().for_each(|body| writer.add_declared(body));
     }
 }
 
-struct Writer<'a> {
+struct BodyWriter<'a> {
     output: &'a mut Output,
     asset: &'a Imported,
     shapes: ShapeWriter,
     substances: SubstanceWriter,
     hierarchy: Hierarchy<'a>,
-    names: named::Names,
+    names: named::ColliderNames,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> BodyWriter<'a> {
     fn new(output: &'a mut Output, asset: &'a Imported) -> Self {
         Self {
             asset,
             shapes: ShapeWriter::new(output),
             substances: SubstanceWriter::default(),
             hierarchy: Hierarchy::new(asset),
-            names: named::Names::new(output, asset),
+            names: named::ColliderNames::new(output, asset),
             output,
         }
     }

@@ -7,13 +7,13 @@ use super::Output;
 use crate::Imported;
 
 /// Numbers the colliders of each stem.
-pub struct Names {
+pub struct ColliderNames {
     /// Of the nodes that have art.
     taken: FxHashSet<String>,
     counts: FxHashMap<String, usize>,
 }
 
-impl Names {
+impl ColliderNames {
     pub fn new(output: &Output, asset: &Imported) -> Self {
         let taken =
             asset.pieces.iter().map(|piece| unreal_key(unreal_name(&output.json, piece.node)));

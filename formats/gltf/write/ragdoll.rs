@@ -32,7 +32,7 @@ impl Output {
     pub fn add_ragdolls(&mut self, asset: &Imported, ragdolls: &[Vec<Limb>]) -> Result<()> {
         let takes_bones = asset.avatar.is_none();
         let animations = if takes_bones { asset.own_animations()? } else { Vec::new() };
-        let mut writer = Writer {
+        let mut writer = RagdollWriter {
             asset,
             shapes: ShapeWriter::new(self),
             substances: SubstanceWriter::default(),
@@ -59,7 +59,7 @@ impl Output {
     }
 }
 
-struct Writer<'a> {
+struct RagdollWriter<'a> {
     output: &'a mut Output,
     asset: &'a Imported,
     shapes: ShapeWriter,
@@ -74,7 +74,7 @@ fn node_of(mount: Mount) -> usize {
     }
 }
 
-impl Writer<'_> {
+impl RagdollWriter<'_> {
     fn named(&self, bone: usize, ending: &str) -> Value {
         marked(json!({"name": format!("{}_{ending}", self.asset.label(bone))}))
     }

@@ -11,10 +11,10 @@ use crate::Files;
 use crate::convert::Budget;
 use crate::mjcf::classes::{Classes, MAIN};
 use crate::mjcf::compiler::{Compiler, quaternion};
-use crate::robot::attributes::Attributes;
+use crate::paths::first_found;
 use crate::robot::inertia::MeshInertia;
 use crate::robot::meshes::{self, GeomMesh};
-use crate::robot::xml::Tree;
+use crate::xml::{Attributes, Tree};
 
 const MESH_ATTRIBUTES: &str = "class content_type face facetexcoord file inertia material maxhullvert name normal \
     refpos refquat scale smoothnormal texcoord vertex";
@@ -84,7 +84,7 @@ impl<'a> Assets<'a> {
     }
 
     fn file(&self, asset: usize, written: &str) -> Result<Vec<u8>> {
-        Ok(meshes::find(&self.compiler.paths(&self.tree[asset], written), self.files)?.1)
+        Ok(first_found(&self.compiler.paths(&self.tree[asset], written), self.files)?.1)
     }
 
     fn load_mesh(&self, element: usize) -> Result<GeomMesh> {

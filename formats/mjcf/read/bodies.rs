@@ -9,9 +9,8 @@ use super::geoms;
 use crate::Files;
 use crate::mjcf::classes::{Classes, MAIN};
 use crate::mjcf::compiler::Compiler;
-use crate::robot::attributes::Attributes;
-use crate::robot::xml::Tree;
 use crate::robot::{Form, Geom, Joint, JointKind, Link, Weight};
+use crate::xml::{Attributes, Tree};
 
 const BODY_ATTRIBUTES: &str =
     "axisangle childclass euler fuse gravcomp mocap name pos quat simple sleep user xyaxes zaxis";

@@ -9,10 +9,10 @@ use glam::{DAffine3, DVec3};
 
 use super::assets::Assets;
 use crate::mjcf::compiler::{Compiler, turning_z_to};
-use crate::robot::attributes::Attributes;
 use crate::robot::inertia::principal_frame;
 use crate::robot::meshes::GeomMesh;
 use crate::robot::{Form, Geom, Weight, Y_TO_Z};
+use crate::xml::Attributes;
 
 const ATTRIBUTES: &str = "adhesion axisangle castshadow class conaffinity condim contype density euler fitscale \
     fluidcoef fluidshape friction fromto gap group hfield margin mass material mesh name pos priority quat rgba \

@@ -5,10 +5,8 @@ use std::collections::BTreeSet;
 use forge_asset::{Locate, Result, limits, require};
 
 use crate::Files;
-use crate::mjcf::compiler::{folder_of, joined};
-use crate::robot::bundle::normalised;
-use crate::robot::meshes::find;
-use crate::robot::xml::Tree;
+use crate::paths::{first_found, folder_of, joined, normalised};
+use crate::xml::Tree;
 
 pub fn expand(tree: &mut Tree, files: &dyn Files) -> Result<()> {
     let mut included = BTreeSet::new();
@@ -41,7 +39,7 @@ fn load(
 ) -> Result<usize> {
     let written = tree[include].attributes.required("file")?.replace('\\', "/");
     let paths = [written.clone(), joined(folder_of(&tree[include].file), &written)];
-    let (path, bytes) = find(&paths, files).at(|| &written)?;
+    let (path, bytes) = first_found(&paths, files).at(|| &written)?;
     require!(
         included.insert(normalised(&path)),
         "{written} is included twice, which MuJoCo refuses too"

@@ -4,6 +4,7 @@ mod assets;
 mod bodies;
 mod geoms;
 mod includes;
+mod outline;
 mod roles;
 
 use std::collections::BTreeMap;
@@ -14,10 +15,11 @@ use super::classes::Classes;
 use super::compiler::Compiler;
 use super::write::{NAMESPACE_END, PROVENANCE_PREFIX};
 use crate::Files;
-use crate::robot::xml::Tree;
 use crate::robot::{Dialect, Link, Robot};
+use crate::xml::Tree;
 
 pub(super) use assets::name_of_asset;
+pub(crate) use outline::mesh_paths;
 
 /// The sections that say more than links and joints do.
 const EXTRAS: [&str; 4] = ["actuator", "equality", "sensor", "tendon"];

@@ -8,10 +8,9 @@ use crate::Files;
 use crate::mjcf::compiler::Compiler;
 use crate::mjcf::convert::NewMeshes;
 use crate::mjcf::read::name_of_asset;
-use crate::robot::attributes::Attributes;
+use crate::paths::first_found;
 use crate::robot::bundle::Bundle;
-use crate::robot::meshes::find;
-use crate::robot::xml::Tree;
+use crate::xml::{Attributes, Tree};
 
 const FOLDER_SETTINGS: [&str; 4] = ["assetdir", "meshdir", "texturedir", "strippath"];
 
@@ -42,7 +41,7 @@ pub fn gather(
         for (key, written) in
             attributes.iter().filter(|(key, path)| key.starts_with("file") && !path.is_empty())
         {
-            let found = find(&compiler.paths(&tree[asset], written), files);
+            let found = first_found(&compiler.paths(&tree[asset], written), files);
             let copy = bundle.copy_found(written, found).at(|| tree.place(asset))?;
             copy.into_iter().for_each(|path| tree[asset].attributes.set(key, path));
         }

@@ -14,11 +14,10 @@ use super::classes::{Classes, MAIN, ORIENTATIONS};
 use super::compiler::Compiler;
 use super::convert::{NewMeshes, geom_attributes};
 use crate::Files;
-use crate::robot::attributes::Attributes;
 use crate::robot::bundle::Bundle;
 use crate::robot::part::Part;
-use crate::robot::xml::Tree;
 use crate::robot::{Dialect, Geom, Link, Refit, Robot, Weight, Written};
+use crate::xml::{Attributes, Tree};
 use names::Names;
 
 /// What a part takes from the geom that it replaces.
@@ -81,7 +80,7 @@ pub fn rewrite(
     files::drop_unused_meshes(&mut tree, freed_meshes, &new_meshes);
     files::gather(&mut tree, &compiler, &mut bundle, files)?;
     files::declare(&mut tree, new_meshes, classes.defaults(MAIN, "mesh")?);
-    Ok(bundle.finish(tree.text()))
+    Ok(bundle.finish(tree.to_bytes()))
 }
 
 impl Editor<'_> {

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::robot::xml::Tree;
 use crate::robot::{Link, Refit};
+use crate::xml::Tree;
 
 const PAIR_KEYS: [&str; 2] = ["geom1", "geom2"];
 

@@ -8,9 +8,9 @@ use forge_geometry::{Mesh, Moments, principal_axes};
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::contact::{Contact, Contacts};
-use crate::robot::attributes::printable;
 use crate::robot::part::{Part, PartShape};
 use crate::robot::{Dialect, Y_TO_Z};
+use crate::xml::printable;
 
 /// Ten times `mjMINVAL`, the least mass and moment of inertia that MuJoCo lets a moving body have.
 const LEAST_INERTIA: f64 = 1e-14;

@@ -54,11 +54,13 @@ impl<'a> Contacts<'a> {
 }
 
 impl Contact {
-    /// Each has a space in front. At equal priority MuJoCo takes the greater friction, and ice would grip.
-    pub fn attributes(&self) -> String {
-        let friction = self.friction.map(|it| format!(" friction=\"{it}\" priority=\"1\""));
-        let masks =
-            self.masks.map(|[own, met]| format!(" contype=\"{own}\" conaffinity=\"{met}\""));
-        friction.into_iter().chain(masks).collect()
+    /// At equal priority MuJoCo takes the greater friction, and ice would grip.
+    pub fn attributes(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let friction =
+            self.friction.map(|it| [("friction", it.to_string()), ("priority", "1".into())]);
+        let masks = self
+            .masks
+            .map(|[own, met]| [("contype", own.to_string()), ("conaffinity", met.to_string())]);
+        friction.into_iter().chain(masks).flatten()
     }
 }

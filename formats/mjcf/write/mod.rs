@@ -22,7 +22,7 @@ pub(super) use xml::{NAMESPACE_END, PROVENANCE_PREFIX};
 pub fn write(asset: &Asset, stem: &str) -> Written {
     let mut warnings = Vec::new();
     let bodies = body::bodies_of(asset, Dialect::Mjcf, &mut warnings);
-    let files = xml::files(&bodies, stem).expect("a string takes any text");
+    let files = xml::files(&bodies, stem);
     Written { files, warnings }
 }
 

@@ -5,16 +5,13 @@
 //! nothing sets `meshdir`, which would hold for the whole scene. Scripts look bodies up by name, so those
 //! carry the model's name alone, which stays the same from cook to cook.
 
-use std::fmt::{self, Write};
-
 use forge_asset::physics::BodyKind;
 use forge_geometry::Mesh;
 use glam::{DQuat, DVec3};
-use quick_xml::escape::escape;
 
 use super::body::{Inertial, MjcfBody};
-use crate::robot::attributes::printable;
 use crate::robot::part::{Part, PartShape, obj};
+use crate::xml::{Attributes, Tree};
 
 /// In hexadecimal. Two models of one stem share a fingerprint once in four billion times.
 const FINGERPRINT_DIGITS: usize = 8;
@@ -24,109 +21,116 @@ pub const PROVENANCE_PREFIX: &str = "forge:";
 pub const NAMESPACE_END: char = '/';
 
 /// The OBJ files and then the model, by their paths from the model's folder.
-pub fn files(bodies: &[MjcfBody], stem: &str) -> Result<Vec<(String, Vec<u8>)>, fmt::Error> {
+pub fn files(bodies: &[MjcfBody], stem: &str) -> Vec<(String, Vec<u8>)> {
     let mut hasher = blake3::Hasher::new();
-    for (_, bytes) in Writer::new(stem, "").finish(bodies)? {
+    for (_, bytes) in Model::new(stem, "").finish(bodies) {
         hasher.update(&bytes);
     }
-    Writer::new(stem, &hasher.finalize().to_hex()[..FINGERPRINT_DIGITS]).finish(bodies)
+    Model::new(stem, &hasher.finalize().to_hex()[..FINGERPRINT_DIGITS]).finish(bodies)
 }
 
-#[derive(Default)]
-struct Writer<'a> {
+struct Model<'a> {
+    /// Every other name starts with it.
     stem: &'a str,
     fingerprint: &'a str,
-    /// The model's name, escaped. Every other name starts with it.
-    namespace: String,
-    assets: String,
-    bodies: String,
-    custom: String,
+    tree: Tree,
+    assets: usize,
+    world: usize,
+    custom: usize,
     files: Vec<(String, Vec<u8>)>,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> Model<'a> {
     fn new(stem: &'a str, fingerprint: &'a str) -> Self {
-        let namespace = escape(printable(stem)).into_owned();
-        Self { stem, fingerprint, namespace, ..Self::default() }
+        let mut tree = Tree::new("mujoco", Attributes::default().with("model", stem));
+        let [assets, world, custom] =
+            ["asset", "worldbody", "custom"].map(|tag| tree.add(Tree::ROOT, tag, []));
+        Self { stem, fingerprint, tree, assets, world, custom, files: Vec::new() }
     }
 
-    fn finish(mut self, bodies: &[MjcfBody]) -> Result<Vec<(String, Vec<u8>)>, fmt::Error> {
-        bodies.iter().try_for_each(|body| self.body(body))?;
-        let Self { stem, namespace, assets, bodies, custom, mut files, .. } = self;
-        let mut text = format!("<mujoco model=\"{namespace}\">\n");
-        for (tag, content) in [("asset", assets), ("worldbody", bodies), ("custom", custom)] {
-            writeln!(text, "  <{tag}>\n{content}  </{tag}>")?;
-        }
-        text += "</mujoco>\n";
-        files.push((format!("{stem}.xml"), text.into_bytes()));
-        Ok(files)
+    fn finish(mut self, bodies: &[MjcfBody]) -> Vec<(String, Vec<u8>)> {
+        bodies.iter().for_each(|body| self.add_body(body));
+        self.files.push((format!("{}.xml", self.stem), self.tree.to_bytes()));
+        self.files
     }
 
-    fn body(&mut self, body: &MjcfBody) -> fmt::Result {
+    fn add_body(&mut self, body: &MjcfBody) {
         let name = match body.name.eq_ignore_ascii_case(self.stem) && body.name != "world" {
-            true => escape(&body.name).into_owned(),
-            false => format!("{}{NAMESPACE_END}{}", self.namespace, escape(&body.name)),
+            true => body.name.clone(),
+            false => format!("{}{NAMESPACE_END}{}", self.stem, body.name),
         };
-        let mocap = if body.kind == BodyKind::Kinematic { " mocap=\"true\"" } else { "" };
-        writeln!(self.bodies, "    <body name=\"{name}\" pos=\"{}\"{mocap}>", vector(body.origin))?;
+        let element = self.tree.add(
+            self.world,
+            "body",
+            [("name", name.clone()), ("pos", vector(body.origin))],
+        );
+        if body.kind == BodyKind::Kinematic {
+            self.tree[element].attributes.set("mocap", "true");
+        }
         if body.kind == BodyKind::Dynamic {
-            writeln!(self.bodies, "      <freejoint/>")?;
-            if let Some(inertial) = &body.inertial {
-                self.inertial(inertial)?;
+            self.tree.add(element, "freejoint", []);
+            if let Some(Inertial { mass, centre, axes, moments }) = body.inertial {
+                let inertial = [
+                    ("pos", vector(centre)),
+                    ("quat", quaternion(axes)),
+                    ("mass", mass.to_string()),
+                    ("diaginertia", vector(moments)),
+                ];
+                self.tree.add(element, "inertial", inertial);
             }
         }
         if let Some(art) = &body.art {
-            let only_drawn = "contype=\"0\" conaffinity=\"0\" group=\"2\" density=\"0\"";
             // As a shell, a mesh needs no volume.
-            self.geom(art, only_drawn, " inertia=\"shell\"")?;
+            let geom = self.geom(art, Some("shell"));
+            let only_drawn = geom
+                .with("contype", "0")
+                .with("conaffinity", "0")
+                .with("group", "2")
+                .with("density", "0");
+            self.tree.add(element, "geom", only_drawn);
         }
         for (collider, contact) in &body.colliders {
-            self.geom(collider, &format!("group=\"3\"{}", contact.attributes()), "")?;
+            let mut geom = self.geom(collider, None).with("group", "3");
+            contact.attributes().for_each(|(name, value)| geom.set(name, value));
+            self.tree.add(element, "geom", geom);
         }
         if let Some(provenance) = &body.provenance {
-            let data = escape(serde_json::json!(provenance).to_string());
-            writeln!(
+            let data = serde_json::json!(provenance).to_string();
+            self.tree.add(
                 self.custom,
-                "    <text name=\"{PROVENANCE_PREFIX}{name}\" data=\"{data}\"/>"
-            )?;
+                "text",
+                [("name", format!("{PROVENANCE_PREFIX}{name}")), ("data", data)],
+            );
         }
-        writeln!(self.bodies, "    </body>")
     }
 
-    fn inertial(&mut self, inertial: &Inertial) -> fmt::Result {
-        writeln!(
-            self.bodies,
-            "      <inertial pos=\"{}\" quat=\"{}\" mass=\"{}\" diaginertia=\"{}\"/>",
-            vector(inertial.centre),
-            quaternion(inertial.axes),
-            inertial.mass,
-            vector(inertial.moments)
-        )
-    }
-
-    fn geom(&mut self, geom: &Part, attributes: &str, mesh_attributes: &str) -> fmt::Result {
-        let shape = match &geom.shape {
-            PartShape::Mesh(mesh) => {
-                format!("type=\"mesh\" mesh=\"{}\"", self.mesh(mesh, mesh_attributes)?)
-            }
-            PartShape::Primitive { kind, size, rotation } => {
-                let size = numbers(size);
-                format!("type=\"{kind}\" size=\"{size}\" quat=\"{}\"", quaternion(*rotation))
-            }
+    fn geom(&mut self, part: &Part, mesh_inertia: Option<&str>) -> Attributes {
+        let shape = match &part.shape {
+            PartShape::Mesh(mesh) => Attributes::from([
+                ("type", "mesh".into()),
+                ("mesh", self.add_mesh(mesh, mesh_inertia)),
+            ]),
+            PartShape::Primitive { kind, size, rotation } => Attributes::from([
+                ("type", kind.to_string()),
+                ("size", numbers(size)),
+                ("quat", quaternion(*rotation)),
+            ]),
         };
-        let position = vector(geom.position);
-        writeln!(self.bodies, "      <geom {shape} pos=\"{position}\" {attributes}/>")
+        shape.with("pos", vector(part.position))
     }
 
     /// Returns its name.
-    fn mesh(&mut self, mesh: &Mesh, attributes: &str) -> Result<String, fmt::Error> {
+    fn add_mesh(&mut self, mesh: &Mesh, inertia: Option<&str>) -> String {
         let number = self.files.len();
-        let name = format!("{}{NAMESPACE_END}mesh{number}-{}", self.namespace, self.fingerprint);
+        let name = format!("{}{NAMESPACE_END}mesh{number}-{}", self.stem, self.fingerprint);
         let path = format!("{}_meshes/mesh{number}-{}.obj", self.stem, self.fingerprint);
-        let file = escape(&path);
-        writeln!(self.assets, "    <mesh name=\"{name}\" file=\"{file}\"{attributes}/>")?;
+        let element =
+            self.tree.add(self.assets, "mesh", [("name", name.clone()), ("file", path.clone())]);
+        if let Some(inertia) = inertia {
+            self.tree[element].attributes.set("inertia", inertia);
+        }
         self.files.push((path, obj(mesh)));
-        Ok(name)
+        name
     }
 }
 

@@ -6,7 +6,9 @@ use super::manifold::MAX_POINTS;
 use super::math::Matrix;
 use super::row::{Row, Velocity};
 use super::velocity::ContactConstraint;
-use super::wide::{LANES, Wide, WideMatrix, WideVector, gather};
+use super::wide::{
+    LANES, Wide, WideMatrix, WideVector, gather, gather_matrix, gather_vector, in_lane,
+};
 
 pub struct Bundle<S: Simd> {
     bodies: [[usize; LANES]; 2],
@@ -48,8 +50,8 @@ impl<S: Simd> Bundle<S> {
     ) -> Self {
         let bodies = [lanes.map(|it| it.bodies[0]), lanes.map(|it| it.bodies[1])];
         let inertias = &[
-            WideMatrix::gather(simd, &bodies[0].map(|body| &inverse_inertias[body])),
-            WideMatrix::gather(simd, &bodies[1].map(|body| &inverse_inertias[body])),
+            gather_matrix(simd, &bodies[0].map(|body| &inverse_inertias[body])),
+            gather_matrix(simd, &bodies[1].map(|body| &inverse_inertias[body])),
         ];
         let mut u = WideRow::weighed(simd, &lanes.map(|it| &it.tangents[0]), inertias);
         let mut v = WideRow::weighed(simd, &lanes.map(|it| &it.tangents[1]), inertias);
@@ -63,10 +65,10 @@ impl<S: Simd> Bundle<S> {
                 gather(simd, lanes, |it| velocities[it.bodies[1]].inverse_mass),
             ],
             tangent_directions: [
-                WideVector::gather(simd, lanes, |it| it.tangents[0].direction),
-                WideVector::gather(simd, lanes, |it| it.tangents[1].direction),
+                gather_vector(simd, lanes, |it| it.tangents[0].direction),
+                gather_vector(simd, lanes, |it| it.tangents[1].direction),
             ],
-            normal: WideVector::gather(simd, lanes, |it| it.normals[0].direction),
+            normal: gather_vector(simd, lanes, |it| it.normals[0].direction),
             tangents: [u, v],
             twist: WideRow::weighed(simd, &lanes.map(|it| &it.twist), inertias),
             normals: [
@@ -122,12 +124,12 @@ impl<S: Simd> Bundle<S> {
         let second = self.bodies[1].map(|body| &velocities[body]);
         Pair {
             linear: [
-                WideVector::gather(simd, &first, |it| it.linear),
-                WideVector::gather(simd, &second, |it| it.linear),
+                gather_vector(simd, &first, |it| it.linear),
+                gather_vector(simd, &second, |it| it.linear),
             ],
             angular: [
-                WideVector::gather(simd, &first, |it| it.angular),
-                WideVector::gather(simd, &second, |it| it.angular),
+                gather_vector(simd, &first, |it| it.angular),
+                gather_vector(simd, &second, |it| it.angular),
             ],
             inverse_masses: self.inverse_masses,
         }
@@ -138,8 +140,8 @@ impl<S: Simd> Bundle<S> {
         for side in 0..2 {
             for lane in 0..LANES {
                 let velocity = &mut velocities[self.bodies[side][lane]];
-                velocity.linear = pair.linear[side].lane(lane);
-                velocity.angular = pair.angular[side].lane(lane);
+                velocity.linear = in_lane(&pair.linear[side], lane);
+                velocity.angular = in_lane(&pair.angular[side], lane);
             }
         }
     }
@@ -188,7 +190,7 @@ impl<S: Simd> Pair<S> {
     /// d · (v₂ − v₁).
     #[inline(always)]
     fn speed_along(&self, direction: WideVector<S>) -> Wide<S> {
-        WideVector::dot(direction, self.linear[1] - self.linear[0])
+        direction.dot(self.linear[1] - self.linear[0])
     }
 }
 
@@ -196,12 +198,12 @@ impl<S: Simd> WideRow<S> {
     /// New rows, after [`Row::weigh`].
     #[inline(always)]
     fn weighed(simd: S, rows: &[&Row; LANES], inverse_inertias: &[WideMatrix<S>; 2]) -> Self {
-        let first = WideVector::gather(simd, rows, |row| row.angular_jacobians[0]);
-        let second = WideVector::gather(simd, rows, |row| row.angular_jacobians[1]);
-        let responses = [inverse_inertias[0].times(first), inverse_inertias[1].times(second)];
+        let first = gather_vector(simd, rows, |row| row.angular_jacobians[0]);
+        let second = gather_vector(simd, rows, |row| row.angular_jacobians[1]);
+        let responses = [first.through(inverse_inertias[0]), second.through(inverse_inertias[1])];
         let k = gather(simd, rows, |row| row.inverse_effective_mass)
-            + WideVector::dot(responses[0], first)
-            + WideVector::dot(responses[1], second);
+            + responses[0].dot(first)
+            + responses[1].dot(second);
         Self {
             angular_jacobians: [first, second],
             angular_responses: responses,
@@ -214,15 +216,15 @@ impl<S: Simd> WideRow<S> {
 
     #[inline(always)]
     fn coupling(&self, other: &Self) -> Wide<S> {
-        WideVector::dot(self.angular_responses[0], other.angular_jacobians[0])
-            + WideVector::dot(self.angular_responses[1], other.angular_jacobians[1])
+        self.angular_responses[0].dot(other.angular_jacobians[0])
+            + self.angular_responses[1].dot(other.angular_jacobians[1])
     }
 
     /// J v, given its linear part.
     #[inline(always)]
     fn velocity(&self, linear_part: Wide<S>, pair: &Pair<S>) -> Wide<S> {
-        linear_part + WideVector::dot(self.angular_jacobians[1], pair.angular[1])
-            - WideVector::dot(self.angular_jacobians[0], pair.angular[0])
+        linear_part + self.angular_jacobians[1].dot(pair.angular[1])
+            - self.angular_jacobians[0].dot(pair.angular[0])
     }
 
     /// The accumulated impulse that would remove this error from J v.

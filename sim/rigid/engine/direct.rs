@@ -22,7 +22,7 @@ use forge_geometry::principal_axes;
 use glam::{DMat3, DVec3};
 
 use super::body::Body;
-use super::joints::Link;
+use super::joints::IslandJoint;
 use super::manifold::Contact;
 use super::math::{Real, matrix_f64, rotation_f64, vector, vector_f64};
 use super::row::{Row, Velocity};
@@ -93,7 +93,7 @@ struct JacobianBlock {
 
 impl DirectSolver {
     /// `None` if the island is too tangled for its matrix to be narrow.
-    pub fn new(dynamic: &[Body], contacts: &[Contact], links: &[Link]) -> Option<Self> {
+    pub fn new(dynamic: &[Body], contacts: &[Contact], links: &[IslandJoint]) -> Option<Self> {
         let pairs = contacts.iter().map(|it| it.bodies).chain(links.iter().map(|it| it.bodies));
         let edges = pairs.filter(|pair| pair[0].max(pair[1]) < dynamic.len());
         let budget = BASE_COST + COST_PER_BODY * dynamic.len() + COST_PER_JOINT * links.len();

@@ -18,8 +18,15 @@ use super::sleep::{has_rested, is_rest, put_to_sleep};
 /// dominoes, speeds fall about sevenfold over as many.
 const REACH: usize = 8;
 
+/// Its front alone where that is right, and else all of it.
+pub fn advance(island: &mut Island, params: &StepParams) {
+    if !try_advance(island, params) {
+        island.advance_whole(params);
+    }
+}
+
 /// Returns false, with nothing changed, if the island must be solved whole.
-pub fn try_advance(island: &mut Island, params: &StepParams) -> bool {
+fn try_advance(island: &mut Island, params: &StepParams) -> bool {
     let (members, others) = island.bodies.split_at(island.members.len());
     let count = members.len();
     // A front of over half the island would save little.

@@ -7,7 +7,7 @@ use forge_geometry::UnionFind;
 
 use super::body::Body;
 use super::island::Island;
-use super::joints::{JointState, Link};
+use super::joints::{IslandJoint, JointState};
 use super::manifold::{Contact, Manifold};
 use crate::rigid::scene::Scene;
 
@@ -38,7 +38,7 @@ pub fn awake_islands<'a>(
         let Some(Membership { island, .. }) = member else { continue };
         let island = &mut islands[island];
         let pair = joint.bodies.map(|body| place(island, body, bodies, memberships[body]));
-        island.links.push(Link { bodies: pair, joint, impulses, load });
+        island.links.push(IslandJoint { bodies: pair, joint, impulses, load });
     }
     islands
 }

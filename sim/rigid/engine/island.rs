@@ -10,12 +10,12 @@ use fearless_simd::Level;
 
 use super::body::Body;
 use super::direct::DirectSolver;
-use super::joints::Link;
+use super::joints::IslandJoint;
 use super::manifold::Contact;
 use super::math::Real;
 use super::params::StepParams;
 use super::velocity::VelocitySolver;
-use super::{bundles, front, position, projection, sleep, tension};
+use super::{bundles, position, projection, sleep, tension};
 
 /// In m/s: an island that ends above this residual has not converged. To stop here is enough to hold
 /// a stack of 100 cubes, and a mass ratio of 10,000.
@@ -55,7 +55,7 @@ pub struct Island<'a> {
     /// The index in the world of each dynamic body.
     pub members: Vec<usize>,
     pub contacts: Vec<Contact<'a>>,
-    pub links: Vec<Link<'a>>,
+    pub links: Vec<IslandJoint<'a>>,
     pub work: Work,
 }
 
@@ -69,12 +69,6 @@ pub struct Work {
 }
 
 impl Island<'_> {
-    pub fn advance(&mut self, params: &StepParams) {
-        if !front::try_advance(self, params) {
-            self.advance_whole(params);
-        }
-    }
-
     pub fn advance_whole(&mut self, params: &StepParams) {
         let is_hurried = self.members.len() >= FEWEST_HURRIED;
         let leeway = if is_hurried { MOTION_SHARE * self.top_speed() } else { 0.0 };

@@ -13,7 +13,7 @@ use forge_asset::joint::DriveMode;
 use super::body::Body;
 use super::math::{Matrix, Real, Vector, rotation_f64, vector, vector_f64};
 use super::row::{Row, Velocity};
-use crate::rigid::joint::{Condition, Gradient, Joint, PlacedFrame, Side, Spring};
+use crate::rigid::joint::{Condition, Gradient, Joint, LimitSide, PlacedFrame, Spring};
 
 /// What a joint carries from tick to tick.
 pub struct JointState<'a> {
@@ -25,7 +25,7 @@ pub struct JointState<'a> {
 }
 
 /// A joint in an island.
-pub struct Link<'a> {
+pub struct IslandJoint<'a> {
     /// Indices into the island's bodies.
     pub bodies: [usize; 2],
     pub joint: &'a Joint,
@@ -49,7 +49,7 @@ impl<'a> JointState<'a> {
     }
 }
 
-impl Link<'_> {
+impl IslandJoint<'_> {
     /// One for each condition. `inverse_inertias` are in world space.
     pub fn velocity_rows(
         &self,
@@ -92,9 +92,9 @@ impl Link<'_> {
             let mut row = Row::new(vector(direction), angular.map(vector), along);
             row.weigh(inverse_inertias.each_ref());
             let bounds = match condition.side {
-                Side::At => [Real::NEG_INFINITY, Real::INFINITY],
-                Side::Above => [0.0, Real::INFINITY],
-                Side::Below => [Real::NEG_INFINITY, 0.0],
+                LimitSide::At => [Real::NEG_INFINITY, Real::INFINITY],
+                LimitSide::Above => [0.0, Real::INFINITY],
+                LimitSide::Below => [Real::NEG_INFINITY, 0.0],
             };
             (condition, value as Real, JointRow { bodies: self.bodies, row, bounds, softness: 0.0 })
         })

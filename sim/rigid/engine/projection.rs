@@ -6,7 +6,7 @@
 
 use super::body::Body;
 use super::direct::DirectSolver;
-use super::joints::{JointRow, Link};
+use super::joints::{IslandJoint, JointRow};
 use super::math::Real;
 use super::params::StepParams;
 use super::velocity::VelocitySolver;
@@ -24,7 +24,7 @@ const ITERATIONS: usize = 50;
 pub fn close_joints(
     bodies: &mut [Body],
     dynamic: usize,
-    links: &[Link],
+    links: &[IslandJoint],
     params: &StepParams,
 ) -> u64 {
     let most = STEPS_PER_ITERATION * params.settings.position_iterations;
@@ -47,7 +47,7 @@ pub fn close_joints(
 }
 
 /// Each asks for its error to be undone. With them, the largest error.
-fn hard_rows(bodies: &[Body], links: &[Link], max_step: Real) -> (Vec<JointRow>, Real) {
+fn hard_rows(bodies: &[Body], links: &[IslandJoint], max_step: Real) -> (Vec<JointRow>, Real) {
     let inverse_inertias = Vec::from_iter(bodies.iter().map(Body::world_inverse_inertia));
     let mut rows = Vec::new();
     let mut worst: Real = 0.0;

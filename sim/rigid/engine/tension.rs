@@ -6,14 +6,14 @@
 //! and Andrews et al., "Geometric Stiffness for Real-time Constrained Multibody Dynamics", 2017).
 
 use super::body::Body;
-use super::joints::Link;
+use super::joints::IslandJoint;
 use super::math::{Matrix, Real};
 
 /// The inertia is to be this many times h² f r. By judgement: a load may double from one tick to the next.
 const MARGIN: Real = 2.0;
 
 /// Of the dynamic bodies, which come first in an island.
-pub fn stiffen(dynamic: &mut [Body], links: &[Link], dt: Real) {
+pub fn stiffen(dynamic: &mut [Body], links: &[IslandJoint], dt: Real) {
     let mut needed: Vec<Real> = vec![0.0; dynamic.len()];
     for link in links {
         for (&body, frame) in link.bodies.iter().zip(&link.joint.frames) {

@@ -15,6 +15,7 @@ use super::body::Body;
 use super::broad_phase::BroadPhase;
 use super::colliders::Colliders;
 use super::contacts::update_manifolds;
+use super::front;
 use super::grouping::awake_islands;
 use super::joints::JointState;
 use super::manifold::Manifold;
@@ -83,7 +84,7 @@ impl<'a> Engine<'a> {
         let backstop = Backstop { colliders, broad_phase };
         let mut islands = awake_islands(bodies, manifolds, joints);
         islands.par_iter_mut().with_min_len(ISLANDS_PER_TASK).for_each(|island| {
-            island.advance(params);
+            front::advance(island, params);
             if params.settings.is_speculative {
                 for (index, body) in island.members_mut() {
                     backstop.hold_back(index, bodies[index].pose, body);

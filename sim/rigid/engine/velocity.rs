@@ -19,7 +19,7 @@
 //! - Restitution acts in the tick after the landing, when the gap has closed: b is then the rebound.
 
 use super::body::Body;
-use super::joints::{JointRow, Link};
+use super::joints::{IslandJoint, JointRow};
 use super::manifold::{Contact, MAX_POINTS, separation};
 use super::math::{Matrix, Real, Vector};
 use super::params::StepParams;
@@ -82,7 +82,12 @@ pub struct FrictionLimits {
 
 impl VelocitySolver {
     /// The joints' rows are ready. The contacts' wait for [`Self::start_contacts`], or for `bundles.rs`.
-    pub fn new(bodies: &[Body], contacts: &[Contact], links: &[Link], params: &StepParams) -> Self {
+    pub fn new(
+        bodies: &[Body],
+        contacts: &[Contact],
+        links: &[IslandJoint],
+        params: &StepParams,
+    ) -> Self {
         // They are large, so each is filled in where it lies.
         let mut constraints = vec![ContactConstraint::default(); contacts.len()];
         for (constraint, contact) in constraints.iter_mut().zip(contacts) {
@@ -142,7 +147,7 @@ impl VelocitySolver {
     }
 
     /// Gives the bodies their velocities, and the manifolds and joints their impulses for the next tick.
-    pub fn store(&self, bodies: &mut [Body], contacts: &mut [Contact], links: &mut [Link]) {
+    pub fn store(&self, bodies: &mut [Body], contacts: &mut [Contact], links: &mut [IslandJoint]) {
         let mut rows = &self.joint_rows[..];
         for link in links {
             let own;

@@ -16,14 +16,14 @@ pub struct Condition {
     target: f64,
     /// A twist is read within half a turn of this.
     middle: f64,
-    pub side: Side,
+    pub side: LimitSide,
     /// `None` if it is hard.
     pub spring: Option<Spring>,
 }
 
 /// How the measure is held to the target.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Side {
+pub enum LimitSide {
     At,
     Above,
     Below,
@@ -39,7 +39,7 @@ pub struct Spring {
     pub mode: DriveMode,
 }
 
-impl Side {
+impl LimitSide {
     /// Whether a measure that is `error` above the target has room to spare.
     pub fn allows(self, error: f64) -> bool {
         match self {
@@ -127,12 +127,14 @@ fn of_limit(limit: &Limit, (measures, is_lock): Limited) -> Vec<Condition> {
         let is_signed = matches!(measure, Measure::Offset(_) | Measure::Twist(_));
         let min = limit.min.filter(|&min| is_signed || min > 0.0);
         let bounds = match (min, limit.max) {
-            _ if is_lock => [Some((Side::At, 0.0)), None],
-            (Some(min), Some(max)) if min == max => [Some((Side::At, min)), None],
+            _ if is_lock => [Some((LimitSide::At, 0.0)), None],
+            (Some(min), Some(max)) if min == max => [Some((LimitSide::At, min)), None],
             (Some(min), Some(max)) if matches!(measure, Measure::Twist(_)) && max - min >= TAU => {
                 [None; 2]
             }
-            (min, max) => [min.map(|it| (Side::Above, it)), max.map(|it| (Side::Below, it))],
+            (min, max) => {
+                [min.map(|it| (LimitSide::Above, it)), max.map(|it| (LimitSide::Below, it))]
+            }
         };
         let condition = |(side, target)| Condition { measure, target, middle, side, spring };
         conditions.extend(bounds.into_iter().flatten().map(condition));
@@ -155,6 +157,6 @@ fn of_drive(drive: &Drive) -> Option<Condition> {
     };
     let target = drive.position_target.unwrap_or(0.0);
     let condition =
-        Condition { measure, target, middle: target, side: Side::At, spring: Some(spring) };
+        Condition { measure, target, middle: target, side: LimitSide::At, spring: Some(spring) };
     (spring.stiffness + spring.damping > 0.0).then_some(condition)
 }

@@ -13,7 +13,7 @@ use glam::{DQuat, DVec3};
 const LEAST_TWIST_NORM: f64 = 1e-3;
 
 #[derive(Clone, Copy)]
-pub struct Frame {
+pub struct JointFrame {
     pub position: DVec3,
     pub rotation: DQuat,
 }

@@ -3,14 +3,14 @@
 mod conditions;
 mod measure;
 
-pub use conditions::{Condition, Side, Spring, conditions};
-pub use measure::{Frame, Gradient, PlacedFrame};
+pub use conditions::{Condition, LimitSide, Spring, conditions};
+pub use measure::{Gradient, JointFrame, PlacedFrame};
 
 #[derive(Clone)]
 pub struct Joint {
     /// At least one is dynamic.
     pub bodies: [usize; 2],
     /// In the axes of each body, about its centre of mass.
-    pub frames: [Frame; 2],
+    pub frames: [JointFrame; 2],
     pub conditions: Vec<Condition>,
 }

@@ -1,5 +1,7 @@
 //! The device, its compiled shader, and its buffers.
 
+use std::sync::{Arc, OnceLock};
+
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wgpu::{Buffer, BufferUsages, DeviceType};
 
@@ -11,6 +13,8 @@ pub struct Gpu {
     pub(super) device: wgpu::Device,
     pub(super) queue: wgpu::Queue,
     pub(super) pipeline: wgpu::ComputePipeline,
+    /// The first error of the device, or why it was lost.
+    fault: Arc<OnceLock<String>>,
 }
 
 impl Gpu {
@@ -30,6 +34,13 @@ impl Gpu {
             wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
         let (device, queue) =
             pollster::block_on(adapter.request_device(&wanted)).map_err(device_error)?;
+        // Unless it is given a handler, wgpu panics.
+        let fault = Arc::new(OnceLock::new());
+        let [on_error, on_loss] = [fault.clone(), fault.clone()];
+        device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
+        device.set_device_lost_callback(move |_, why| {
+            _ = on_loss.set(format!("the GPU device was lost: {why}"))
+        });
         let module = device.create_shader_module(wgpu::include_wgsl!("springs.wgsl"));
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: None,
@@ -46,7 +57,13 @@ impl Gpu {
             device,
             queue,
             pipeline,
+            fault,
         })
+    }
+
+    /// An error from the first fault of the device on.
+    pub(super) fn check(&self) -> Result<()> {
+        self.fault.get().map_or(Ok(()), |fault| Err(GpuError::Device(fault.clone()).into()))
     }
 
     /// In bytes.
@@ -56,7 +73,10 @@ impl Gpu {
     }
 
     pub(super) fn upload(&self, contents: &[u8], usage: BufferUsages) -> Buffer {
-        self.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
+        // `create_buffer_init` would panic on a device that is lost.
+        let buffer = self.allocate(contents.len(), usage | BufferUsages::COPY_DST);
+        self.queue.write_buffer(&buffer, 0, contents);
+        buffer
     }
 
     /// The buffers, in the order of their bindings.
@@ -87,4 +107,11 @@ impl Gpu {
 
 pub(super) fn device_error(error: impl std::error::Error) -> GpuError {
     GpuError::Device(error.to_string())
+}
+
+#[cfg(test)]
+impl Gpu {
+    pub(crate) fn lose_device(&self) {
+        self.device.destroy();
+    }
 }

@@ -182,7 +182,9 @@ impl<'a> GpuBatch<'a> {
         turns: &mut [Quat],
     ) -> Result<()> {
         let wait = wgpu::PollType::Wait { submission_index: submission, timeout: None };
+        self.gpu.check()?;
         self.gpu.device.poll(wait).map_err(device_error)?;
+        self.gpu.check()?;
         let joints = self.rig.joint_count();
         let of_group = &mut turns[scaled(&slice.instances, frames * joints)];
         let of_instances = of_group.chunks_mut(frames * joints);

@@ -41,5 +41,5 @@ pub use lane::{Lane, Port, Station};
 pub use quantities::track_measurements;
 pub use section::{Section, Slice, Wall};
 pub use survey::Survey;
-pub use tracks::Track;
+pub use tracks::SurveyedTrack;
 pub use zone::{TRIM_TOLERANCES, Zone};

@@ -5,7 +5,7 @@ use glam::DVec3;
 
 use super::lane::Station;
 use super::survey::Survey;
-use super::tracks::Track;
+use super::tracks::SurveyedTrack;
 use crate::error::Result;
 use crate::measure::{Measurement, surface_of};
 use crate::{Asset, Piece};
@@ -17,7 +17,7 @@ pub fn track_measurements(
 ) -> Result<Vec<Measurement>> {
     let ball =
         |piece: &Piece| ball_for(&asset.label(piece.node)).filter(|_| asset.is_shown(piece.node));
-    let tracks = Track::all(asset, ball);
+    let tracks = SurveyedTrack::all(asset, ball);
     if tracks.is_empty() {
         return Ok(Vec::new());
     }

@@ -10,14 +10,14 @@ use crate::measure::surface_of;
 use crate::{Asset, Piece};
 
 /// Art that has been surveyed as one.
-pub struct Track<'a> {
+pub struct SurveyedTrack<'a> {
     pub subject: String,
     pub pieces: Vec<&'a Piece>,
     /// An error's place is the subject.
     pub survey: Result<Survey>,
 }
 
-impl<'a> Track<'a> {
+impl<'a> SurveyedTrack<'a> {
     /// One for each piece that `ball_for` gives a radius. Floors and walls may be nodes of their own,
     /// so pieces without a lane are tried together too, as the subject `scene`.
     pub fn all(asset: &'a Asset, ball_for: impl Fn(&Piece) -> Option<f64> + Sync) -> Vec<Self> {

@@ -1,6 +1,6 @@
 //! The front edges of steps: straight, level edges beyond which the ground drops.
 
-use forge_geometry::{Aabb, Bvh, Triangle, UnionFind};
+use forge_geometry::{Aabb, Bvh, Triangle, UnionFind, position_key};
 use glam::DVec3;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -86,7 +86,7 @@ fn tread_edges(scenery: &Scenery, item: usize) -> Vec<Nosing> {
     let (mesh, world) = scenery.placed(item);
     let treads = mesh.placed(world).filter(|face| face.normal().y >= ALIGNED_COSINE);
     let edges: Vec<[DVec3; 2]> = treads.flat_map(|face: Triangle| face.edges()).collect();
-    let bits = |ends: [DVec3; 2]| ends.map(|end| (end + 0.0).to_array().map(f64::to_bits));
+    let bits = |ends: [DVec3; 2]| ends.map(position_key);
     let all: FxHashSet<_> = edges.iter().map(|&ends| bits(ends)).collect();
     let outline = edges.into_iter().filter(|&[from, to]| !all.contains(&bits([to, from])));
     outline.map(|ends| Nosing { ends, item }).collect()

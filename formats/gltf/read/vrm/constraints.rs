@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use forge_asset::avatar::{Constraint, ConstraintKind};
 use glam::DVec3;
 
-use super::Reader;
+use super::VrmReader;
 
-pub fn read(reader: &mut Reader) -> Vec<Constraint> {
+pub fn read(reader: &mut VrmReader) -> Vec<Constraint> {
     let all = (0..reader.nodes.len()).filter_map(|node| Some((node, constraint(reader, node)?)));
     let mut waiting: BTreeMap<usize, Constraint> = all.collect();
     let (mut ordered, mut path) = (Vec::new(), Vec::new());
@@ -38,7 +38,7 @@ pub fn read(reader: &mut Reader) -> Vec<Constraint> {
 }
 
 /// The nodes whose rotations the constraint reads.
-fn inputs(reader: &Reader, constraint: &Constraint) -> Vec<usize> {
+fn inputs(reader: &VrmReader, constraint: &Constraint) -> Vec<usize> {
     let above = |node: usize| {
         std::iter::successors(reader.nodes[node].parent, |&at| reader.nodes[at].parent)
     };
@@ -48,7 +48,7 @@ fn inputs(reader: &Reader, constraint: &Constraint) -> Vec<usize> {
     }
 }
 
-fn constraint(reader: &mut Reader, node: usize) -> Option<Constraint> {
+fn constraint(reader: &mut VrmReader, node: usize) -> Option<Constraint> {
     let written =
         &reader.document.json["nodes"][node]["extensions"]["VRMC_node_constraint"]["constraint"];
     let name = ["roll", "aim", "rotation"].into_iter().find(|name| written[name].is_object())?;

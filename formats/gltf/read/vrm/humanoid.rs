@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::Reader;
+use super::VrmReader;
 
 /// As VRM 1.0 and VRMA write it: an object with a member for each bone.
-pub fn by_name(reader: &mut Reader, pointer: &str) -> BTreeMap<String, usize> {
+pub fn by_name(reader: &mut VrmReader, pointer: &str) -> BTreeMap<String, usize> {
     let names = reader.value(pointer).as_object().into_iter().flat_map(|bones| bones.keys());
     let bones = names
         .filter_map(|name| Some((name.clone(), reader.node(&format!("{pointer}/{name}/node"))?)));
@@ -18,7 +18,7 @@ pub fn by_name(reader: &mut Reader, pointer: &str) -> BTreeMap<String, usize> {
 }
 
 /// As VRM 0.x writes it: a list.
-pub fn listed(reader: &mut Reader) -> BTreeMap<String, usize> {
+pub fn listed(reader: &mut VrmReader) -> BTreeMap<String, usize> {
     let mut bones = BTreeMap::new();
     for pointer in reader.items("/extensions/VRM/humanoid/humanBones") {
         let name = reader.value(&pointer)["bone"].as_str();

@@ -8,7 +8,7 @@ mod springs_v0;
 mod springs_v1;
 mod subjects;
 
-pub use reader::Reader;
+pub use reader::VrmReader;
 
 use forge_asset::avatar::{Avatar, VrmVersion};
 use forge_asset::{Node, Result, require};
@@ -20,7 +20,7 @@ pub fn read(
     nodes: &[Node],
     warnings: &mut Vec<String>,
 ) -> Result<Option<Avatar>> {
-    let reader = &mut Reader { document, nodes, warnings };
+    let reader = &mut VrmReader { document, nodes, warnings };
     let extensions = &document.json["extensions"];
     let (version, humanoid, (mut chains, colliders)) = if extensions["VRMC_vrm"].is_object() {
         let bones = humanoid::by_name(reader, "/extensions/VRMC_vrm/humanoid/humanBones");

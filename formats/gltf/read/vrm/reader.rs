@@ -13,13 +13,13 @@ use crate::gltf::document::{Document, MARK, entries};
 /// Spring lengths and strengths past this would overflow the simulation's f32.
 const LARGEST_VALUE: f64 = 1e6;
 
-pub struct Reader<'a> {
+pub struct VrmReader<'a> {
     pub document: &'a Document,
     pub nodes: &'a [Node],
     pub warnings: &'a mut Vec<String>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> VrmReader<'a> {
     pub fn value(&self, pointer: &str) -> &'a Value {
         self.document.json.pointer(pointer).unwrap_or(&Value::Null)
     }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use forge_asset::avatar::{Chain, ColliderForm, HOLDER_PREFIX, Joint, SpringCollider};
+use forge_asset::avatar::{Chain, ColliderForm, HOLDER_PREFIX, SpringCollider, SpringJoint};
 use glam::{DVec3, dvec3};
 use serde::Deserialize;
 
-use super::Reader;
+use super::VrmReader;
 use crate::gltf::document::is_marked;
 
 const ROOT: &str = "/extensions/VRM/secondaryAnimation";
@@ -39,7 +39,7 @@ struct BoneGroup {
     hit_radius: f64,
 }
 
-pub fn read(reader: &mut Reader) -> (Vec<Chain>, Vec<SpringCollider>) {
+pub fn read(reader: &mut VrmReader) -> (Vec<Chain>, Vec<SpringCollider>) {
     let (mut colliders, mut groups) = (Vec::new(), Vec::new());
     for (entry, pointer) in reader.items(&format!("{ROOT}/colliderGroups")).into_iter().enumerate()
     {
@@ -88,16 +88,16 @@ pub fn read(reader: &mut Reader) -> (Vec<Chain>, Vec<SpringCollider>) {
 }
 
 /// The bone of a node that forge has added to hold colliders, if nobody has moved that since.
-fn held_by(reader: &Reader, node: usize) -> Option<usize> {
+fn held_by(reader: &VrmReader, node: usize) -> Option<usize> {
     let node = &reader.nodes[node];
     let is_holder = node.name.starts_with(HOLDER_PREFIX);
     node.parent.filter(|_| is_holder && node.local == forge_geometry::Transform::IDENTITY)
 }
 
-fn joint(reader: &Reader, node: usize, group: &BoneGroup, pointer: &str) -> Joint {
+fn joint(reader: &VrmReader, node: usize, group: &BoneGroup, pointer: &str) -> SpringJoint {
     let tail_node = reader.nodes[node].children.first().copied();
     let onward = || reader.nodes[node].local.translation.normalize_or_zero() * LEAF_TAIL;
-    Joint {
+    SpringJoint {
         node,
         entry: 0,
         tail_node,

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use forge_asset::avatar::{Chain, ColliderForm, Joint, SpringCollider};
+use forge_asset::avatar::{Chain, ColliderForm, SpringCollider, SpringJoint};
 use glam::DVec3;
 use serde::Deserialize;
 
-use super::Reader;
+use super::VrmReader;
 use crate::gltf::document::is_marked;
 
 const ROOT: &str = "/extensions/VRMC_springBone";
@@ -38,7 +38,7 @@ struct Settings {
     drag_force: Option<f64>,
 }
 
-pub fn read(reader: &mut Reader) -> (Vec<Chain>, Vec<SpringCollider>) {
+pub fn read(reader: &mut VrmReader) -> (Vec<Chain>, Vec<SpringCollider>) {
     let (mut colliders, mut places) = (Vec::new(), Vec::new());
     for pointer in reader.items(&format!("{ROOT}/colliders")) {
         let found = collider(reader, &pointer, places.len());
@@ -64,7 +64,7 @@ pub fn read(reader: &mut Reader) -> (Vec<Chain>, Vec<SpringCollider>) {
     (chains, colliders)
 }
 
-fn collider(reader: &mut Reader, pointer: &str, entry: usize) -> Option<SpringCollider> {
+fn collider(reader: &mut VrmReader, pointer: &str, entry: usize) -> Option<SpringCollider> {
     let node = reader.node(&format!("{pointer}/node"))?;
     let extended = format!("{pointer}/extensions/VRMC_springBone_extended_collider/shape");
     let at =
@@ -89,7 +89,7 @@ fn collider(reader: &mut Reader, pointer: &str, entry: usize) -> Option<SpringCo
 }
 
 /// The last listed joint is only a tail.
-fn joints(reader: &mut Reader, spring: &str, claimed: &mut BTreeSet<usize>) -> Vec<Joint> {
+fn joints(reader: &mut VrmReader, spring: &str, claimed: &mut BTreeSet<usize>) -> Vec<SpringJoint> {
     let (mut joints, mut head) = (Vec::new(), None::<(usize, usize, String)>);
     for (entry, pointer) in reader.items(&format!("{spring}/joints")).into_iter().enumerate() {
         let Some(tail) = reader.node(&format!("{pointer}/node")) else { continue };
@@ -104,7 +104,7 @@ fn joints(reader: &mut Reader, spring: &str, claimed: &mut BTreeSet<usize>) -> V
             if let Some(settings) =
                 reader.parse::<Settings>(at).filter(|_| reader.claim(claimed, *node, at))
             {
-                joints.push(Joint {
+                joints.push(SpringJoint {
                     node: *node,
                     entry: *entry,
                     tail_node: Some(tail),

@@ -18,13 +18,13 @@ const VERTEX_ALIGNMENT: usize = 4;
 
 /// How an accessor's elements are stored.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Format {
+pub struct AttributeFormat {
     pub component: ComponentType,
     pub normalized: bool,
     pub width: usize,
 }
 
-impl Format {
+impl AttributeFormat {
     pub fn of(document: &Document, accessor: usize) -> Result<Self> {
         let pointer = format!("/accessors/{accessor}");
         let written: Accessor = document.parse(&pointer)?;
@@ -93,7 +93,7 @@ impl Output {
         &mut self,
         accessor: usize,
         semantic: &str,
-        format: Format,
+        format: AttributeFormat,
         table: Table,
     ) -> Result<()> {
         if semantic == "POSITION" {
@@ -108,7 +108,7 @@ impl Output {
         // The greatest value of a type restarts a strip, and may not be an index.
         let are_short = indices.iter().all(|&index| index < u32::from(u16::MAX));
         let component = if are_short { ComponentType::U16 } else { ComponentType::U32 };
-        let format = Format { component, normalized: false, width: 1 };
+        let format = AttributeFormat { component, normalized: false, width: 1 };
         let table = Table { width: 1, values: indices.iter().copied().map(f64::from).collect() };
         self.fill(accessor, format, table, ELEMENT_ARRAY_BUFFER)
     }
@@ -117,7 +117,7 @@ impl Output {
     fn fill(
         &mut self,
         accessor: usize,
-        format: Format,
+        format: AttributeFormat,
         mut table: Table,
         target: u32,
     ) -> Result<()> {
@@ -143,7 +143,7 @@ impl Output {
         Ok(())
     }
 
-    fn add_view(&mut self, format: Format, stored: &Table, target: u32) -> usize {
+    fn add_view(&mut self, format: AttributeFormat, stored: &Table, target: u32) -> usize {
         let element = format.component.size() * format.width;
         let alignment = if target == ARRAY_BUFFER { VERTEX_ALIGNMENT } else { 1 };
         let stride = element.next_multiple_of(alignment);

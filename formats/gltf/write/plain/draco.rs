@@ -6,7 +6,7 @@ use forge_asset::{Locate, OrInvalid, Result, require};
 use gltf::json::accessor::ComponentType;
 use serde_json::{Value, json};
 
-use super::attributes::{Format, restore_range};
+use super::attributes::{AttributeFormat, restore_range};
 use super::edit::{index_in, primitives, remove_extension};
 use super::quantized::{Attribute, attributes_of};
 use crate::gltf::document::{Document, Draco, Table};
@@ -22,7 +22,7 @@ type Filled = BTreeMap<usize, Option<usize>>;
 
 struct Decoded {
     attribute: Attribute,
-    format: Format,
+    format: AttributeFormat,
     table: Table,
 }
 
@@ -81,7 +81,10 @@ impl Output {
         }
         let indices = match index_in(&primitive["indices"]) {
             Some(accessor) => {
-                require!(Format::of(source, accessor)?.width == 1, "its indices are not scalars");
+                require!(
+                    AttributeFormat::of(source, accessor)?.width == 1,
+                    "its indices are not scalars"
+                );
                 self.accessor_to_fill(source, accessor, view, filled)
             }
             None => Some(self.push(&["accessors"], json!({"type": "SCALAR"}))),
@@ -123,7 +126,7 @@ fn decode_attributes(source: &Document, draco: &Draco, primitive: &Value) -> Res
     let mut decoded = Vec::new();
     for attribute in attributes_of(primitive) {
         let Attribute { semantic, accessor, is_morph_target } = &attribute;
-        let format = Format::of(source, *accessor)?.in_core(semantic);
+        let format = AttributeFormat::of(source, *accessor)?.in_core(semantic);
         let table = match is_morph_target {
             true => None,
             false => draco.table(source, semantic, *accessor, format.width)?,

@@ -3,7 +3,7 @@
 use forge_asset::Result;
 use serde_json::Value;
 
-use super::attributes::{Format, restore_range};
+use super::attributes::{AttributeFormat, restore_range};
 use super::edit::{index_in, primitives};
 use crate::gltf::document::{Document, entries};
 use crate::gltf::write::Output;
@@ -42,7 +42,7 @@ impl Output {
             if self.json["accessors"][accessor] != source.json["accessors"][accessor] {
                 continue;
             }
-            let format = Format::of(source, accessor)?;
+            let format = AttributeFormat::of(source, accessor)?;
             if format.in_core(&semantic) == format {
                 continue;
             }

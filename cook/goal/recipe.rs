@@ -1,0 +1,124 @@
+//! What is to be made of one piece of art, with every conflict decided.
+
+use std::num::NonZeroUsize;
+
+use forge_asset::physics::BodyKind;
+use forge_asset::{Provenance, Stairs, Target};
+use forge_geometry::solid::Inside;
+
+use super::accuracy::{Budget, Goal};
+use super::clearance::Clearance;
+use super::shape::ShapeChoice;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Recipe {
+    pub shape: ShapeChoice,
+    pub goal: Goal,
+    pub clearance: Clearance,
+    pub convex: ConvexLimits,
+    pub inside: Option<Inside>,
+    pub stairs: Stairs,
+    pub is_trigger: bool,
+    pub merge: bool,
+    pub body: BodyKind,
+    pub target: Target,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ConvexLimits {
+    /// A cap for each mesh, which fails the cook if it defeats the tolerance.
+    pub most_parts: Option<NonZeroUsize>,
+    /// Of each hull.
+    pub most_vertices: Option<usize>,
+    /// No art may stick out of the parts.
+    pub encloses: bool,
+}
+
+/// A setting that can keep a collider from its tolerance.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limit {
+    Hulls,
+    Triangles,
+    MaxHulls,
+    HullVertices,
+    Shape,
+}
+
+impl Limit {
+    /// As cooked files record it.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Hulls => "hulls",
+            Self::Triangles => "triangles",
+            Self::MaxHulls => "max_hulls",
+            Self::HullVertices => "hull_vertices",
+            Self::Shape => "shape",
+        }
+    }
+}
+
+impl Recipe {
+    /// As part of a body of this kind. A dynamic one meets all sorts of things, and not the walker alone.
+    pub fn in_body(mut self, body: BodyKind) -> Self {
+        if body == BodyKind::Dynamic {
+            self.clearance.walker = None;
+            self.stairs = Stairs::Steps;
+        }
+        Self { body, ..self }
+    }
+
+    /// As one of the pieces of a merged mesh.
+    pub fn in_level(self) -> Self {
+        let convex = ConvexLimits { encloses: false, ..self.convex };
+        Self { goal: self.goal.without_hulls(), convex, ..self }
+    }
+
+    /// For what stands beside a character that is to get shapes on its bones.
+    pub(super) fn as_scenery(self) -> Self {
+        Self {
+            shape: ShapeChoice::Auto,
+            body: BodyKind::Static,
+            goal: self.goal.without_hulls(),
+            ..self
+        }
+    }
+
+    /// The ball, if a track is to be made for it.
+    pub fn track_ball(&self) -> Option<f64> {
+        let suits_a_track =
+            self.shape == ShapeChoice::Auto && self.may_be_mesh() && self.body == BodyKind::Static;
+        self.clearance.ball.filter(|_| self.shape == ShapeChoice::Track || suits_a_track)
+    }
+
+    pub fn may_be_mesh(&self) -> bool {
+        let implies_convex = self.goal.hulls().is_some() || self.convex.encloses;
+        self.body != BodyKind::Dynamic && self.target.takes_meshes() && !implies_convex
+    }
+
+    /// The tolerance for art of this size.
+    pub fn metres(&self, diagonal: f64) -> f64 {
+        self.goal.tolerance.for_track(self.track_ball()).metres(diagonal)
+    }
+
+    /// The likeliest to keep a collider from its tolerance.
+    pub fn limit(&self) -> Option<Limit> {
+        match self.goal.budget {
+            Some(Budget::Hulls(_)) => Some(Limit::Hulls),
+            Some(Budget::Triangles(_)) => Some(Limit::Triangles),
+            None if self.convex.most_parts.is_some() => Some(Limit::MaxHulls),
+            None if self.convex.most_vertices.is_some() => Some(Limit::HullVertices),
+            None => (self.shape != ShapeChoice::Auto).then_some(Limit::Shape),
+        }
+    }
+
+    pub fn provenance(&self) -> Provenance {
+        Provenance {
+            tolerance: self.goal.tolerance.0,
+            ball: self.clearance.ball.filter(|_| self.shape != ShapeChoice::Mesh),
+            walker: self.clearance.walker,
+            inside: self.inside,
+            track: self.track_ball().is_some(),
+            ..Provenance::default()
+        }
+    }
+}
