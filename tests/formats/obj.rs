@@ -10,7 +10,8 @@ const CORNERS: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\n";
 #[test]
 fn a_concave_polygon_is_read_through_every_quirk_of_text() {
     let text = "o Caf\u{e9} table\nv 2 1 0\nv 1 1 0\nv 1 2 0\nv 0 2 0\nv 0 0 0\nv 2 0 0\nf -6 -5 -4 \\\n 4 5 6";
-    let utf_16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf_16: Vec<u8> =
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     for bytes in [text.into(), marked.into(), text.replace('\n', "\r").into(), utf_16] {
         let asset = read("TABLE.OBJ", bytes);

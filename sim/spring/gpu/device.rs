@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, OnceLock};
 
-use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wgpu::{Buffer, BufferUsages, DeviceType};
 
 use crate::error::{GpuError, Result};
