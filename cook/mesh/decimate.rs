@@ -44,7 +44,7 @@ pub fn decimate(mesh: Mesh, space: Space, limits: Limits, ups: Option<&[DVec3]>)
     certify(simplifier.mesh, &art, limits, defects.as_ref());
     let growth = simplifier.mesh.live_faces().count() as f64 / before_proof as f64;
     // A ball feels every kink, so a track's lanes are left well within their limit.
-    let is_track = limits.map.most_tolerances() > 1.0;
+    let is_track = limits.map.has_lanes();
     let is_thin_walled = growth > THIN_WALLED_GROWTH;
     if let Some(defects) = &defects
         && (is_thin_walled || !is_track)
