@@ -70,8 +70,9 @@ fn clipping_names_its_moment_and_its_cause() {
     );
     let from_axis = forge_geometry::nearest_on_segment(chest.ends[0], chest.ends[1], bare.point())
         .distance(bare.point());
-    // The neck's buried end may be nearer than the skin.
-    assert!((0.8..1.01).contains(&(bare.number("value") / (chest.radius - from_axis))));
+    // The buried end of the neck or of the hips may be nearer than the skin.
+    let share = bare.number("value") / (chest.radius - from_axis);
+    assert!((0.75..1.01).contains(&share), "{share} {bare:?}");
     assert!(bare.text("fix").contains("there is no collider on"));
     assert!(
         looking_down(&with_lock(&[chest], false))

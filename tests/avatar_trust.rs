@@ -137,10 +137,14 @@ fn an_arm_through_a_skirt_is_arm_clipping_under_the_terms_of_clipping() {
             sandbox.forge("audit a.vrm --clip arm.vrma --csv -").rows_where("verdict", "fail");
         BTreeSet::from_iter(failed.iter().map(|row| row.text("check").to_owned()))
     };
+    let strict = "[defaults]\nbudgets = { clipping = '1cm' }\n";
+    sandbox.write("forge.toml", strict);
     assert_eq!(failures(), ["arm_clipping".to_owned()].into());
     for terms in [
         "[defaults]\nbudgets = { clipping = '8cm' }",
-        "[[waiver]]\nfile = 'a.vrm'\ncheck = 'clipping'\nceiling = '8cm'\nreason = 'hands'",
+        &format!(
+            "{strict}[[waiver]]\nfile = 'a.vrm'\ncheck = 'clipping'\nceiling = '8cm'\nreason = 'hands'"
+        ),
     ] {
         sandbox.write("forge.toml", terms);
         assert_eq!(failures(), [].into(), "{terms}");
@@ -156,7 +160,12 @@ fn springs_of_one_name_get_distinct_subjects_and_keep_their_waiver() {
         .rows_where("check", "clipping");
     assert!(rows.len() == 2 && rows[0].text("subject") != rows[1].text("subject"), "{rows:?}");
     sandbox.write("forge.toml", "[[waiver]]\nfile = 'a.vrm'\nsubject = 'Hair'\ncheck = 'clipping'\nceiling = '1m'\nreason = 'later'");
-    sandbox.forge("audit a.vrm --pose look-down").exits(0);
+    let run = sandbox.forge("audit a.vrm --pose look-down --csv -");
+    let verdicts = run.rows_where("check", "clipping");
+    assert!(
+        verdicts.len() == 2 && verdicts.iter().all(|row| row.text("verdict") == "waived"),
+        "{verdicts:?}"
+    );
 }
 
 #[test]

@@ -88,14 +88,17 @@ fn cooked_files_open_whole_and_pass_their_audit() {
         assert_eq!(cooked.pieces.len(), sandbox.asset(source).pieces.len(), "{output}");
         let failures =
             sandbox.forge(&format!("audit {output} --csv -")).rows_where("verdict", "fail");
-        // Release 0.1 fitted avatars to three-vrm alone.
+        // Release 0.1 fitted avatars to three-vrm alone, and forge.toml's `target` is not that of the other folders.
+        let is_for_another_engine =
+            |check: &str| check == "engine" && !output.starts_with("cooked/");
         assert!(
-            failures.iter().all(|row| row.text("context").contains("in UniVRM")),
+            failures.iter().all(|row| row.text("context").contains("in UniVRM")
+                || is_for_another_engine(row.text("check"))),
             "{failures:?}"
         );
         sandbox.forge(&format!("audit {output}")).exits(i32::from(!failures.is_empty()));
     }
-    sandbox.forge("audit mujoco/wall.xml").exits(0);
+    sandbox.forge("audit mujoco/wall.xml --target mujoco").exits(0);
 }
 
 #[test]

@@ -91,10 +91,11 @@ fn units_and_axes_are_assumed_and_an_odd_size_gets_a_hint() {
     assert_spans(piece(&asset, "Brick"), [0.0, 0.0, -0.02], [0.01, 0.03, 0.0]);
     assert_eq!(asset.nodes[0].world, glam::DAffine3::IDENTITY);
 
-    for (unit, hints) in [(1e-4, 1), (1e-3, 0), (300.0, 0), (400.0, 1)] {
-        let assumptions = Assumptions { unit: Some(unit), up: UpAxis::Y };
-        let asset = try_read("a.obj", obj("Brick", &brick()), &[], assumptions).unwrap();
-        assert_eq!(asset.warnings.iter().filter(|it| it.contains("--unit")).count(), hints);
+    let sandbox = crate::support::Sandbox::new();
+    sandbox.write("a.obj", obj("Brick", &brick()));
+    for (unit, hints) in [("0.1mm", 1), ("1mm", 0), ("300m", 0), ("400m", 1)] {
+        let run = sandbox.forge(&format!("measure a.obj --unit {unit}")).exits(0);
+        assert_eq!(run.stderr.matches("if that is wrong").count(), hints);
     }
 }
 

@@ -53,7 +53,7 @@ impl Trial {
         // From the default to twenty times that, evenly by ratio.
         let tolerance = 0.0025 * 20_f64.powf(random.f64()) * model.truth().art.diagonal();
         let budget = match shape {
-            _ if seed % 3 != 0 => None,
+            _ if !seed.is_multiple_of(3) => None,
             "mesh" => Some(format!("--triangles {}", random.usize(24..200))),
             "track" => None,
             _ => Some(format!("--hulls {}", random.usize(1..=12))),
