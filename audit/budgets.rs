@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use forge_asset::clip::Clip;
-use forge_asset::{Asset, Collider, Coverage, Length, Piece, Target, Tolerance, Walker};
+use forge_asset::{Asset, Collider, Coverage, Length, NodeName, Piece, Target, Tolerance, Walker};
 use forge_geometry::solid::Inside;
 use forge_sim::motion::{Activity, POSE_NAMES, named_pose, perform};
 use forge_sim::pose::{Rig, Runtime};
@@ -13,7 +13,7 @@ use crate::Check;
 
 pub struct Brief<'a> {
     /// For the node or spring with the given name, and one of the node's materials.
-    pub budgets: &'a (dyn Fn(&str, Option<&str>) -> Budgets + Sync),
+    pub budgets: &'a (dyn Fn(&NodeName, Option<&str>) -> Budgets + Sync),
     /// Motions for avatars. With neither, the named poses and the built-in motions are played.
     pub clips: &'a [Clip],
     pub poses: &'a [String],
@@ -34,14 +34,14 @@ impl Brief<'_> {
     /// that are meant to have none. Each piece knows what it is said to hold. `None` if that changes nothing.
     pub(crate) fn divide(&self, asset: &Asset) -> Option<Asset> {
         let divided =
-            asset.divided_as_cooked(|node, it| (self.budgets)(&asset.label(node), it).is_exempt);
+            asset.divided_as_cooked(|node, it| (self.budgets)(&asset.name_of(node), it).is_exempt);
         let asset = divided.as_ref().unwrap_or(asset);
         let claims = |collider: &&Collider| {
             collider.provenance.as_ref().is_some_and(|it| it.inside.is_some())
         };
         let claiming = Coverage::new(asset, asset.colliders.iter().filter(claims));
         let inside = |piece: &Piece| {
-            let budgets = (self.budgets)(&asset.label(piece.node), asset.first_material(piece));
+            let budgets = (self.budgets)(&asset.name_of(piece.node), asset.first_material(piece));
             let claimed = || claiming.first_holding(piece)?.provenance.as_ref()?.inside;
             budgets.inside.or_else(|| claimed().filter(|_| budgets.given(Check::FILLED).is_none()))
         };
@@ -83,10 +83,11 @@ pub struct Budgets {
 
 impl Budgets {
     /// In metres: the check's own budget, else the tolerance, else what the cook of `colliders` was
-    /// asked for, else the default.
+    /// asked for, else the default. The parts of a body may have been cooked on several terms, and the widest holds for all.
     pub(crate) fn fit(&self, check: Check, colliders: &[&Collider], diagonal: f64) -> f64 {
-        let asked =
-            || colliders.iter().find_map(|collider| collider.provenance.as_ref()?.tolerance);
+        let recorded =
+            || colliders.iter().filter_map(|collider| collider.provenance.as_ref()?.tolerance);
+        let asked = || recorded().max_by(|a, b| a.metres(diagonal).total_cmp(&b.metres(diagonal)));
         let length = self.given(check).or_else(asked);
         Tolerance(length).for_track(self.track_ball(colliders)).metres(diagonal)
     }

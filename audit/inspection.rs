@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use forge_asset::measure::track::{Survey, SurveyedTrack};
 use forge_asset::physics::BodyKind;
-use forge_asset::{Asset, Collider, Coverage, Piece, PieceId, Walker};
+use forge_asset::{Asset, Collider, Coverage, NodeName, Piece, PieceId, Walker};
 use forge_formats::Imported;
 use forge_geometry::{Aabb, Surface};
 
@@ -112,8 +112,10 @@ impl<'a> Inspection<'a> {
 
     /// Of a subject, which may be a piece.
     pub fn budgets_for(&self, subject: &str, piece: Option<&Piece>) -> Budgets {
+        let groups = piece.map_or(Vec::new(), |it| self.asset.name_of(it.node).groups);
+        let name = NodeName { own: subject.into(), groups };
         let budgets =
-            (self.brief.budgets)(subject, piece.and_then(|it| self.asset.first_material(it)));
+            (self.brief.budgets)(&name, piece.and_then(|it| self.asset.first_material(it)));
         let is_coarser = piece.is_some_and(|it| self.asset.nodes[it.node].is_coarser_level);
         let is_rigged = piece.is_some_and(|it| self.rigged_art.contains(&it.node));
         Budgets {

@@ -15,7 +15,9 @@ pub fn add(inspection: &Inspection, findings: &mut [Finding]) {
             finding.add_context("sampled");
         }
         let has_budget =
-            (inspection.brief.budgets)(&finding.subject, None).given(finding.check).is_some();
+            (inspection.brief.budgets)(&forge_asset::NodeName::alone(&finding.subject), None)
+                .given(finding.check)
+                .is_some();
         let takes_claims = finding.check.budget != DefaultBudget::Own;
         if takes_claims
             && !has_budget

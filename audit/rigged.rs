@@ -19,7 +19,8 @@ impl<'a> Rigged<'a> {
         }
         let is_judged = |piece: &&Piece| {
             !asset.nodes[piece.node].is_coarser_level
-                && !(brief.budgets)(&asset.label(piece.node), asset.first_material(piece)).is_exempt
+                && !(brief.budgets)(&asset.name_of(piece.node), asset.first_material(piece))
+                    .is_exempt
         };
         let with_hitboxes = |character: Character<'a>| {
             let hitboxes =

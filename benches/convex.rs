@@ -52,9 +52,9 @@ pub fn run() -> Result<()> {
     }
     if hulls > 0 {
         let peer_hulls: usize = COACD.iter().map(|(_, peer)| peer.count).sum();
-        let share = at_most(hulls as f64 / peer_hulls as f64, 0.6);
+        let share = at_most(hulls as f64 / peer_hulls as f64, 0.4);
         println!("{hulls} hulls; to CoACD's {peer_hulls} {share}");
-        let speed = at_least(coacd_seconds() / seconds, 20.0);
+        let speed = at_least(coacd_seconds() / seconds, 60.0);
         println!("{seconds:.2} s; CoACD takes times that {speed}");
     }
     Ok(())

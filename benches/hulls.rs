@@ -16,6 +16,7 @@ const MODELS_PER_FOLDER: usize = 6;
 pub fn run() -> Result<()> {
     let project = tempfile::tempdir()?;
     let mut ratios = Vec::new();
+    let mut mean_ratios = Vec::new();
     let mut seconds = 0.0;
     let mut peer_seconds = 0.0;
     let mut props = Vec::new();
@@ -42,6 +43,7 @@ pub fn run() -> Result<()> {
             at_most(own.error / peer.error, 1.0)
         );
         ratios.push(own.error / peer.error);
+        mean_ratios.push(own.mean / peer.mean);
         seconds += own.cpu_seconds;
         peer_seconds += peer.cpu_seconds;
         let diagonal = peers::art_of(&cooked).surface.bounds().diagonal();
@@ -51,14 +53,18 @@ pub fn run() -> Result<()> {
     ratios.sort_by(f64::total_cmp);
     let Some(&median) = ratios.get(ratios.len() / 2) else { return Ok(()) };
     println!("the median error of {} models, to V-HACD's {}", ratios.len(), at_most(median, 0.5));
-    println!("{seconds:.1} s; to V-HACD's {}", at_most(seconds / peer_seconds, 0.1));
+    mean_ratios.sort_by(f64::total_cmp);
+    println!("the same of their mean error {}", at_most(mean_ratios[mean_ratios.len() / 2], 0.5));
+    println!("{seconds:.1} s; to V-HACD's {}", at_most(seconds / peer_seconds, 0.04));
     pile(project.path(), &props)
 }
 
 fn models() -> Result<Vec<PathBuf>> {
     let wanted = std::env::var("BENCH_MODELS").map_or(Ok(MODELS_PER_FOLDER), |it| it.parse())?;
     let mut models: Vec<PathBuf> = generated().collect();
-    for folder in ["props", "furniture-kit", "dungeon-kit"].into_iter().filter_map(corpus) {
+    for folder in
+        ["production", "props", "furniture-kit", "dungeon-kit"].into_iter().filter_map(corpus)
+    {
         let entries = std::fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
         let mut found: Vec<PathBuf> = entries.collect::<Result<_>>()?;
         found.retain(|path| path.extension().is_some_and(|extension| extension == "glb"));

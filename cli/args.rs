@@ -114,7 +114,7 @@ pub struct Cook {
     /// The kind of collider [default: auto]
     #[arg(long, value_parser = one_of::<ShapeChoice>(&["auto", "mesh", "convex", "primitive", "track", "bones"]))]
     pub shape: Option<ShapeChoice>,
-    /// The most that collider and art may differ: 5mm, 2cm, 0.2m, 0.5% [default: 0.25%, at most 1cm]
+    /// The most that collider and art may differ: 5mm, 2cm, 0.2m, 0.5% [default: 0.25%, at most 1cm; a dynamic body gets few parts instead]
     #[arg(long, value_name = "LEN")]
     pub tolerance: Option<TypedLength>,
     /// The engine to write for [default: gltf; for a robot, its own format]
@@ -128,6 +128,9 @@ pub struct Cook {
     /// The best collider with at most this many convex parts for a body
     #[arg(long, value_name = "N")]
     pub hulls: Option<NonZeroUsize>,
+    /// At most this many spheres for a body, which enclose its art
+    #[arg(long, value_name = "N")]
+    pub spheres: Option<NonZeroUsize>,
     /// The best mesh collider with at most this many triangles for a mesh
     #[arg(long, value_name = "N")]
     pub triangles: Option<Triangles>,
@@ -199,6 +202,7 @@ impl Cook {
             body: self.body,
             max_hulls: self.max_hulls,
             hulls: self.hulls,
+            spheres: self.spheres,
             triangles: self.triangles,
             hull_vertices: self.hull_vertices,
             enclose: self.enclose.then_some(true),

@@ -21,6 +21,10 @@ pub enum Error {
     TargetTakesNoMesh(Target),
     #[error("a mesh and convex parts are both asked for")]
     MeshAndConvex,
+    #[error("spheres and other convex parts are both asked for")]
+    SpheresAndOtherShapes,
+    #[error("forge writes no spheres for {}", .0.name())]
+    TargetTakesNoSphere(Target),
     #[error("{} takes no shapes that follow bones", .0.name())]
     TargetTakesNoBones(Target),
     #[error("it has no skeleton with meshes on it, so it can have no shapes that follow bones")]

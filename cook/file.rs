@@ -73,7 +73,7 @@ fn cook_colliders(source: &Imported, files: &dyn Files, brief: &Brief) -> Result
     cooked.bodies = gathered.bodies.iter().map(|body| kind_of(asset, &body.motion)).collect();
     cooked.largest_dynamic_body = gathered.largest_dynamic_body(asset);
     let is_budgeted =
-        |piece: &Piece| brief.recipe(asset, piece).is_some_and(|it| it.goal.hulls().is_some());
+        |piece: &Piece| brief.recipe(asset, piece).is_some_and(|it| it.goal.parts().is_some());
     cooked.notes.extend(output::cost_of_parts(asset, &gathered, &is_budgeted));
 
     output::write(source, asset, files, gathered, brief.target, &mut cooked)?;

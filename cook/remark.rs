@@ -45,7 +45,11 @@ pub enum Note {
     LanesMayTurnOver,
     NoLane,
     TooLargeForLanes,
-    ProvenError(f64),
+    ProvenError {
+        worst: f64,
+        /// Where things touch it. It is sampled.
+        mean: Option<f64>,
+    },
     PoorFit,
     FloorsMissed(f64),
     CutBackFor(Clearance),

@@ -80,6 +80,17 @@ impl Bvh {
         &self.nodes
     }
 
+    pub(super) fn slots_under_each_node(&self) -> Vec<Range<usize>> {
+        let mut slots = vec![0..0; self.nodes.len()];
+        for (index, node) in self.nodes.iter().enumerate().rev() {
+            slots[index] = match node.content() {
+                Content::Children([left, right]) => slots[left].start..slots[right].end,
+                Content::Slots(own) => own,
+            };
+        }
+        slots
+    }
+
     /// The item in each slot.
     pub fn items(&self) -> &[u32] {
         &self.items
@@ -91,17 +102,23 @@ impl Bvh {
 
     /// The slots of every leaf whose box, and whose ancestors' boxes, pass `wanted`.
     pub fn slots_where(&self, wanted: impl Fn(&Aabb) -> bool) -> impl Iterator<Item = usize> {
-        let mut pending: SmallVec<[usize; 64]> = smallvec![0; self.nodes.len().min(1)];
-        let next_leaf = move || loop {
-            let node = &self.nodes[pending.pop()?];
-            if wanted(&node.bounds) {
-                match node.content() {
-                    Content::Children([left, right]) => pending.extend([right, left]),
-                    Content::Slots(slots) => return Some(slots),
+        let mut pending: SmallVec<[u32; 32]> = smallvec![0; self.nodes.len().min(1)];
+        let mut slots = 0..0;
+        std::iter::from_fn(move || {
+            while slots.is_empty() {
+                let mut node = &self.nodes[pending.pop()? as usize];
+                while slots.is_empty() && wanted(&node.bounds) {
+                    match node.content() {
+                        Content::Children([left, right]) => {
+                            pending.push(right as u32);
+                            node = &self.nodes[left];
+                        }
+                        Content::Slots(own) => slots = own,
+                    }
                 }
             }
-        };
-        std::iter::from_fn(next_leaf).flatten()
+            slots.next()
+        })
     }
 
     /// As [`Self::slots_where`], for the hottest queries, where an iterator costs a third of the time.

@@ -3,14 +3,13 @@
 //!
 //! | Question | Call | Method |
 //! | --- | --- | --- |
-//! | What is nearest? | `nearest`, `beneath` | Depth-first search, nearer child first |
-//! | What does a ray meet? | `cast` | Slab tests, then Möller and Trumbore 1997 |
+//! | What is nearest? | `nearest`, `beneath` | The `wide_tree`, and then Voronoi regions |
+//! | What does a ray meet? | `cast` | The `wide_tree`, and then Möller and Trumbore 1997 |
 //! | Is it inside watertight shells? | `encloses` | Signed crossings of one ray |
 //! | Is it inside an open surface? | `contains` | Generalised winding number, with far clusters as dipoles (Barill et al. 2018) |
 //!
 //! Art is first made watertight by `solid`, and asked by `encloses`. The winding number is for avatars.
 
-use std::cell::Cell;
 use std::f64::consts::PI;
 use std::hash::BuildHasher;
 use std::sync::OnceLock;
@@ -20,6 +19,8 @@ use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
 use crate::bvh::Content;
+use crate::shell_labels::ShellLabels;
+use crate::wide_tree::WideTree;
 use crate::{Aabb, Bvh, Plane, Triangle, position_key};
 
 /// A cluster this many of its radii away counts as a dipole. Barill et al. take 2, with higher orders of the
@@ -32,6 +33,9 @@ const ROUGH_SHARE: f64 = 0.45;
 pub struct Surface {
     triangles: Vec<Triangle>,
     bvh: Bvh,
+    /// Made at the first query for a point or a ray.
+    wide: OnceLock<WideTree>,
+    shells: OnceLock<ShellLabels>,
     /// `None` where the surface is watertight.
     dipoles: OnceLock<Option<Vec<Dipole>>>,
 }
@@ -57,7 +61,18 @@ impl Surface {
         let given: Vec<Triangle> = triangles.into_iter().collect();
         let bvh = Bvh::new(given.len(), |item| given[item].bounds());
         let triangles = bvh.items().iter().map(|&item| given[item as usize]).collect();
-        Self { triangles, bvh, dipoles: OnceLock::new() }
+        Self {
+            triangles,
+            bvh,
+            wide: OnceLock::new(),
+            shells: OnceLock::new(),
+            dipoles: OnceLock::new(),
+        }
+    }
+
+    #[inline]
+    fn wide(&self) -> &WideTree {
+        self.wide.get_or_init(|| WideTree::new(&self.bvh, &self.triangles))
     }
 
     /// In slot order, in which neighbours are close in space.
@@ -84,6 +99,26 @@ impl Surface {
         self.search(point, hint, f64::INFINITY, 0.0)
     }
 
+    /// A point that is at most 1 / `share` times as far as the nearest, and usually all but as near. Far from a fine mesh it is
+    /// found several times as fast (Arya et al. 1998).
+    pub fn about_nearest(&self, point: DVec3, hint: usize, share: f64) -> Nearest {
+        let mut found = self.nearest_of(hint, point);
+        self.wide().near(point, share * found.distance, |slot| {
+            let other = self.nearest_of(slot, point);
+            if other.distance < found.distance {
+                found = other;
+            }
+            share * found.distance
+        });
+        found
+    }
+
+    #[inline]
+    fn nearest_of(&self, slot: usize, point: DVec3) -> Nearest {
+        let foot = self.triangles[slot].nearest(point);
+        Nearest { slot, point: foot, distance: foot.distance(point) }
+    }
+
     /// A triangle within `radius`: the first that is found squarely under the point, or else the
     /// nearest.
     pub fn beneath(&self, point: DVec3, hint: usize, radius: f64) -> Option<Nearest> {
@@ -91,32 +126,29 @@ impl Surface {
     }
 
     /// Looks no farther than `radius`, and stops at a triangle squarely under the point and within `enough`.
-    #[inline]
     fn search(&self, point: DVec3, hint: usize, radius: f64, enough: f64) -> Nearest {
-        // The squared distance that is still worth searching, once `foot` is known.
-        let remaining = |triangle: &Triangle, foot: DVec3| {
-            let [a, b, c] = triangle.0;
-            let squared = foot.distance_squared(point);
-            let lean = (point - foot).dot(b - a).abs() + (point - foot).dot(c - a).abs();
-            let is_square = lean * lean <= 1e-12 * enough * enough * a.distance_squared(b);
-            if squared <= enough * enough && is_square { 0.0 } else { squared }
+        // The distance that is still worth searching.
+        let remaining = |found: &Nearest| {
+            let [a, b, c] = self.triangles[found.slot].0;
+            let lean =
+                || (point - found.point).dot(b - a).abs() + (point - found.point).dot(c - a).abs();
+            let is_square = || lean().powi(2) <= 1e-12 * enough * enough * a.distance_squared(b);
+            if found.distance <= enough && is_square() { -1.0 } else { found.distance.min(radius) }
         };
-        let mut slot = hint;
-        let mut found = self.triangles[hint].nearest(point);
-        let mut reach = remaining(&self.triangles[hint], found).min(radius * radius);
-        self.bvh.search(point, reach, |candidate| {
-            let triangle = &self.triangles[candidate];
-            if triangle.bounds().distance_squared(point) < reach {
-                let foot = triangle.nearest(point);
-                if foot.distance_squared(point) < reach {
-                    slot = candidate;
-                    found = foot;
-                    reach = remaining(triangle, foot);
+
+        let mut found = self.nearest_of(hint, point);
+        let mut reach = remaining(&found);
+        if reach >= 0.0 {
+            self.wide().near(point, reach, |slot| {
+                let other = self.nearest_of(slot, point);
+                if other.distance < reach {
+                    found = other;
+                    reach = remaining(&found);
                 }
-            }
-            reach
-        });
-        Nearest { slot, point: found, distance: found.distance(point) }
+                reach
+            });
+        }
+        found
     }
 
     /// The slots of the triangles whose boxes touch `region`.
@@ -149,21 +181,20 @@ impl Surface {
 
     /// The first triangle within `reach` along a ray of unit `direction`.
     pub fn cast(&self, origin: DVec3, direction: DVec3, reach: f64) -> Option<Nearest> {
-        let reach = Cell::new(reach);
-        let mut first = None;
-        let slack = 1e-9 * self.bounds().diagonal();
-        let inverse = direction.map(|part| if part == 0.0 { 1e300 } else { part.recip() });
-        let is_met = |bounds: &Aabb| {
-            let [a, b] = [bounds.min - slack, bounds.max + slack].map(|at| (at - origin) * inverse);
-            a.min(b).max_element().max(0.0) <= a.max(b).min_element().min(reach.get())
-        };
-        for slot in self.bvh.slots_where(is_met) {
-            let met = self.triangles[slot].cast(origin, direction);
-            if let Some(distance) = met.filter(|&distance| distance <= reach.get()) {
-                reach.set(distance);
+        let mut first: Option<Nearest> = None;
+        self.wide().along(origin, direction, reach, |slot| {
+            // Of faces that coincide, the last is taken.
+            let is_first = |distance: &f64| match first {
+                Some(known) => {
+                    *distance < known.distance || (*distance == known.distance && slot > known.slot)
+                }
+                None => *distance <= reach,
+            };
+            if let Some(distance) = self.triangles[slot].cast(origin, direction).filter(is_first) {
                 first = Some(Nearest { slot, point: origin + direction * distance, distance });
             }
-        }
+            first.map_or(reach, |known| known.distance)
+        });
         first
     }
 
@@ -227,21 +258,33 @@ impl Surface {
 
     /// The winding number of a watertight surface: the faces that a ray leaves, less those it enters.
     pub fn crossings(&self, point: DVec3) -> i32 {
+        let mut sum = 0;
+        self.for_each_crossing(point, |_, sign| sum += sign);
+        sum
+    }
+
+    /// For a watertight surface: says of a slot whether the solid round the point may end there. Of a point in the air, all may.
+    pub fn borders_round(&self, point: DVec3) -> impl Fn(usize) -> bool {
+        let mut crossings = SmallVec::<[(usize, i32); 16]>::new();
+        self.for_each_crossing(point, |slot, sign| crossings.push((slot, sign)));
+        let is_within = crossings.iter().map(|(_, sign)| sign).sum::<i32>() > 0;
+        let labels =
+            is_within.then(|| self.shells.get_or_init(|| ShellLabels::of(&self.triangles)));
+        let holder = labels.and_then(|labels| Some((labels, labels.holder(&crossings)?)));
+        move |slot| holder.is_none_or(|(labels, shell)| labels.may_end(shell, slot))
+    }
+
+    #[inline]
+    fn for_each_crossing(&self, point: DVec3, mut visit: impl FnMut(usize, i32)) {
         // No model's edges lie along this.
         let direction = DVec3::new(0.137_035_999, 0.976_218_31, 0.167_492_75);
-        let inverse = direction.recip();
-        let is_met = |bounds: &Aabb| {
-            ((bounds.min - point) * inverse).max_element().max(0.0)
-                <= ((bounds.max - point) * inverse).min_element()
-        };
-        let mut sum = 0;
-        self.bvh.for_each_slot(is_met, |slot| {
+        self.wide().along(point, direction, f64::MAX, |slot| {
             let triangle = &self.triangles[slot];
             if triangle.cast(point, direction).is_some() {
-                sum += triangle.scaled_normal().dot(direction).signum() as i32;
+                visit(slot, triangle.scaled_normal().dot(direction).signum() as i32);
             }
+            f64::MAX
         });
-        sum
     }
 
     /// For each node: the area-weighted centre c and normal m of its triangles. From a far point p they

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
 use crate::{Aabb, Plane};
 
@@ -51,6 +51,13 @@ impl Triangle {
     #[inline]
     pub fn centre(&self) -> DVec3 {
         (self.0[0] + self.0[1] + self.0[2]) * (1.0 / 3.0)
+    }
+
+    /// Points that are spread evenly over the unit square give points that are spread evenly over the triangle.
+    pub fn point_at(&self, in_square: DVec2) -> DVec3 {
+        let [a, b, c] = self.0;
+        let shares = if in_square.element_sum() > 1.0 { 1.0 - in_square } else { in_square };
+        a + (b - a) * shares.x + (c - a) * shares.y
     }
 
     #[inline]

@@ -39,7 +39,8 @@ pub fn with_brief<T>(
 ) -> T {
     let Method { clips, poses, segments, measures_each_copy, freshness } = method;
     let target = settings.engine_to_audit(asset);
-    let budgets = &|node: &str, material: Option<&str>| settings.budgets(node, material);
+    let budgets =
+        &|node: &forge_asset::NodeName, material: Option<&str>| settings.budgets(node, material);
     work(&Brief {
         budgets,
         clips,

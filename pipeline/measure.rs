@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use forge_asset::Asset;
 use forge_asset::measure::track::track_measurements;
-use forge_asset::measure::{Measurement, measurements};
+use forge_asset::measure::{Measurement, mean_errors, measurements};
 use forge_cook::Brief;
 use glam::DVec3;
 
@@ -51,6 +51,7 @@ pub fn run(
         if !imported.is_robot && imported.avatar.is_none() {
             measurements.extend(forge_cook::masses(&imported, &brief).map_err(Cause::Cook)?);
         }
+        measurements.extend(mean_errors(&imported));
         if request.curve {
             // A curve is of the art, and would leave out each link that has shapes.
             let art = imported

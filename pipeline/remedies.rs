@@ -11,6 +11,8 @@ pub fn of_cook(error: &forge_cook::Error) -> &'static str {
         Error::MeshAndConvex => {
             "; `hulls` and `enclose` go with the shapes convex and primitive, and `triangles` with mesh and track"
         }
+        Error::SpheresAndOtherShapes => "; set `spheres` without `hulls` and `shape`",
+        Error::TargetTakesNoSphere(_) => "; use --hulls, or --target gltf",
         Error::TargetTakesNoBones(_) => "; use --target gltf or godot",
         Error::NoCharacter => "; use another --shape",
         Error::ToleranceBelowRounding { .. } => {

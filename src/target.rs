@@ -33,6 +33,11 @@ impl Target {
         matches!(self, Self::Gltf | Self::Godot)
     }
 
+    /// URDF has spheres, but no capsules.
+    pub fn takes_spheres(self) -> bool {
+        self.takes_round_shapes() || self == Self::Urdf
+    }
+
     pub fn takes_round_shapes(self) -> bool {
         matches!(self, Self::Gltf | Self::Mujoco)
     }

@@ -63,7 +63,8 @@ fn either_format_becomes_the_other_in_the_same_place() {
     let bounds = |model: &str| {
         let rows =
             sandbox.forge(&format!("measure {model} --csv -")).exits(0).rows_where("unit", "m");
-        Vec::from_iter(rows.iter().map(|row| row.number("value")))
+        let of_art = rows.iter().filter(|row| row.text("quantity") != "mean_error");
+        Vec::from_iter(of_art.map(|row| row.number("value")))
     };
     for (source, target, cooked) in
         [("arm/arm.xml", "urdf", "out/arm.urdf"), ("arm/urdf/arm.urdf", "mujoco", "out/arm.xml")]
@@ -152,7 +153,7 @@ fn what_is_not_understood_is_refused_by_name() {
         (world(&"<body>".repeat(600)), "past forge's limit"),
         (world("<include file='model.xml'/>"), "included twice"),
         (world("<include file='../outside.xml'/>"), "outside the project"),
-        (format!("{laughs}{}", world("<body name='&b;'/>")), "XML entity"),
+        (format!("{laughs}{}", world("<body name='&b;'/>")), "XML entities"),
         (link("<xacro:wheel/>"), "xacro robot.urdf.xacro -o robot.urdf"),
         (link("<box size='${side} 1 1'/>"), "this is a xacro file"),
         (link("<mesh filename='package://gone/a.stl'/>"), "--allow-path"),

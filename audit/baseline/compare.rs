@@ -33,7 +33,9 @@ impl Record {
         for new in &newer.entries {
             let old = unmatched.get_mut(&key(new)).and_then(VecDeque::pop_front);
             let agrees = match old {
-                Some(old) => agree(&old.value, &new.value, envelope),
+                Some(old) => {
+                    agree(&old.value, &new.value, envelope) || self.bounds_alike(old, new, newer)
+                }
                 None => self.predates(new),
             };
             if !agrees {

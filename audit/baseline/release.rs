@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::physics;
-use super::record::{Entry, Record};
-use crate::check::Release;
+use super::record::{Entry, Record, Value};
+use crate::check::{Check, Release};
 use crate::checks;
 
 /// The one release whose records do not name it.
@@ -13,7 +13,27 @@ pub const FIRST_RELEASE: &str = "0.1";
 /// The release that brought the section `physics`.
 const PHYSICS_SINCE: Release = Release(0, 3);
 
+/// The checks whose value is a bound from branch and bound.
+const BOUNDED: [Check; 4] = [Check::PHANTOM, Check::MISSING, Check::FILLED, Check::CONVEXITY];
+/// A bound is promised to within this share of the truth, or a hundredth of its budget. That is taken as this many metres, for
+/// the widest default budget.
+const BOUND_SHARE: f64 = 0.02;
+const BOUND_METRES: f64 = 1e-4;
+
 impl Record {
+    /// Whether two releases have bounded the same distance. Its last digits depend on the order of the search, which a release
+    /// may change.
+    pub(super) fn bounds_alike(&self, old: &Entry, new: &Entry, newer: &Self) -> bool {
+        let is_bound =
+            new.section == "audit" && BOUNDED.iter().any(|check| check.name() == new.quantity);
+        let (Value::Lengths(old), Value::Lengths(new)) = (&old.value, &new.value) else {
+            return false;
+        };
+        let is_near =
+            |(a, b): (&f64, &f64)| (a - b).abs() <= (BOUND_SHARE * a.max(*b)).max(BOUND_METRES);
+        is_bound && self.release != newer.release && old.iter().zip(new).all(is_near)
+    }
+
     /// The checks and sections that have rows in `newer`, and that this record's release did not have.
     pub fn rows_added_in<'a>(&self, newer: &'a Self) -> Vec<&'a str> {
         let added = newer.entries.iter().filter(|entry| self.predates(entry));
@@ -47,7 +67,7 @@ fn major_and_minor(release: &str) -> Option<Release> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::record::{THIS_RELEASE, Value};
+    use super::super::record::THIS_RELEASE;
     use super::*;
 
     fn record(release: &str, quantities: &[&str]) -> Record {
@@ -56,6 +76,23 @@ mod tests {
             record.push("audit", "Crate", quantity, Value::Numbers(vec![1.0]));
         }
         record
+    }
+
+    #[test]
+    fn only_another_release_may_bound_a_distance_a_little_otherwise() {
+        let bound = |release: &str, quantity: &str, metres: f64| {
+            let mut record = record(release, &[]);
+            record.push("audit", "Crate", quantity, Value::Lengths(vec![metres]));
+            record
+        };
+        let differs = |release, quantity, metres| {
+            bound(release, quantity, 0.1)
+                .difference(&bound(THIS_RELEASE, quantity, metres), None)
+                .is_some()
+        };
+        assert!(!differs("0.2.0", "phantom", 0.101));
+        assert!(differs("0.2.0", "phantom", 0.103) && differs("0.2.0", "drop", 0.101));
+        assert!(differs(THIS_RELEASE, "phantom", 0.100_000_1));
     }
 
     #[test]

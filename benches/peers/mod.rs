@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use forge_asset::measure::{ArtView, Collision, Scope};
+use forge_asset::measure::{ArtView, Collision, Scope, mean_error};
 use forge_asset::{Asset, Hull, Piece, Shape, Tolerance};
 use forge_formats::Imported;
 use forge_geometry::{Art, Mesh};
@@ -21,6 +21,8 @@ pub struct Parts {
     pub cpu_seconds: f64,
     /// The greater of `phantom` and `missing`, in metres.
     pub error: f64,
+    /// Where things touch them.
+    pub mean: f64,
 }
 
 #[derive(Deserialize)]
@@ -51,8 +53,8 @@ pub fn decompose(model: &Path, peer: &[&str]) -> Result<(Parts, Printed)> {
         Shape::Hull(Arc::new(Hull::of(Arc::new(Mesh { vertices, faces: Vec::new() }))))
     };
     let hulls: Vec<Shape> = printed.hulls.iter().map(hull).collect();
-    let error = error(&art, hulls.iter().map(|hull| (hull, DAffine3::IDENTITY)))?;
-    Ok((Parts { count: hulls.len(), cpu_seconds: printed.cpu_seconds, error }, printed))
+    let (error, mean) = errors(&art, hulls.iter().map(|hull| (hull, DAffine3::IDENTITY)))?;
+    Ok((Parts { count: hulls.len(), cpu_seconds: printed.cpu_seconds, error, mean }, printed))
 }
 
 /// Cooks the model into `folder`, on one thread.
@@ -60,8 +62,11 @@ pub fn cook(model: &Path, folder: &Path, flags: [&str; 2]) -> Result<(Parts, Imp
     let usage = forge(&[&"cook", &model, &"-o", &folder, &"--jobs=1", &flags[0], &flags[1]])?;
     let cooked = import(&std::fs::read(folder.join(model.file_name().unwrap_or_default()))?)?;
     let shapes = cooked.colliders.iter().map(|collider| (&collider.shape, collider.world));
-    let error = error(&art_of(&cooked), shapes)?;
-    Ok((Parts { count: cooked.colliders.len(), cpu_seconds: usage.cpu_seconds, error }, cooked))
+    let (error, mean) = errors(&art_of(&cooked), shapes)?;
+    Ok((
+        Parts { count: cooked.colliders.len(), cpu_seconds: usage.cpu_seconds, error, mean },
+        cooked,
+    ))
 }
 
 pub fn art_of(asset: &Asset) -> Art {
@@ -69,10 +74,15 @@ pub fn art_of(asset: &Asset) -> Art {
     ArtView { is_moving: Some(true), ..ArtView::new(asset, &pieces) }.in_world()
 }
 
-fn error<'a>(art: &Art, shapes: impl Iterator<Item = (&'a Shape, DAffine3)>) -> Result<f64> {
+/// The worst and the mean.
+fn errors<'a>(
+    art: &Art,
+    shapes: impl Iterator<Item = (&'a Shape, DAffine3)>,
+) -> Result<(f64, f64)> {
     let scope = Scope::everywhere(Tolerance(None).metres(art.surface.bounds().diagonal()));
     let collision = Collision::of(shapes, scope.budget);
     let phantom = collision.phantom(art, scope).context("no shapes")?;
     let missing = collision.missing(art, art, scope).context("no shapes")?;
-    Ok(phantom.bound.max(missing.bound))
+    let mean = mean_error(&art.surface, collision.surface()).context("no ray meets the shapes")?;
+    Ok((phantom.bound.max(missing.bound), mean))
 }

@@ -67,7 +67,7 @@ pub fn cook(asset: &Imported, files: &dyn Files, brief: &Brief) -> Result<Cooked
     let recordings = Vec::from_iter(&recordings);
     (brief.progress)(PROGRESS_SHARES[0]);
 
-    let asked_of = |spring: &str| brief.rules.asked(spring, None);
+    let asked_of = |spring: &str| brief.rules.asked(&forge_asset::NodeName::alone(spring), None);
     let start = |garment| {
         let rigging =
             Rigging::authored(rig, skinned, garment, &|spring| Some(asked_of(spring)?.levers));

@@ -124,7 +124,7 @@ impl Fitter<'_> {
             hull_vertices: recipe.convex.most_vertices,
             encloses: recipe.convex.encloses,
         };
-        let most = recipe.goal.hulls().map_or(DEFAULT_SHAPES, usize::from);
+        let most = recipe.goal.parts().map_or(DEFAULT_SHAPES, usize::from);
         let segments = segments::choose(character, most);
         let limit = (segments.len() >= most).then_some(Limit::Hulls);
         let shapes = Vec::from_iter(

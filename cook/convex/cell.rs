@@ -1,9 +1,12 @@
 //! What lies of the art in one convex region: a leaf of a binary space partition.
 
-use forge_geometry::{Aabb, Mesh, Plane, Polygon, Polytope, reduced_hull};
+use forge_geometry::{Aabb, Plane, Polygon, Polytope, Triangle, position_key};
 use glam::DVec3;
+use rustc_hash::FxHashSet;
 
 use super::problem::Problem;
+use super::skin::Group;
+use super::supports::extremes;
 
 /// A face of the skin, or the piece of one that is in a cell.
 #[derive(Clone)]
@@ -11,12 +14,15 @@ pub struct Facet {
     pub polygon: Polygon,
     pub normal: DVec3,
     pub area: f64,
+    /// Of its box's diagonal.
+    pub length: f64,
     pub is_floor: bool,
 }
 
 impl Facet {
-    fn piece(&self, polygon: Polygon) -> Self {
-        Self { area: polygon.scaled_normal().length() / 2.0, polygon, ..*self }
+    fn new(polygon: Polygon, normal: DVec3, is_floor: bool) -> Self {
+        let (area, length) = (polygon.scaled_normal().length() / 2.0, polygon.bounds().diagonal());
+        Self { polygon, normal, area, length, is_floor }
     }
 
     pub fn plane(&self) -> Plane {
@@ -35,77 +41,94 @@ impl Facet {
             _ => None,
         }
     }
+
+    /// Adds its points in the plane to each side that has some of it.
+    pub fn push_section(&self, plane: &Plane, gap: f64, sides: &mut [Vec<DVec3>; 2]) {
+        let (low, high) = self.polygon.heights(plane);
+        if low > gap || high < -gap {
+            return;
+        }
+        let side = self.side_of(plane, gap);
+        for [from, to] in self.polygon.edges() {
+            let [start, end] = [from, to].map(|corner| plane.height(corner));
+            let point = match () {
+                () if start.abs() <= gap => from,
+                // From the end that is below, so that both faces at an edge find the same point.
+                () if start < -gap && end > gap => from.lerp(to, start / (start - end)),
+                () if end < -gap && start > gap => to.lerp(from, end / (end - start)),
+                () => continue,
+            };
+            match side {
+                Some(side) => sides[side].push(point),
+                None => sides.iter_mut().for_each(|points| points.push(point)),
+            }
+        }
+    }
 }
 
-pub struct Cell {
+/// Adds each point that is clear of the plane to its side.
+pub fn push_beside(points: &[DVec3], plane: &Plane, gap: f64, sides: &mut [Vec<DVec3>; 2]) {
+    for &point in points {
+        let height = plane.height(point);
+        if height.abs() > gap {
+            sides[usize::from(height > 0.0)].push(point);
+        }
+    }
+}
+
+pub struct Cell<'a> {
     pub facets: Vec<Facet>,
     pub region: Polytope,
     /// Their hull holds the facets, and all of the region that is solid.
+    pub corners: Vec<DVec3>,
+    /// A few of those, which stand for them.
     pub points: Vec<DVec3>,
-    /// Those, and every other corner of a facet, once each.
-    corners: Vec<DVec3>,
+    /// The sum of the facets' normals, by area.
+    pub front: DVec3,
+    /// A point of each facet that is a floor.
+    pub floors: Vec<DVec3>,
     /// The number of cuts that made it.
     pub depth: u32,
-    /// Its group of the skin.
-    group: usize,
-    pub is_sheet: bool,
+    pub group: &'a Group<'a>,
 }
 
-impl Cell {
+impl<'a> Cell<'a> {
     /// A whole group of the skin, in a box round it.
-    pub fn of_group(problem: &Problem, group: usize) -> Option<Self> {
-        let mesh = &problem.skin.mesh;
-        let facet = |face: usize| {
-            let triangle = mesh.triangle(mesh.faces[face]);
-            Facet {
-                polygon: triangle.into(),
-                normal: triangle.normal(),
-                area: triangle.area(),
-                is_floor: problem.is_floor[face],
-            }
-        };
-        let facets: Vec<Facet> = problem.skin.groups[group].faces.clone().map(facet).collect();
-        let bounds = facets.iter().map(|it| it.polygon.bounds()).fold(Aabb::EMPTY, Aabb::union);
+    pub fn of_group(problem: &Problem, group: &'a Group<'a>) -> Self {
+        let facet =
+            |&(face, is_floor): &(Triangle, bool)| Facet::new(face.into(), face.normal(), is_floor);
+        let corners = distinct(group.faces.iter().flat_map(|(face, _)| face.0));
+        let bounds = Aabb::around(corners.iter().copied());
         let region = bounds.grown(0.01 * bounds.diagonal()).into();
-        Self::new(problem, facets, region, group, 0)
+        Self::new(problem, group.faces.iter().map(facet).collect(), corners, region, group, 0)
     }
 
-    /// `None` if the region holds neither art nor solid.
     fn new(
         problem: &Problem,
         facets: Vec<Facet>,
+        corners: Vec<DVec3>,
         region: Polytope,
-        group: usize,
+        group: &'a Group<'a>,
         depth: u32,
-    ) -> Option<Self> {
-        let inside = &problem.skin.groups[group].inside;
-        let corners = region.corners();
-        // A corner may lie on a face of the art, so it is tried from inside the region.
-        let centre = corners.iter().sum::<DVec3>() / corners.len() as f64;
-        let is_solid = |corner: &&DVec3| {
-            let step = (20.0 * problem.negligible).max(1e-3 * corner.distance(centre));
-            inside.encloses(corner.move_towards(centre, step))
-        };
-        let of_art = facets.iter().flat_map(|facet| &facet.polygon.corners);
-        let all = corners.iter().filter(is_solid).chain(of_art);
-        let mut points: Vec<DVec3> = all.map(|&point| problem.terms.space.snap(point)).collect();
-        points.sort_unstable_by_key(|point| point.to_array().map(f64::to_bits));
-        points.dedup();
-        if points.is_empty() {
-            return None;
+    ) -> Self {
+        // A sliver's middle may lie under whatever stands beside it.
+        let least_area = problem.terms.tolerance.map_or(0.0, |it| it * it);
+        let floors = facets.iter().filter(|facet| facet.is_floor && facet.area > least_area);
+        Self {
+            points: extremes(corners.clone(), &problem.kept, problem.negligible),
+            front: facets.iter().map(|facet| facet.normal * facet.area).sum(),
+            floors: floors.map(|facet| facet.polygon.centre()).collect(),
+            facets,
+            region,
+            corners,
+            depth,
+            group,
         }
-        let corners = points.clone();
-        let points = extreme_points(points, problem.negligible);
-        Some(Self { facets, region, points, corners, depth, group, is_sheet: inside.is_empty() })
-    }
-
-    pub fn bounds(&self) -> Aabb {
-        Aabb::around(self.points.iter().copied())
     }
 
     /// 0 if it is wholly below the plane, and 1 if above. One that lies in the plane is on neither side.
     pub fn side_of(&self, plane: &Plane, gap: f64) -> Option<usize> {
-        let (low, high) = plane.span(&self.points);
+        let (low, high) = plane.span(&self.corners);
         match (low < -gap, high > gap) {
             (true, false) => Some(0),
             (false, true) => Some(1),
@@ -113,69 +136,47 @@ impl Cell {
         }
     }
 
-    /// Below and above the plane.
+    /// Below and above the plane. A half that holds neither art nor solid is `None`.
     pub fn split(&self, problem: &Problem, plane: &Plane) -> [Option<Self>; 2] {
-        let mut sides = [Vec::new(), Vec::new()];
+        let gap = problem.negligible;
+        let mut facets = [Vec::new(), Vec::new()];
+        let mut sections = [Vec::new(), Vec::new()];
         for facet in &self.facets {
-            match facet.side_of(plane, problem.negligible) {
-                Some(side) => sides[side].push(facet.clone()),
+            facet.push_section(plane, gap, &mut sections);
+            match facet.side_of(plane, gap) {
+                Some(side) => facets[side].push(facet.clone()),
                 None => {
-                    for (side, polygon) in sides.iter_mut().zip(facet.polygon.split(plane)) {
-                        side.push(facet.piece(polygon));
+                    for (side, polygon) in facets.iter_mut().zip(facet.polygon.split(plane)) {
+                        side.push(Facet::new(polygon, facet.normal, facet.is_floor));
                     }
                 }
             }
         }
-        let [below, above] = sides;
-        let [lower, upper] = self.region.split(plane);
-        [(below, lower), (above, upper)]
-            .map(|(facets, region)| Self::new(problem, facets, region, self.group, self.depth + 1))
+        let mut corners = [Vec::new(), Vec::new()];
+        push_beside(&self.corners, plane, gap, &mut corners);
+
+        let mut halves =
+            self.region.split(plane).into_iter().zip(facets).zip(corners).zip(sections);
+        [(); 2].map(|()| {
+            let (((region, facets), mut corners), section) = halves.next()?;
+            let new_corners =
+                region.corners().iter().copied().filter(|&it| plane.height(it).abs() <= gap);
+            let in_solid = new_corners.filter(|&corner| self.is_solid_at(problem, &region, corner));
+            corners.extend(distinct(section.into_iter().chain(in_solid)));
+            (!corners.is_empty())
+                .then(|| Self::new(problem, facets, corners, region, self.group, self.depth + 1))
+        })
     }
 
-    /// Adds the points that each half would have, bar new corners inside the solid, without making the halves.
-    pub fn sort_points(&self, plane: &Plane, gap: f64, sides: &mut [Vec<DVec3>; 2]) {
-        if let Some(side) = self.side_of(plane, gap) {
-            return sides[side].extend(&self.points);
-        }
-        for &corner in &self.corners {
-            let height = plane.height(corner);
-            if height.abs() > gap {
-                sides[usize::from(height > 0.0)].push(corner);
-            }
-        }
-        for facet in &self.facets {
-            let (low, high) = facet.polygon.heights(plane);
-            if low > gap || high < -gap {
-                continue;
-            }
-            let side = facet.side_of(plane, gap);
-            for [from, to] in facet.polygon.edges() {
-                let [start, end] = [from, to].map(|corner| plane.height(corner));
-                let is_crossed = start.min(end) < -gap && start.max(end) > gap;
-                let point = match () {
-                    () if start.abs() <= gap => from,
-                    () if is_crossed => from.lerp(to, start / (start - end)),
-                    () => continue,
-                };
-                match side {
-                    Some(side) => sides[side].push(point),
-                    None => sides.iter_mut().for_each(|points| points.push(point)),
-                }
-            }
-        }
+    /// A corner may lie on a face of the art, so it is tried from inside its region.
+    fn is_solid_at(&self, problem: &Problem, region: &Polytope, corner: DVec3) -> bool {
+        let centre = region.corners().iter().sum::<DVec3>() / region.corners().len() as f64;
+        let step = (20.0 * problem.negligible).max(1e-3 * corner.distance(centre));
+        self.group.inside().encloses(corner.move_towards(centre, step))
     }
 }
 
-/// The vertices of the points' hull, or all of them if they are flat or nearly so.
-pub fn extreme_points(points: Vec<DVec3>, negligible: f64) -> Vec<DVec3> {
-    match reduced_hull(&points, usize::MAX, negligible) {
-        Some((hull, _)) if has_depth(&hull, negligible) => hull.vertices,
-        _ => points,
-    }
-}
-
-/// A hull that is about as thin as what it ignores may have lost corners of its outline.
-pub fn has_depth(hull: &Mesh, ignored: f64) -> bool {
-    let area: f64 = hull.triangles().map(|triangle| triangle.area()).sum();
-    hull.volume() > 2.0 * ignored * area
+fn distinct(points: impl Iterator<Item = DVec3>) -> Vec<DVec3> {
+    let mut seen = FxHashSet::default();
+    points.filter(|&point| seen.insert(position_key(point))).collect()
 }

@@ -1,26 +1,58 @@
 //! How a hull must be cut back to let the ball pass.
 
 use forge_geometry::{Leg, Passages, Plane, nearest_on_segment};
+use glam::DVec3;
 
+use super::ground::Ground;
 use super::hull::ConvexMesh;
+use super::problem::Problem;
+
+/// Far more than a hull needs that can be cleared at all.
+const MOST_SWEEPS: usize = 64;
 
 /// A cut leaves this share of the ball's radius more than is needed, against rounding to f32.
 const MARGIN_SHARE: f64 = 1e-4;
 
-/// For each stretch of the ball's way that the hull intrudes on: a plane that it must stay under, and how
-/// far it now reaches over that. Of the planes that would do, it is the one that cuts off least.
-pub fn intrusions<'a>(
-    passages: &'a Passages,
-    hull: &'a ConvexMesh,
-) -> impl Iterator<Item = (Plane, f64)> + 'a {
-    passages.near(hull.mesh.bounds()).filter_map(|leg| intrusion(leg, hull, 0.0))
-}
-
 pub fn blocks_ball(passages: &Passages, hull: &ConvexMesh) -> bool {
-    intrusions(passages, hull).next().is_some()
+    deepest_intrusion(passages, hull, 0.0).is_some()
 }
 
-/// The deepest intrusion, if it is deeper than `least`. That is far quicker than to list them.
+/// Moves the points out of the ball's way, however much art that leaves bare, by projecting them into half-spaces in turn
+/// (Kaczmarz 1937). Returns their hull, or `None` if nothing is left of it.
+pub fn cleared(
+    problem: &Problem,
+    points: &mut [DVec3],
+    hull_of: impl Fn(&[DVec3]) -> Option<ConvexMesh>,
+) -> Option<ConvexMesh> {
+    let over = |ground: &Ground| {
+        let lowest = ground.plane.span(points).0.min(0.0);
+        Plane { offset: ground.plane.offset + lowest, ..ground.plane }.reversed()
+    };
+    let mut half_spaces: Vec<Plane> = problem.grounds.iter().map(over).collect();
+    for _ in 0..MOST_SWEEPS {
+        let hull = hull_of(points)?;
+        // The deepest intrusion first, since its cut often ends the others.
+        let Some((plane, _)) = deepest_intrusion(problem.terms.passages, &hull, 0.0) else {
+            return Some(hull);
+        };
+        half_spaces.push(plane);
+        for point in points.iter_mut() {
+            for _ in 0..MOST_SWEEPS {
+                let before = *point;
+                half_spaces
+                    .iter()
+                    .for_each(|plane| *point -= plane.normal * plane.height(*point).max(0.0));
+                if *point == before {
+                    break;
+                }
+            }
+        }
+    }
+    None
+}
+
+/// Where the hull is deepest in the ball's way, if that is by more than `least`: a plane that it must stay under, and how far
+/// it now reaches over that. Of the planes that would do, it is the one that cuts off least.
 pub fn deepest_intrusion(
     passages: &Passages,
     hull: &ConvexMesh,

@@ -15,24 +15,11 @@ const ROUNDS: usize = 24;
 /// Each round goes this share of the way, since a vertex is pushed by several faces.
 const RELAXATION: f64 = 0.5;
 
-/// `start` with its vertices moved, so that the points are `margin` inside every face but the base.
-pub fn enclosing(
-    problem: &Problem,
-    start: ConvexMesh,
-    points: &[DVec3],
-    margin: f64,
-) -> ConvexMesh {
-    let is_grounded = |hull: &ConvexMesh, face: usize| {
-        let corners = hull.triangle(face).0;
-        problem.grounds.iter().any(|ground| corners.iter().all(|&corner| ground.touches(corner)))
-    };
-    let shortfalls = |hull: &ConvexMesh| -> Vec<f64> {
-        let of_face = |face: usize| {
-            let (_, top) = hull.planes[face].span(points);
-            top + if is_grounded(hull, face) { 0.0 } else { margin }
-        };
-        (0..hull.planes.len()).map(of_face).collect()
-    };
+/// `start` with its vertices moved, so that it holds the points.
+pub fn enclosing(problem: &Problem, start: ConvexMesh, points: &[DVec3]) -> ConvexMesh {
+    let shortfalls =
+        |hull: &ConvexMesh| Vec::from_iter(hull.planes.iter().map(|plane| plane.span(points).1));
+
     let mut hull = start;
     for _ in 0..ROUNDS {
         let needed = shortfalls(&hull);

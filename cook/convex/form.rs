@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use forge_asset::{Hull, Shape};
-use forge_geometry::{Mesh, Transform};
+use forge_geometry::fitting::Placed;
+use forge_geometry::{Mesh, Transform, convex_hull};
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
+use super::problem::Problem;
 use crate::plan::Space;
 
 /// What a part may be.
@@ -37,11 +39,25 @@ pub struct Outline {
 }
 
 impl Form {
-    /// The mesh must be convex, and exact in f32.
-    pub fn of_hull(mesh: Mesh, is_thickened: bool) -> Self {
+    /// The hull of the points as a file will hold them. `None` if that leaves them flat.
+    pub(super) fn of_points(
+        problem: &Problem,
+        points: &[DVec3],
+        is_thickened: bool,
+    ) -> Option<Self> {
+        let mesh = convex_hull(&Vec::from_iter(
+            points.iter().map(|&point| problem.terms.space.snap(point)),
+        ))?;
         let hull = Hull { written: Arc::new(mesh.clone()), boundary: mesh, is_flat: false };
         let shape = Shape::Hull(Arc::new(hull));
-        Self { shape, rotation: DQuat::IDENTITY, centre: DVec3::ZERO, is_thickened }
+        Some(Self { shape, rotation: DQuat::IDENTITY, centre: DVec3::ZERO, is_thickened })
+    }
+
+    pub fn of_primitive(
+        Placed { primitive, rotation, centre }: Placed,
+        is_thickened: bool,
+    ) -> Self {
+        Self { shape: Shape::Primitive(primitive), rotation, centre, is_thickened }
     }
 
     pub fn hull(&self) -> Option<&Mesh> {
@@ -52,13 +68,13 @@ impl Form {
         DAffine3::from_rotation_translation(self.rotation, self.centre)
     }
 
-    /// Exact for a hull or a box.
-    pub fn tessellated(&self) -> Mesh {
-        match &self.shape {
+    /// With how far the shape bulges out of it, which is about `sag` at most, and nothing for a hull or a box.
+    pub fn tessellated(&self, sag: f64) -> (Mesh, f64) {
+        match self.shape {
             Shape::Primitive(primitive) => {
-                primitive.tessellate(f64::MAX).0.transformed(self.placement())
+                Placed { primitive, rotation: self.rotation, centre: self.centre }.tessellate(sag)
             }
-            _ => self.hull().cloned().unwrap_or_default(),
+            _ => (self.hull().cloned().unwrap_or_default(), 0.0),
         }
     }
 

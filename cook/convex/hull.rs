@@ -1,7 +1,5 @@
 //! A convex mesh with the planes of its faces.
 
-use std::ops::Range;
-
 use forge_geometry::{Mesh, Plane, Triangle};
 use glam::DVec3;
 
@@ -28,30 +26,20 @@ impl ConvexMesh {
         heights.fold((0, f64::MIN), |best, next| if next.1 > best.1 { next } else { best })
     }
 
-    /// The farthest distance along a ray, of those in `range`, at which it is in the hull.
-    pub fn last_within(&self, origin: DVec3, direction: DVec3, range: Range<f64>) -> Option<f64> {
-        let Range { start: mut first, end: mut last } = range;
-        for plane in &self.planes {
-            let height = plane.height(origin);
-            let approach = plane.normal.dot(direction);
-            match (height + approach * first > 0.0, height + approach * last > 0.0) {
-                (true, true) => return None,
-                (true, false) => first = -height / approach,
-                (false, true) => last = -height / approach,
-                (false, false) => {}
-            }
-        }
-        Some(last)
+    pub fn area(&self) -> f64 {
+        (0..self.planes.len()).map(|face| self.triangle(face).area()).sum()
+    }
+
+    /// That of a slab with its volume and its area.
+    pub fn thickness(&self) -> f64 {
+        2.0 * self.mesh.volume() / self.area()
     }
 
     /// The nearest point of the boundary, and its face.
     pub fn nearest_on_boundary(&self, point: DVec3) -> (usize, DVec3) {
         let (face, height) = self.highest_over(point);
-        if height <= 0.0 {
-            return (face, point - self.planes[face].normal * height);
-        }
         // Rounding may put a point of one face over a far coplanar one, and just under its own.
-        let least = -height - 1e-9 * self.planes[face].offset.abs();
+        let least = height.min(-height) - 1e-6 * self.planes[face].offset.abs();
         let seen = (0..self.planes.len()).filter(|&face| self.planes[face].height(point) >= least);
         let feet = seen.map(|face| (face, self.triangle(face).nearest(point)));
         let nearest =

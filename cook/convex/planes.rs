@@ -9,11 +9,13 @@ use forge_geometry::{Plane, spread_of};
 use glam::DVec3;
 
 use super::cell::Facet;
-use super::part::Part;
+use super::objective::{cheapest, nearly, untied};
 use super::problem::Problem;
+use super::sketch::Sketch;
+use super::supports::supports;
 
 /// Notch planes are taken from this many of the faces that look at the deepest concavity, and from this many
-/// of the largest faces. Both are by judgement.
+/// of the largest faces.
 const FACING_PLANES: usize = 5;
 const LARGE_PLANES: usize = 3;
 /// Faces within 2.5° are parallel.
@@ -28,34 +30,36 @@ pub struct Cut {
 }
 
 /// `air` is the point at which the part fits worst.
-pub fn candidates(problem: &Problem, part: &Part, air: DVec3) -> Vec<Cut> {
-    let mut list = CutList { problem, points: &part.points, cuts: Vec::new() };
-    let is_sheet = part.cells.iter().all(|cell| cell.is_sheet);
+pub fn candidates(problem: &Problem, sketch: &Sketch, air: DVec3, is_sheet: bool) -> Vec<Cut> {
+    let points = supports(&sketch.points, &problem.thorough.corners);
+    let mut list = CutList { problem, sketch, points: &points, is_sheet, cuts: Vec::new() };
 
     // About the solid angle that each facet fills, seen from the air.
     let seen = |facet: &Facet| {
         let squared = facet.polygon.centre().distance_squared(air) + facet.area;
-        facet.area * facet.plane().height(air).abs() / (squared * squared.sqrt())
+        facet.area * (facet.plane().height(air).abs() + problem.exact())
+            / (squared * squared.sqrt())
     };
-    let facing = list.along_faces(part, &seen, FACING_PLANES, is_sheet);
-    list.along_faces(part, &|facet| facet.area, LARGE_PLANES, is_sheet);
+    let facing = list.along_faces(&seen, FACING_PLANES);
+    list.along_faces(&|facet| facet.area, LARGE_PLANES);
     if let [first, others @ ..] = &facing[..] {
         for other in others.iter().take(2) {
-            let between = first.normal - other.normal;
-            let length = between.length().max(f64::MIN_POSITIVE);
-            let offset = (first.offset - other.offset) / length;
-            list.consider(Plane { normal: between / length, offset }, false);
+            let (normal, length) = (first.normal - other.normal).normalize_and_length();
+            if length > 0.01 {
+                list.consider(
+                    Plane { normal, offset: (first.offset - other.offset) / length },
+                    false,
+                );
+            }
         }
     }
 
-    let foot = problem.rough_surface().nearest(air, 0).point;
-    let outward = (air - foot).normalize_or(DVec3::Y);
     // Through a vertex, a cut leaves no slivers.
-    let corners = part.facets().flat_map(|facet| &facet.polygon.corners);
-    let by_distance =
-        |a: &&DVec3, b: &&DVec3| a.distance_squared(foot).total_cmp(&b.distance_squared(foot));
-    let vertex = *corners.min_by(by_distance).unwrap_or(&foot);
-    let (mean, axes) = spread_of(&part.points);
+    let corners = sketch.facets.iter().flat_map(|facet| &facet.polygon.corners);
+    let vertex = cheapest(corners.map(|&corner| (corner.distance(air), corner)), nearly)
+        .map_or(air, |(_, it)| it);
+    let outward = (air - vertex).normalize_or(DVec3::Y);
+    let (mean, axes) = spread_of(&points);
     let through = [
         (vertex, DVec3::X),
         (vertex, DVec3::Y),
@@ -66,15 +70,17 @@ pub fn candidates(problem: &Problem, part: &Part, air: DVec3) -> Vec<Cut> {
         (mean, axes.x_axis),
         (mean, axes.y_axis),
     ];
-    for (point, normal) in through {
-        list.consider(Plane::through(point, normal.normalize_or_zero()), false);
+    for (point, normal) in through.into_iter().filter(|(_, normal)| normal.length() > 0.01) {
+        list.consider(Plane::through(point, normal.normalize()), false);
     }
     list.cuts
 }
 
 struct CutList<'a> {
     problem: &'a Problem<'a>,
+    sketch: &'a Sketch<'a>,
     points: &'a [DVec3],
+    is_sheet: bool,
     cuts: Vec<Cut>,
 }
 
@@ -93,21 +99,22 @@ impl CutList<'_> {
     }
 
     /// Adds the planes of up to `count` facets, the weightiest first, and returns them.
-    fn along_faces(
-        &mut self,
-        part: &Part,
-        weight: &dyn Fn(&Facet) -> f64,
-        count: usize,
-        is_sheet: bool,
-    ) -> Vec<Plane> {
-        let mut facets: Vec<(f64, &Facet)> = part.facets().map(|it| (weight(it), it)).collect();
+    fn along_faces(&mut self, weight: &dyn Fn(&Facet) -> f64, count: usize) -> Vec<Plane> {
+        let weighed = self
+            .sketch
+            .facets
+            .iter()
+            .enumerate()
+            .map(|(index, &it)| (untied(weight(it), index), it));
+        let mut facets: Vec<(f64, &Facet)> = weighed.collect();
         facets.sort_by(|a, b| b.0.total_cmp(&a.0));
+
         let mut added = Vec::new();
         for (_, facet) in facets.into_iter().take(16 * count) {
             let plane = facet.plane();
             // A face of an open mesh that has nothing in front of it can be peeled off.
             let peeled = Plane { offset: plane.offset - 1.2 * self.problem.exact(), ..plane };
-            if self.consider(plane, true) || (is_sheet && self.consider(peeled, false)) {
+            if self.consider(plane, true) || (self.is_sheet && self.consider(peeled, false)) {
                 added.push(plane);
             }
             if added.len() == count {
@@ -119,9 +126,9 @@ impl CutList<'_> {
 }
 
 /// Whether it faces more ways than a few boxes do.
-pub fn is_curved(part: &Part) -> bool {
+pub fn is_curved(sketch: &Sketch) -> bool {
     let mut directions: Vec<DVec3> = Vec::new();
-    part.facets().any(|facet| {
+    sketch.facets.iter().any(|facet| {
         if directions.iter().all(|known| known.dot(facet.normal).abs() < PARALLEL_COSINE) {
             directions.push(facet.normal);
         }
@@ -131,8 +138,8 @@ pub fn is_curved(part: &Part) -> bool {
 
 /// Whether both halves would have the section that the whole has: every face stands within 15° of square to
 /// the plane, or lies within 15° of level with it and elsewhere.
-pub fn is_prism_at(part: &Part, plane: &Plane, gap: f64) -> bool {
-    part.facets().all(|facet| {
+pub fn is_prism_at(sketch: &Sketch, plane: &Plane, gap: f64) -> bool {
+    sketch.facets.iter().all(|facet| {
         let cosine = facet.normal.dot(plane.normal).abs();
         cosine < 0.25 || (cosine > 0.96 && plane.height(facet.polygon.corners[0]).abs() > gap)
     })

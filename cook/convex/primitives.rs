@@ -5,13 +5,13 @@
 
 use std::f64::consts::PI;
 
-use forge_asset::Shape;
 use forge_geometry::fitting::{Placed, bounds_in, enclosing_about_y, likely_frames, seen_in};
-use forge_geometry::{Aabb, Mesh, Primitive, each_axis_up};
-use glam::DMat3;
+use forge_geometry::{
+    Aabb, Mesh, Moments, Triangle, each_axis_up, nearest_on_segment, principal_axes,
+};
+use glam::{DMat3, DVec3};
 
-use super::form::{Form, Solidity};
-use super::gauge::Gauge;
+use super::form::Solidity;
 use super::hull::ConvexMesh;
 use super::problem::Problem;
 
@@ -20,6 +20,8 @@ const LOOSEST_BOX: f64 = 2.0;
 /// A round shape of more than this many times the hull's volume might fit, by being mostly buried, but would
 /// say nothing of the part. A prism of six sides fills 0.83 of its cylinder.
 const LOOSEST_ROUND: f64 = 1.2;
+/// In finenesses: how far inside a sphere or a capsule the middle of a face may be, for that to stand for the art.
+const ROUND_SAG: f64 = 0.8;
 /// Fewer corners than that prism has make nothing round.
 const FEWEST_ROUND_CORNERS: usize = 12;
 
@@ -38,17 +40,10 @@ fn tightest_frame(hull: &Mesh, solidity: Solidity, may_turn: bool) -> Option<(DM
     boxes.reduce(|a, b| if volume(&b) < 0.9999 * volume(&a) { b } else { a })
 }
 
-/// The tightest box first. No art of the part is more than `tolerance` outside any of them.
-pub fn candidates(
-    problem: &Problem,
-    hull: &Mesh,
-    solidity: Solidity,
-    tolerance: f64,
-) -> Vec<Placed> {
+/// The tightest box first. Each round shape is there twice if it may be sunk into the hull by `inset`.
+pub fn candidates(problem: &Problem, hull: &Mesh, solidity: Solidity, inset: f64) -> Vec<Placed> {
     let may_turn = problem.terms.may_turn;
     let Some((frame, bounds)) = tightest_frame(hull, solidity, may_turn) else { return Vec::new() };
-    let spare = (tolerance - problem.skin.error).max(tolerance / 2.0);
-    let inset = if problem.terms.encloses { 0.0 } else { 0.9 * spare };
     let mut found = vec![Placed::of_box(frame, bounds)];
     if solidity == Solidity::Primitives {
         found.extend(round_shapes(hull, may_turn, inset));
@@ -72,7 +67,7 @@ fn round_shapes(hull: &Mesh, may_turn: bool, inset: f64) -> Vec<Placed> {
         {
             let (volume, shape, centre) = tight;
             round.push((volume, Placed::new(shape, frame, centre)));
-            round.push((volume, Placed::new(sunk.1, frame, sunk.2)));
+            round.extend((inset > 0.0).then(|| (volume, Placed::new(sunk.1, frame, sunk.2))));
         }
     }
     let most = bounds.size().element_product().min(LOOSEST_ROUND * hull.volume());
@@ -84,57 +79,54 @@ fn round_shapes(hull: &Mesh, may_turn: bool, inset: f64) -> Vec<Placed> {
     found.map(|&(_, placed)| placed).collect()
 }
 
-/// The boxes, spheres and capsules that could stand in for a hull whose error is `limit`, with their sampled
-/// errors. Cylinders cannot, since engines collide them no faster than hulls, if at all.
-pub fn stand_ins(problem: &Problem, hull: &Mesh, limit: f64) -> Vec<(Placed, f64)> {
-    let terms = &problem.terms;
-    let mut shapes = Vec::from_iter(tightest_box(hull, terms.preferred, terms.may_turn));
-    if terms.preferred == Solidity::Primitives {
-        let round = round_shapes(hull, terms.may_turn, 0.0).into_iter().step_by(2);
-        shapes.extend(round.filter(|it| !matches!(it.primitive, Primitive::Cylinder { .. })));
-    }
-    let is_enclosing_dense = terms.encloses && problem.skin.is_simplified;
-    let judged = |placed: Placed| {
-        let is_box = matches!(placed.primitive, Primitive::Box { .. });
-        // A ball that stands for a faceted one dips under it by no more than its error.
-        let stands = problem.grounds.iter().all(|ground| {
-            let dip = ground.plane.span(&hull.vertices).0.min(0.0) + ground.plane.offset
-                - placed.bottom(ground.plane.normal);
-            dip <= if is_box { ground.band } else { limit }
-        });
-        let rough = ConvexMesh::new(placed.tessellate(f64::MAX).0);
-        if !stands || is_enclosing_dense || sampled_depth(problem, &rough, limit) > limit {
-            return None;
-        }
-        let radius = placed.primitive.half_extents().x;
-        let fine = ConvexMesh::new(placed.tessellate(0.004 * radius).0);
-        let error = sampled_depth(problem, &fine, limit);
-        (error <= limit).then_some((placed, error))
-    };
-    shapes.into_iter().filter_map(judged).collect()
+/// The box that the hull is, if boxes are preferred.
+pub fn as_box(problem: &Problem, hull: &Mesh) -> Option<Placed> {
+    let placed = tightest_box(hull, problem.terms.preferred, problem.terms.may_turn)?;
+    let hull = ConvexMesh::new(hull.clone());
+    rough_mesh(&placed)
+        .vertices
+        .iter()
+        .all(|&corner| hull.distance_to(corner) <= problem.exact())
+        .then_some(placed)
 }
 
-/// The error of a sphere or a capsule round the hull, if one may stand in and has less than `limit`.
-pub fn error_as_round(problem: &Problem, hull: &Mesh, limit: f64) -> Option<f64> {
-    if problem.terms.preferred != Solidity::Primitives {
+/// The sphere or the capsule that a solid's faces lie on, if those are preferred. Cylinders are not, since engines collide
+/// them no faster than hulls, if at all.
+pub fn as_round(
+    problem: &Problem,
+    faces: &[(Triangle, bool)],
+    corners: &[DVec3],
+) -> Option<Placed> {
+    if problem.terms.preferred != Solidity::Primitives
+        || corners.len() <= problem.terms.most_vertices
+    {
         return None;
     }
-    let round = stand_ins(problem, hull, limit).into_iter();
-    let errors = round.filter(|(placed, _)| !matches!(placed.primitive, Primitive::Box { .. }));
-    errors.map(|(_, error)| error).reduce(f64::min)
+    let spread = problem.terms.may_turn.then(|| principal_frame(faces));
+    let frames = [DMat3::IDENTITY].into_iter().chain(spread).flat_map(each_axis_up);
+    let around = |frame: DMat3| {
+        let [sphere, capsule, _] = enclosing_about_y(&Vec::from_iter(seen_in(corners, frame)), 0.0);
+        [sphere, capsule].map(|(_, primitive, centre)| Placed::new(primitive, frame, centre))
+    };
+    frames.flat_map(around).find(|placed| {
+        let extents = placed.primitive.half_extents();
+        let half = placed.rotation * DVec3::Y * (extents.y - extents.x);
+        let sag = |at: DVec3| {
+            extents.x
+                - nearest_on_segment(placed.centre - half, placed.centre + half, at).distance(at)
+        };
+        faces.iter().all(|(face, _)| sag(face.centre()) <= ROUND_SAG * problem.fineness)
+    })
 }
 
-/// Of the deepest air that is found in a shape. Past `cutoff` it is only known to be that much.
-pub fn sampled_depth(problem: &Problem, shape: &ConvexMesh, cutoff: f64) -> f64 {
-    let mut gauge = Gauge::of_depths(problem, shape, problem.negligible);
-    gauge.keep_worst_only();
-    gauge.sample_vertices();
-    gauge.follow_spokes(cutoff);
-    gauge.sweep(problem.diagonal, cutoff);
-    if gauge.worst() <= cutoff {
-        gauge.climb(2);
-    }
-    gauge.worst()
+fn principal_frame(faces: &[(Triangle, bool)]) -> DMat3 {
+    let moments = Moments::of(faces.iter().map(|(face, _)| *face));
+    principal_axes(moments.inertia_about(moments.centre())).1
+}
+
+/// Exact for a box, and within a fiftieth of the radius of a round shape.
+pub fn rough_mesh(placed: &Placed) -> Mesh {
+    placed.tessellate(0.02 * placed.primitive.half_extents().x).0
 }
 
 /// For each of the largest faces, the tightest box that lies flush with it. A part of a slanted wall is
@@ -172,8 +164,4 @@ fn frames(hull: &Mesh, solidity: Solidity, may_turn: bool) -> Vec<DMat3> {
         _ => return vec![DMat3::IDENTITY],
     }
     likely_frames(hull)
-}
-
-pub fn form_of(Placed { primitive, rotation, centre }: Placed, is_thickened: bool) -> Form {
-    Form { shape: Shape::Primitive(primitive), rotation, centre, is_thickened }
 }

@@ -1,110 +1,151 @@
-//! Gives a part the shape with the least error that can be found, where no tolerance says when to stop.
+//! Gives parts their shapes.
 
-use std::sync::Arc;
-
+use forge_geometry::fitting::Placed;
 use glam::DVec3;
+use rayon::prelude::*;
 
 use super::clearance::blocks_ball;
-use super::fit::wrap;
+use super::fitting::Fitting;
 use super::form::{Form, Outline, Solidity};
 use super::hull::ConvexMesh;
-use super::inset::{Inset, NOTABLE_SHARE};
-use super::part::Part;
+use super::parameters::TUNED;
+use super::part::{Part, Parts};
 use super::primitives;
 use super::problem::Problem;
+use super::proof::flaw;
+use super::survey::Survey;
 
-// Tuned on 49 props and pieces of furniture. Twice the rounds, from a lower limit that rises more slowly,
-// give 1% less error in half as much time again.
-/// Of a part's estimate: the limit that its inset first aims at.
-pub const FIRST_LIMIT: f64 = 0.85;
-const ROUNDS: usize = 14;
-/// From the third round, a limit that is not met rises by this share of what it lacks.
-const RISE: f64 = 0.25;
+/// A later hull has a lower mean error, and is taken for this much more at its worst.
+const LATER_MARGIN: f64 = 1.02;
+/// In tolerances: what a part that is proven on its own aims at, and the sampled error at which it is put to the proof.
+const AIM: f64 = 0.88;
+const WORTH_PROVING: f64 = 0.96;
+/// Such a part takes at least this many steps, for its mean error, and is proven at most this often.
+const LEAST_STEPS: usize = 3;
+const MOST_PROOFS: usize = 2;
 
-#[derive(Clone)]
-pub struct Shaped {
-    /// `None` if the ball's passages leave nothing of it.
-    pub form: Option<Form>,
-    /// The depth of some point of it, which the proven error cannot be under.
-    pub depth: f64,
-    /// What the error is expected to be.
-    pub error: f64,
+enum Shaping<'a> {
+    Primitive(Form, f64),
+    Hull(Box<Fitting<'a>>),
 }
 
-/// Where the part is in the ball's way, to leave out some of its cells may cost less than to cut it back.
-pub fn shape(problem: &Problem, part: &Part, limit: f64) -> Shaped {
-    let whole = shape_all(problem, part, limit);
-    let Some(clear) = clear_cells(problem, part) else { return whole };
-    let some = shape_all(problem, &clear, limit);
-    let Some(form) = &some.form else { return whole };
-    let hull = ConvexMesh::new(form.tessellated());
-    let error = part.points.iter().map(|&point| hull.distance_to(point)).fold(some.error, f64::max);
-    if whole.form.is_none() || error < whole.error { Shaped { error, ..some } } else { whole }
+/// The shape of each part that has one, and the worst error that was sampled.
+pub struct Shaped<'a> {
+    pub forms: Vec<(&'a Part<'a>, Form)>,
+    pub sampled: f64,
 }
 
-/// As many of its cells as let the ball pass, the longest first. `None` if that is all of them, or none.
-fn clear_cells(problem: &Problem, part: &Part) -> Option<Arc<Part>> {
-    let is_clear =
-        |outline: Outline| !blocks_ball(problem.terms.passages, &ConvexMesh::new(outline.mesh));
-    if problem.terms.ball.is_none() || is_clear(part.outline.clone()) {
-        return None;
+/// With the least error that can be found. The parts share one limit, which is always a little under the worst of them. So
+/// the worst are drawn in, and the others are free to lower their mean.
+pub fn least_error<'a>(problem: &'a Problem<'a>, parts: &'a Parts<'a>) -> Shaped<'a> {
+    let started = |part: &'a std::sync::Arc<Part<'a>>| Some((&**part, Shaping::of(problem, part)?));
+    let mut shapings: Vec<(&Part, Shaping)> = parts.par_iter().filter_map(started).collect();
+    let least_worst = |(_, shaping): &(&Part, Shaping)| match shaping {
+        Shaping::Primitive(_, error) => *error,
+        Shaping::Hull(fitting) => fitting.least_worst(),
+    };
+
+    let [first, last] = TUNED.limit_shares;
+    for step in 0..TUNED.fitting_steps {
+        let share = first + (last - first) * step as f64 / TUNED.fitting_steps as f64;
+        let limit = share * shapings.iter().map(least_worst).fold(0.0, f64::max);
+        shapings.par_iter_mut().for_each(|(_, shaping)| {
+            if let Shaping::Hull(fitting) = shaping {
+                fitting.step(limit);
+            }
+        });
     }
-    let mut cells = part.cells.clone();
-    cells.sort_by(|a, b| b.bounds().diagonal().total_cmp(&a.bounds().diagonal()));
-    let mut points = Vec::new();
-    cells.retain(|cell| {
-        let with_cell = [&points[..], &cell.points].concat();
-        let is_kept = problem.outline(&with_cell, DVec3::Y).is_some_and(is_clear);
-        if is_kept {
-            points = with_cell;
-        }
-        is_kept
-    });
-    Part::new(problem, cells, &[])
+
+    let sampled = shapings.iter().map(least_worst).fold(0.0, f64::max);
+    let form = |(part, shaping): (&'a Part<'a>, Shaping)| match shaping {
+        Shaping::Primitive(form, _) => Some((part, form)),
+        Shaping::Hull(fitting) => Some((part, fitting.form(LATER_MARGIN * sampled)?)),
+    };
+    Shaped { forms: shapings.into_iter().filter_map(form).collect(), sampled }
 }
 
-/// Insets the part's hull toward `limit`, and raises the limit for as long as that cannot be met.
-fn shape_all(problem: &Problem, part: &Part, limit: f64) -> Shaped {
-    if problem.terms.solidity != Solidity::Hulls {
-        let form = wrap(problem, part);
-        let shape = ConvexMesh::new(form.tessellated());
-        // A box cannot be cut back, so one that is in the ball's way is left out.
-        if blocks_ball(problem.terms.passages, &shape) {
-            return Shaped { form: None, depth: 0.0, error: part.bounds.diagonal() };
-        }
-        let depth = primitives::sampled_depth(problem, &shape, f64::MAX);
-        return Shaped { form: Some(form), depth, error: depth };
-    }
-    let mut limit = limit.max(problem.exact()).max(problem.skin_margin());
-    let mut inset = Inset::new(problem, part);
-    let mut best = Shaped { form: None, depth: 0.0, error: f64::MAX };
-    for round in 0..ROUNDS {
-        let mut reading = inset.read(NOTABLE_SHARE * limit);
-        if reading.blocks_ball {
-            if !inset.clear_passages() {
+/// A shape that is proven on its own to hold the tolerance, or else a point at which the part fails.
+pub fn within(problem: &Problem, part: &Part, tolerance: f64) -> Result<Form, DVec3> {
+    let proven = |form: Form| flaw(problem, part, &form, tolerance).map_or(Ok(form), Err);
+    let mut fitting = match Shaping::of(problem, part).ok_or(part.worst_air(problem))? {
+        Shaping::Primitive(form, _) => return proven(form),
+        Shaping::Hull(fitting) => fitting,
+    };
+
+    let mut failure = part.worst_air(problem);
+    let mut proofs = 0;
+    for step in 0..=TUNED.fitting_steps {
+        if step >= LEAST_STEPS && fitting.least_worst() <= WORTH_PROVING * tolerance {
+            match proven(fitting.form(WORTH_PROVING * tolerance).ok_or(failure)?) {
+                Ok(form) => return Ok(form),
+                Err(point) => failure = point,
+            }
+            proofs += 1;
+            if proofs == MOST_PROOFS {
                 break;
             }
-            reading = inset.read(NOTABLE_SHARE * limit);
+            fitting.remember(failure);
         }
-        let error = reading.error();
-        if error < best.error {
-            let form = Form::of_hull(inset.hull.mesh.clone(), part.outline.is_thickened);
-            best = Shaped {
-                form: Some(form),
-                depth: reading.phantom(),
-                error: error.max(NOTABLE_SHARE * limit),
-            };
-        }
-        if error <= limit {
-            break;
-        }
-        if round >= 2 {
-            limit += RISE * (error - limit);
-        }
-        inset.step(&reading, limit);
+        fitting.step(AIM * tolerance);
     }
-    if best.form.is_none() {
-        best.error = part.bounds.diagonal();
+    Err(failure)
+}
+
+/// A shape that holds the part, however it fits and whatever it blocks.
+pub fn wrap(problem: &Problem, part: &Part) -> Option<Form> {
+    let terms = &problem.terms;
+    let Outline { mesh, is_thickened } = outline(problem, part)?;
+    match primitives::tightest_box(&mesh, terms.solidity, terms.may_turn) {
+        Some(placed) => Some(Form::of_primitive(placed, is_thickened)),
+        None => Form::of_points(
+            problem,
+            &problem.outline(&mesh.vertices, DVec3::Y, terms.most_vertices)?.mesh.vertices,
+            is_thickened,
+        ),
     }
-    best
+}
+
+/// The form, and its twin if the part has one.
+pub fn with_twin(problem: &Problem, part: &Part, form: Form) -> impl Iterator<Item = Form> + use<> {
+    let twin = problem
+        .mirror
+        .as_ref()
+        .filter(|_| !part.spans)
+        .and_then(|mirror| mirror.twin(problem, &form));
+    [Some(form), twin].into_iter().flatten()
+}
+
+/// The hull of all that the part holds.
+pub fn outline(problem: &Problem, part: &Part) -> Option<Outline> {
+    let corners = part.cells.iter().flat_map(|cell| &cell.corners).copied().collect();
+    let front = part.cells.iter().map(|cell| cell.front).sum();
+    problem.outline(&problem.completed(corners, part.spans), front, usize::MAX)
+}
+
+impl<'a> Shaping<'a> {
+    /// `None` if the ball's passages leave nothing of it.
+    fn of(problem: &'a Problem<'a>, part: &Part) -> Option<Self> {
+        let outline = outline(problem, part)?;
+        // A primitive cannot be cut back.
+        let unless_blocking = |placed: Placed, error: f64| {
+            let is_clear = !blocks_ball(
+                problem.terms.passages,
+                &ConvexMesh::new(primitives::rough_mesh(&placed)),
+            );
+            is_clear
+                .then(|| Self::Primitive(Form::of_primitive(placed, outline.is_thickened), error))
+        };
+        if problem.terms.solidity != Solidity::Hulls {
+            let survey =
+                Survey { known: &part.witnesses, ..Survey::new(problem, &problem.thorough) };
+            let (placed, misfit, _) = survey.best_primitive(&outline)?;
+            return unless_blocking(placed, misfit.worst);
+        }
+
+        let is_exact = part.misfit.worst <= problem.exact();
+        let stand_in =
+            part.round.or_else(|| primitives::as_box(problem, &outline.mesh).filter(|_| is_exact));
+        let hull = || Some(Self::Hull(Box::new(Fitting::new(problem, part, &outline)?)));
+        stand_in.and_then(|placed| unless_blocking(placed, 0.0)).or_else(hull)
+    }
 }

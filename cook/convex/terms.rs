@@ -9,8 +9,8 @@ use crate::plan::Space;
 #[derive(Clone, Copy)]
 pub struct Terms<'a> {
     pub space: Space,
-    /// Under a budget of parts it is not held, and only sets the scale of what is small.
-    pub tolerance: f64,
+    /// `None` where the error is to be found.
+    pub tolerance: Option<f64>,
     pub solidity: Solidity,
     /// What may stand in for a hull that is no better. `Hulls` allows nothing.
     pub preferred: Solidity,
@@ -23,22 +23,8 @@ pub struct Terms<'a> {
     pub ups: &'a [DVec3],
     /// Other static art may be set against the sides of its bounding box.
     pub is_static: bool,
+    /// Its floors are walked on, so within a tolerance they stay level.
+    pub has_floors: bool,
     pub ball: Option<f64>,
     pub passages: &'a Passages,
-}
-
-impl Terms<'_> {
-    /// What small lengths are shares of: the tolerance, or less where a ball has less room than that.
-    pub fn fineness(&self) -> f64 {
-        self.tolerance.min(self.passages.least_room())
-    }
-}
-
-/// What is given, and so what a search makes least.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Aim {
-    /// The fewest parts within the tolerance.
-    FewestParts,
-    /// The least error with a number of parts.
-    LeastError,
 }

@@ -15,9 +15,16 @@ pub struct Goal {
 pub enum Budget {
     /// Convex parts, for a whole body.
     Hulls(NonZeroUsize),
+    /// Spheres that enclose the art, for a whole body.
+    Spheres(NonZeroUsize),
+    /// As few convex parts as are near enough, which a dynamic body gets if nothing else is asked.
+    NearEnough,
     /// For a mesh.
     Triangles(usize),
 }
+
+/// What games allow a body at the outside.
+pub const MOST_NEAR_ENOUGH: NonZeroUsize = NonZeroUsize::new(32).unwrap();
 
 impl Goal {
     /// Whether the error is what the cook finds, and not what it is given.
@@ -25,15 +32,20 @@ impl Goal {
         self.tolerance.0.is_none() && self.budget.is_some()
     }
 
-    pub fn hulls(self) -> Option<NonZeroUsize> {
-        if let Some(Budget::Hulls(most)) = self.budget { Some(most) } else { None }
+    /// The most convex parts, of any kind.
+    pub fn parts(self) -> Option<NonZeroUsize> {
+        match self.budget? {
+            Budget::Hulls(most) | Budget::Spheres(most) => Some(most),
+            Budget::NearEnough => Some(MOST_NEAR_ENOUGH),
+            Budget::Triangles(_) => None,
+        }
     }
 
     pub fn triangles(self) -> Option<usize> {
         if let Some(Budget::Triangles(most)) = self.budget { Some(most) } else { None }
     }
 
-    pub fn without_hulls(self) -> Self {
+    pub fn without_parts(self) -> Self {
         Self { budget: self.triangles().map(Budget::Triangles), ..self }
     }
 }

@@ -18,6 +18,7 @@ pub struct Asked {
     pub shape: ShapeChoice,
     pub tolerance: Tolerance,
     pub hulls: Option<NonZeroUsize>,
+    pub spheres: Option<NonZeroUsize>,
     pub triangles: Option<usize>,
     pub max_hulls: Option<NonZeroUsize>,
     pub hull_vertices: Option<usize>,
@@ -28,6 +29,8 @@ pub struct Asked {
     pub is_trigger: bool,
     pub merge: bool,
     pub body: BodyKind,
+    /// It is a body apart from its prop, as a wheel is.
+    pub is_own_body: bool,
     /// A robot's link gets new shapes even if its own pass their audit.
     pub replaces: bool,
     /// A budget of spring colliders, for a whole avatar.
@@ -44,12 +47,15 @@ impl Asked {
     pub(crate) fn resolve(self, target: Target) -> Result<Recipe> {
         let asked = if self.is_trigger { self.as_trigger() } else { self };
         asked.refuse_conflicts(target)?;
-        let Self { tolerance, clearance, inside, stairs, is_trigger, merge, body, .. } = asked;
+        let Self {
+            tolerance, clearance, inside, stairs, is_trigger, merge, body, is_own_body, ..
+        } = asked;
         let shape = match asked.shape {
             ShapeChoice::Auto if asked.triangles.is_some() => ShapeChoice::Mesh,
             shape => shape,
         };
-        let budget = asked.hulls.map(Budget::Hulls).or(asked.triangles.map(Budget::Triangles));
+        let parts = asked.hulls.map(Budget::Hulls).or(asked.spheres.map(Budget::Spheres));
+        let budget = parts.or(asked.triangles.map(Budget::Triangles));
         let goal = Goal { tolerance, budget };
         let convex = ConvexLimits {
             most_parts: asked.max_hulls,
@@ -65,6 +71,7 @@ impl Asked {
             stairs,
             is_trigger,
             merge,
+            is_own_body,
             body,
             target,
         })
@@ -95,6 +102,12 @@ impl Asked {
             return Err(Error::RampWithoutWalker);
         }
         let keys = self.shape_keys();
+        if keys.iter().any(|&key| key.rivals(ShapeKey::Spheres)) && self.spheres.is_some() {
+            return Err(Error::SpheresAndOtherShapes);
+        }
+        if self.spheres.is_some() && !target.takes_spheres() {
+            return Err(Error::TargetTakesNoSphere(target));
+        }
         if keys.iter().any(|one| keys.iter().any(|&other| one.contradicts(other))) {
             return Err(Error::MeshAndConvex);
         }
@@ -109,6 +122,7 @@ impl Asked {
         let keys = [
             Some(ShapeKey::Shape(self.shape)),
             self.hulls.map(|_| ShapeKey::Hulls),
+            self.spheres.map(|_| ShapeKey::Spheres),
             self.encloses.then_some(ShapeKey::Enclose),
             self.triangles.map(|_| ShapeKey::Triangles),
         ];

@@ -2,7 +2,7 @@
 
 use forge_asset::clip::Clip;
 use forge_asset::physics::Substance;
-use forge_asset::{Asset, Piece, Target};
+use forge_asset::{Asset, NodeName, Piece, Target};
 
 use super::asked::Asked;
 use super::recipe::Recipe;
@@ -12,8 +12,8 @@ use crate::error::Result;
 /// By the name of a visible node or a spring, and the label of one of the node's materials.
 pub trait Rules: Sync {
     /// `None` for what is to be left as it is.
-    fn asked(&self, node: &str, material: Option<&str>) -> Option<Asked>;
-    fn substance(&self, node: &str, material: Option<&str>) -> Substance;
+    fn asked(&self, node: &NodeName, material: Option<&str>) -> Option<Asked>;
+    fn substance(&self, node: &NodeName, material: Option<&str>) -> Substance;
 }
 
 pub struct Brief<'a> {
@@ -44,19 +44,19 @@ impl Brief<'_> {
     }
 
     pub(crate) fn asked(&self, asset: &Asset, piece: &Piece) -> Option<Asked> {
-        let asked = self.rules.asked(&asset.label(piece.node), asset.first_material(piece));
+        let asked = self.rules.asked(&asset.name_of(piece.node), asset.first_material(piece));
         asked.filter(|_| !asset.nodes[piece.node].is_coarser_level)
     }
 
     pub(crate) fn substance(&self, asset: &Asset, piece: &Piece) -> Substance {
-        self.rules.substance(&asset.label(piece.node), asset.first_material(piece))
+        self.rules.substance(&asset.name_of(piece.node), asset.first_material(piece))
     }
 
     /// With a piece for each group of a node's materials that the rules treat alike, which knows what they say
     /// that it holds. `None` if that changes nothing.
     pub(crate) fn divide(&self, asset: &Asset) -> Option<Asset> {
         let divided = asset.divided(|node, material| {
-            let node = asset.label(node);
+            let node = asset.name_of(node);
             Some((self.rules.asked(&node, material)?, self.rules.substance(&node, material)))
         });
         let asset = divided.as_ref().unwrap_or(asset);

@@ -20,6 +20,7 @@ pub struct Recipe {
     pub stairs: Stairs,
     pub is_trigger: bool,
     pub merge: bool,
+    pub is_own_body: bool,
     pub body: BodyKind,
     pub target: Target,
 }
@@ -38,6 +39,7 @@ pub struct ConvexLimits {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Limit {
     Hulls,
+    Spheres,
     Triangles,
     MaxHulls,
     HullVertices,
@@ -49,6 +51,7 @@ impl Limit {
     pub fn key(self) -> &'static str {
         match self {
             Self::Hulls => "hulls",
+            Self::Spheres => "spheres",
             Self::Triangles => "triangles",
             Self::MaxHulls => "max_hulls",
             Self::HullVertices => "hull_vertices",
@@ -58,11 +61,14 @@ impl Limit {
 }
 
 impl Recipe {
-    /// As part of a body of this kind. A dynamic one meets all sorts of things, and not the walker alone.
+    /// As part of a body of this kind. A dynamic one meets all sorts of things, and not the walker alone, and an engine
+    /// pays for each of its parts at every tick.
     pub fn in_body(mut self, body: BodyKind) -> Self {
         if body == BodyKind::Dynamic {
             self.clearance.walker = None;
             self.stairs = Stairs::Steps;
+            let is_unsaid = self.goal.tolerance.0.is_none() && !self.shape.is_mesh();
+            self.goal.budget = self.goal.budget.or(is_unsaid.then_some(Budget::NearEnough));
         }
         Self { body, ..self }
     }
@@ -70,7 +76,7 @@ impl Recipe {
     /// As one of the pieces of a merged mesh.
     pub fn in_level(self) -> Self {
         let convex = ConvexLimits { encloses: false, ..self.convex };
-        Self { goal: self.goal.without_hulls(), convex, ..self }
+        Self { goal: self.goal.without_parts(), convex, ..self }
     }
 
     /// For what stands beside a character that is to get shapes on its bones.
@@ -78,7 +84,7 @@ impl Recipe {
         Self {
             shape: ShapeChoice::Auto,
             body: BodyKind::Static,
-            goal: self.goal.without_hulls(),
+            goal: self.goal.without_parts(),
             ..self
         }
     }
@@ -90,8 +96,13 @@ impl Recipe {
         self.clearance.ball.filter(|_| self.shape == ShapeChoice::Track || suits_a_track)
     }
 
+    /// Whether no length is asked of its convex parts, so that art of any size gets the same ones.
+    pub fn is_scale_free(&self) -> bool {
+        self.goal.seeks_least_error() && self.goal.parts().is_some() && self.clearance.is_empty()
+    }
+
     pub fn may_be_mesh(&self) -> bool {
-        let implies_convex = self.goal.hulls().is_some() || self.convex.encloses;
+        let implies_convex = self.goal.parts().is_some() || self.convex.encloses;
         self.body != BodyKind::Dynamic && self.target.takes_meshes() && !implies_convex
     }
 
@@ -104,7 +115,9 @@ impl Recipe {
     pub fn limit(&self) -> Option<Limit> {
         match self.goal.budget {
             Some(Budget::Hulls(_)) => Some(Limit::Hulls),
+            Some(Budget::Spheres(_)) => Some(Limit::Spheres),
             Some(Budget::Triangles(_)) => Some(Limit::Triangles),
+            Some(Budget::NearEnough) => None,
             None if self.convex.most_parts.is_some() => Some(Limit::MaxHulls),
             None if self.convex.most_vertices.is_some() => Some(Limit::HullVertices),
             None => (self.shape != ShapeChoice::Auto).then_some(Limit::Shape),

@@ -29,6 +29,7 @@ impl ShapeChoice {
 pub enum ShapeKey {
     Shape(ShapeChoice),
     Hulls,
+    Spheres,
     Enclose,
     Triangles,
     Merge,
@@ -38,8 +39,18 @@ impl ShapeKey {
     /// Whether it is dropped where a later rule or the command line sets `above`.
     pub fn gives_way_to(self, above: Self) -> bool {
         // Side by side those two agree: the static art is merged, and the rest gets the parts.
-        self.contradicts(above)
-            || (self == Self::Merge && matches!(above, Self::Hulls | Self::Enclose))
+        let ends_merge =
+            self == Self::Merge && matches!(above, Self::Hulls | Self::Spheres | Self::Enclose);
+        self.contradicts(above) || self.rivals(above) || ends_merge
+    }
+
+    /// Whether one asks for spheres, and the other for convex parts that are not.
+    pub(super) fn rivals(self, other: Self) -> bool {
+        let is_other_part = |key: Self| {
+            matches!(key, Self::Hulls | Self::Shape(ShapeChoice::Convex | ShapeChoice::Bones))
+        };
+        (self == Self::Spheres && is_other_part(other))
+            || (other == Self::Spheres && is_other_part(self))
     }
 
     /// Whether it is an error to ask for both at once.
@@ -53,7 +64,7 @@ impl ShapeKey {
     }
 
     fn implies_convex(self) -> bool {
-        matches!(self, Self::Hulls | Self::Enclose)
+        matches!(self, Self::Hulls | Self::Spheres | Self::Enclose)
             || matches!(self, Self::Shape(shape) if shape.is_convex())
     }
 }

@@ -48,13 +48,6 @@ pub fn cook_roughly(art: &Art, space: Space, tolerance: f64) -> Mesh {
     space.leave(with_back_faces(decimate(mesh, space, limits, None), &is_two_sided))
 }
 
-/// A copy of a welded mesh that is within `tolerance` of it, both ways. It is for measuring, and may fold
-/// or intersect itself.
-pub fn within(mesh: Mesh, space: Space, tolerance: f64) -> Mesh {
-    let limits = Limits { tolerance, map: &Uniform, passages: &Passages::default() };
-    decimate(mesh, space, limits, None).mesh
-}
-
 /// Adds a reversed copy of each face that began as a two-sided one.
 fn with_back_faces(decimated: Decimated, is_two_sided: &[bool]) -> Mesh {
     let Decimated { mut mesh, sources } = decimated;

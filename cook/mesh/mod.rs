@@ -39,7 +39,7 @@ mod sides;
 mod simplify;
 mod weld;
 
-pub use collider::{cook_roughly, within};
+pub use collider::cook_roughly;
 pub use floors::{Floors, cook_keeping};
 pub use limits::{Limits, ToleranceMap, Uniform};
 pub use weld::{weld, welding_radius};

@@ -85,9 +85,9 @@ impl Batch<'_> {
             _ if recipe.goal.seeks_least_error() => self.space.keeps_shapes(piece),
             _ => true,
         };
-        self.recipe == *recipe
-            && is_alike
-            && finer.max(finer.recip()).max_element() <= SHARING_RANGE
+        let is_as_fine =
+            recipe.is_scale_free() || finer.max(finer.recip()).max_element() <= SHARING_RANGE;
+        self.recipe == *recipe && is_alike && is_as_fine
     }
 }
 
@@ -144,12 +144,16 @@ fn of_mesh<'a>(
         };
         let index = batches.iter().position(suits).unwrap_or(batches.len());
         if index == batches.len() {
-            let space = Space::of(piece);
+            let space = if recipe.is_scale_free() {
+                Space::of(piece).without_size()
+            } else {
+                Space::of(piece)
+            };
             batches.push(Batch {
                 pieces: vec![],
                 recipe,
                 space,
-                tolerance,
+                tolerance: if recipe.is_scale_free() { f64::MAX } else { tolerance },
                 first_tolerance: tolerance,
                 is_at_passage,
                 circumstances,

@@ -13,8 +13,13 @@ const CONTACT_SHARE: f64 = 0.01;
 /// Meshes that the artist has grouped belong together across a gap of this share of the larger one.
 const GROUP_GAP_SHARE: f64 = 0.5;
 
-/// The motion of each node that has art, given the kind of body that each is asked to be.
-pub fn motions(asset: &Asset, asked: &BTreeMap<usize, BodyKind>) -> BTreeMap<usize, Motion> {
+/// The motion of each node that has art, given the kind of body that each is asked to be, and those that are to be `apart`
+/// from their prop.
+pub fn motions(
+    asset: &Asset,
+    asked: &BTreeMap<usize, BodyKind>,
+    apart: &BTreeSet<usize>,
+) -> BTreeMap<usize, Motion> {
     let mut motions = BTreeMap::new();
     let mut free = BTreeMap::<usize, (BodyKind, usize)>::new();
     for node in asset.top_down() {
@@ -24,7 +29,14 @@ pub fn motions(asset: &Asset, asked: &BTreeMap<usize, BodyKind>) -> BTreeMap<usi
         let body = asset.body_of(node).filter(|body| body.kind != BodyKind::Static);
         let is_inside =
             |outer: usize, inner: usize| asset.lineage(inner).skip(1).any(|above| above == outer);
+        let moving_kind =
+            Some(kind).filter(|&it| it != BodyKind::Static).or(carrier.map(|(kind, _)| kind));
+        let leaves_prop =
+            apart.contains(&node) && carrier.is_none_or(|(_, top)| !apart.contains(&top));
         match (body, carrier, animated) {
+            (None, ..) if leaves_prop && let Some(kind) = moving_kind => {
+                _ = free.insert(node, (kind, node))
+            }
             (Some(body), _, Some(moved))
                 if body.kind == BodyKind::Kinematic && is_inside(body.node, moved) =>
             {
@@ -47,7 +59,7 @@ pub fn motions(asset: &Asset, asked: &BTreeMap<usize, BodyKind>) -> BTreeMap<usi
         for (&node, &(_, top)) in free.iter().filter(|(_, (own, _))| *own == kind) {
             assemblies.entry(top).or_default().push(node);
         }
-        for prop in props(asset, assemblies) {
+        for prop in props(asset, assemblies, apart) {
             let parts = parts_to_carry(asset, &prop);
             let motion = match kind {
                 BodyKind::Dynamic => Motion::Dynamic(parts, None),
@@ -76,10 +88,15 @@ struct Assembly<'a> {
     bounds: Aabb,
     surface: Surface,
     area: f64,
+    is_apart: bool,
 }
 
 /// The nodes of each prop. Exporters split a prop by material or by part, and say no more of it.
-fn props(asset: &Asset, assemblies: BTreeMap<usize, Vec<usize>>) -> Vec<Vec<usize>> {
+fn props(
+    asset: &Asset,
+    assemblies: BTreeMap<usize, Vec<usize>>,
+    apart: &BTreeSet<usize>,
+) -> Vec<Vec<usize>> {
     if assemblies.len() == 1 {
         return assemblies.into_values().collect();
     }
@@ -87,7 +104,15 @@ fn props(asset: &Asset, assemblies: BTreeMap<usize, Vec<usize>>) -> Vec<Vec<usiz
         let pieces: Vec<&Piece> = nodes.iter().flat_map(|&node| asset.pieces_at(node)).collect();
         let surface = surface_of(pieces.iter().copied());
         let area = surface.triangles().iter().map(|triangle| triangle.area()).sum();
-        Assembly { top, nodes, pieces, bounds: surface.bounds(), surface, area }
+        Assembly {
+            top,
+            nodes,
+            pieces,
+            bounds: surface.bounds(),
+            surface,
+            area,
+            is_apart: apart.contains(&top),
+        }
     };
     let assemblies: Vec<Assembly> = assemblies.into_iter().map(assembly).collect();
     let tree = Bvh::new(assemblies.len(), |index| assemblies[index].bounds);
@@ -113,7 +138,11 @@ fn belong_together(asset: &Asset, larger: &Assembly, smaller: &Assembly) -> bool
     let [one, other] = [larger, smaller].map(|assembly| &asset.nodes[assembly.top]);
     let is_own_body =
         |assembly: &Assembly| asset.body_of(assembly.top).is_some_and(|body| body.is_named);
-    if one.scene != other.scene || is_own_body(larger) || is_own_body(smaller) {
+    if one.scene != other.scene
+        || is_own_body(larger)
+        || is_own_body(smaller)
+        || larger.is_apart != smaller.is_apart
+    {
         return false;
     }
     let skeleton =
@@ -123,8 +152,10 @@ fn belong_together(asset: &Asset, larger: &Assembly, smaller: &Assembly) -> bool
     }
     let size = larger.bounds.diagonal();
     let is_within = |share: f64| larger.bounds.grown(share * size).overlaps(&smaller.bounds);
-    let is_grouped =
-        one.parent.is_some() && one.parent == other.parent && is_within(GROUP_GAP_SHARE);
+    let is_grouped = !larger.is_apart
+        && one.parent.is_some()
+        && one.parent == other.parent
+        && is_within(GROUP_GAP_SHARE);
     !are_copies(larger, smaller)
         && (is_grouped
             || (is_within(CONTACT_SHARE) && touch(larger, smaller, CONTACT_SHARE * size)))

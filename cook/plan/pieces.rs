@@ -176,7 +176,8 @@ pub fn plan<'a>(asset: &'a Asset, brief: &Brief) -> Result<Plan<'a>> {
         let body = asked.entry(piece.node).or_insert(recipe.body);
         *body = recipe.body.max(*body);
     }
-    plan.motions = motion::motions(asset, &asked);
+    let apart = bare.iter().chain(&to_rehouse).filter(|(_, recipe)| recipe.is_own_body);
+    plan.motions = motion::motions(asset, &asked, &apart.map(|(piece, _)| piece.node).collect());
     let kept_suffixes = kept_suffixes(asset, brief, &bare, &plan.motions);
     plan.alone.reserve_exact(bare.len());
     for (piece, asked) in bare {

@@ -22,6 +22,11 @@ impl Space {
         Self { scale: scale.max(DVec3::splat(LEAST_SCALE_SHARE * scale.max_element())) }
     }
 
+    /// With its proportions and without its size, so that a scaled node is cooked from the same bits.
+    pub fn without_size(self) -> Self {
+        Self { scale: (self.scale / self.scale.max_element()).as_vec3().as_dvec3() }
+    }
+
     pub fn to_world(self, piece: &Piece) -> DAffine3 {
         Self::unflattened(piece) * DAffine3::from_scale(self.scale.recip())
     }

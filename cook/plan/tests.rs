@@ -11,11 +11,11 @@ use super::*;
 use crate::goal::{Asked, Brief, Rules};
 
 impl Rules for Asked {
-    fn asked(&self, _: &str, _: Option<&str>) -> Option<Asked> {
+    fn asked(&self, _: &forge_asset::NodeName, _: Option<&str>) -> Option<Asked> {
         Some(*self)
     }
 
-    fn substance(&self, _: &str, _: Option<&str>) -> Substance {
+    fn substance(&self, _: &forge_asset::NodeName, _: Option<&str>) -> Substance {
         Substance::default()
     }
 }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use forge_asset::measure::{ArtView, Collision, Scope};
 use forge_asset::physics::{BodyKind, Substance};
-use forge_asset::{Asset, Length, Provenance, Tolerance};
+use forge_asset::{Asset, Length, NodeName, Provenance, Tolerance};
 use forge_formats::robot::{Dialect, Form, Geom, Link, Refit, Robot, Y_TO_Z};
 use forge_formats::{Imported, NoFiles};
 use forge_geometry::Aabb;
@@ -28,11 +28,11 @@ const DECORATION_SHARE: f64 = 0.5;
 struct Chosen(BTreeMap<String, Asked>);
 
 impl Rules for Chosen {
-    fn asked(&self, node: &str, _: Option<&str>) -> Option<Asked> {
-        self.0.get(node).copied()
+    fn asked(&self, node: &NodeName, _: Option<&str>) -> Option<Asked> {
+        self.0.get(&node.own).copied()
     }
 
-    fn substance(&self, _: &str, _: Option<&str>) -> Substance {
+    fn substance(&self, _: &NodeName, _: Option<&str>) -> Substance {
         Substance::default()
     }
 }
@@ -48,7 +48,11 @@ pub fn cook_robot(
     let art = robot.import_art()?;
     let mut cooked = crate::file::cook(&art, &NoFiles, &Brief { rules: &chosen, ..*brief })?;
     cooked.notes.append(&mut notes);
-    if chosen.0.keys().any(|link| brief.rules.substance(link, None) != Substance::default()) {
+    if chosen
+        .0
+        .keys()
+        .any(|link| brief.rules.substance(&NodeName::alone(link), None) != Substance::default())
+    {
         cooked.warnings.push(Warning::RobotKeepsSubstance);
     }
 
@@ -84,7 +88,7 @@ fn choose(
     let mut elements = BTreeSet::new();
     let mut kept = 0;
     for link in robot.links.iter().filter(|link| elements.insert(link.element)) {
-        let Some(asked) = brief.rules.asked(&link.name, None) else { continue };
+        let Some(asked) = brief.rules.asked(&NodeName::alone(&link.name), None) else { continue };
         let is_own_hull = |geom: &Geom| geom.is_art && matches!(geom.form, Form::Mesh(_));
         let is_wanted = if link
             .art()

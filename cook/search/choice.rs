@@ -37,6 +37,7 @@ pub fn shapes(job: &Job, piece: &Piece) -> Result<Shapes> {
     // A mesh has no inside, and would not sense what is wholly in it.
     let needs_volume = || recipe.is_trigger && !job.art.solid().lumps().is_empty();
     match recipe.shape {
+        _ if let Some(simple) = convex_parts::near_enough_primitives(job) => Ok(simple),
         ShapeChoice::Convex | ShapeChoice::Primitive => {
             convex_parts::decompose_keeping(job, floors)
         }

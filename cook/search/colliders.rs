@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use forge_asset::additions::NewCollider;
+use forge_asset::measure::{Collision, mean_error};
 use forge_asset::physics::Substance;
 use forge_asset::{Asset, Length, Piece, Provenance};
 use forge_geometry::greatest_stretch;
@@ -22,6 +23,8 @@ use crate::track::merge;
 
 /// Of the art's diagonal. An audit with a tolerance would call an error past this critical.
 const POOR_SHARE: f64 = 0.1;
+/// For the mean error, round shapes are tessellated as for a budget this many times as wide.
+const MEAN_COARSENING: f64 = 4.0;
 
 pub struct Built<'a> {
     pub products: Vec<Product>,
@@ -75,8 +78,6 @@ impl<'a> Maker<'a, '_> {
     pub fn compound(&self, compound: &Compound<'a>) -> Result<Built<'a>> {
         let job = compound.job(self.asset, self.passages);
         let mut shapes = convex_parts::decompose(&job)?;
-        let provenance = Provenance { shared: true, ..provenance(&job.recipe, &shapes, || 1.0) };
-        let provenance = Arc::new(provenance);
         let surface = |piece: &Piece| Substance::clone(self.substances.of(piece)).weightless();
         if compound
             .bodies
@@ -86,10 +87,12 @@ impl<'a> Maker<'a, '_> {
             shapes.notes.push(Note::SharesSubstance);
         }
         let fit = |members: &Members<'a>| {
+            let world = frame_of(members);
+            let own = provenance(&job.recipe, &shapes, || greatest_stretch(world.matrix3));
             let placement = Instance {
                 own: None,
-                world: frame_of(members),
-                provenance: provenance.clone(),
+                world,
+                provenance: Arc::new(Provenance { shared: true, ..own }),
                 substance: self.substances.of(largest(members)),
             };
             placement.fit(&job, &shapes, &pieces_of(members), job.tolerance)
@@ -101,7 +104,7 @@ impl<'a> Maker<'a, '_> {
         }
         let parts = |built: &Built| built.fitted.iter().map(|it| it.colliders.len()).sum::<usize>();
         let allowed =
-            job.recipe.goal.hulls().map_or(0, usize::from).saturating_mul(compound.bodies.len());
+            job.recipe.goal.parts().map_or(0, usize::from).saturating_mul(compound.bodies.len());
         let most = if together.shortfall.is_some() { allowed } else { parts(&together) - 1 };
         let members = compound.bodies.concat();
         let apart = (members.len() <= most).then(|| self.each_apart(&members)).flatten();
@@ -200,10 +203,18 @@ fn built<'a>(
 ) -> Built<'a> {
     let shortfall = shapes.shortfall.take().or_else(|| blocks_passage(job, &shapes));
     let Shapes { placed, error, mut notes, .. } = shapes;
-    if error.is_some() {
+    if let Some(error) = error {
         let recorded = fitted.iter().filter_map(|it| it.colliders.first()?.provenance.tolerance);
         let worst = recorded.map(|length| length.metres(0.0)).fold(0.0, f64::max);
-        notes.push(Note::ProvenError(worst));
+        let in_space = DAffine3::from_scale(job.space.scale);
+        let collision = Collision::of(
+            placed.iter().map(|(shape, at)| (shape, in_space * at.affine())),
+            MEAN_COARSENING * error,
+        );
+        // Both are of the largest instance.
+        let mean =
+            mean_error(&job.art.surface, collision.surface()).map(|mean| mean * worst / error);
+        notes.push(Note::ProvenError { worst, mean });
     }
     if error.is_some_and(|error| error > POOR_SHARE * job.art.surface.bounds().diagonal()) {
         notes.push(Note::PoorFit);

@@ -1,15 +1,16 @@
 //! Convex parts for a job: which search its recipe asks for, and what there is to say of the result.
 
+use forge_asset::Shape;
 use forge_asset::measure::Scope;
 use forge_asset::physics::BodyKind;
 
-use crate::Limit;
 use crate::convex::{self, Form, Proven, Solidity, Terms};
 use crate::error::{Error, Result};
-use crate::goal::ShapeChoice;
+use crate::goal::{Budget, ShapeChoice};
 use crate::mesh::Floors;
 use crate::plan::{Job, Shapes};
 use crate::remark::{Miss, Note, Shortfall};
+use crate::{Limit, spheres};
 
 /// By judgement: round enough for a bowl, and half of what PhysX takes on the GPU.
 pub const DEFAULT_HULL_VERTICES: usize = 32;
@@ -21,8 +22,27 @@ const FLOOR_PARTS_RATIO: usize = 4;
 
 /// One primitive or else one hull, if either holds the tolerance.
 pub fn single(job: &Job) -> Option<Shapes> {
-    let form = convex::single(&job.art, terms(job), &[primitives(job), Solidity::Hulls])?;
-    Some(shapes(job, &[form]))
+    let terms = Terms { tolerance: Some(job.tolerance), ..terms(job) };
+    Some(shapes(job, &[convex::single(&job.art, terms, primitives(job))?]))
+}
+
+/// For a dynamic body of which nothing was asked: the cylinders of a wheel, or one shape that is as near as static art would get.
+pub fn near_enough_primitives(job: &Job) -> Option<Shapes> {
+    let Job { art, recipe, .. } = job;
+    if recipe.goal.budget != Some(Budget::NearEnough) || recipe.shape == ShapeChoice::Convex {
+        return None;
+    }
+    let may_roll =
+        recipe.is_own_body && primitives(job) == Solidity::Primitives && terms(job).may_turn;
+    let wheels = || Proven::of(art, convex::wheels(art)?, job.reach, job.tolerance);
+    let rolling = may_roll.then(wheels).flatten();
+    let rolling =
+        rolling.map(|Proven { forms, error }| Shapes { error: Some(error), ..shapes(job, &forms) });
+    rolling.or_else(|| {
+        single(job).filter(|found| {
+            found.placed.iter().all(|(shape, _)| matches!(shape, Shape::Primitive(_)))
+        })
+    })
 }
 
 /// Parts have one tolerance all over, so it is tightened for as long as the floors are off and the parts
@@ -36,7 +56,7 @@ pub fn decompose_keeping(job: &Job, floors: Option<&Floors>) -> Result<Shapes> {
     let mut tolerance = job.tolerance;
     while error > floors.tolerance
         && tolerance > floors.tolerance
-        && job.recipe.goal.hulls().is_none()
+        && job.recipe.goal.parts().is_none()
     {
         tolerance = (tolerance.min(error) / TIGHTENING).max(floors.tolerance);
         let tighter = decompose_within(job, tolerance)?;
@@ -58,13 +78,15 @@ pub fn decompose(job: &Job) -> Result<Shapes> {
 
 fn decompose_within(job: &Job, tolerance: f64) -> Result<Shapes> {
     let Job { art, recipe, .. } = job;
-    let terms = Terms { tolerance, ..terms(job) };
+    let terms = terms(job);
+    let terms = Terms { tolerance: terms.tolerance.and(Some(tolerance)), ..terms };
     let cap = recipe.convex.most_parts.map(usize::from);
-    let budget = recipe.goal.hulls().map(|hulls| hulls.get().min(cap.unwrap_or(usize::MAX)));
-    let found = match budget {
-        None => convex::within_tolerance(art, terms, cap),
-        Some(most) if recipe.goal.seeks_least_error() => convex::within_budget(art, terms, most),
-        Some(most) => convex::within_both(art, terms, most),
+    let most = recipe.goal.parts().map(usize::from).into_iter().chain(cap).min();
+    let found = match (recipe.goal.budget, most) {
+        (Some(Budget::Spheres(_)), Some(most)) => spheres::enclosing(art, most, terms.tolerance),
+        (Some(Budget::NearEnough), Some(most)) => convex::near_enough(art, terms, most),
+        (_, Some(most)) if terms.tolerance.is_none() => convex::within_budget(art, terms, most),
+        _ => convex::within_tolerance(art, terms, most),
     };
     let Proven { forms, error } = found.ok_or(Error::TooSmallForVolume)?;
     let mut shapes = shapes(job, &forms);
@@ -75,9 +97,10 @@ fn decompose_within(job: &Job, tolerance: f64) -> Result<Shapes> {
     if recipe.goal.seeks_least_error() {
         return Ok(Shapes { error: Some(error), ..shapes });
     }
-    let limit = match recipe.goal.hulls() {
-        Some(hulls) if budget == Some(hulls.get()) => Some(Limit::Hulls),
-        _ => cap.map(|_| Limit::MaxHulls),
+    let limit = if most.is_some() && most == recipe.goal.parts().map(usize::from) {
+        recipe.limit()
+    } else {
+        cap.map(|_| Limit::MaxHulls)
     };
     let shortfall = Miss::of(error, tolerance).map(|miss| Shortfall::Parts {
         count: forms.len(),
@@ -101,7 +124,7 @@ pub fn terms(job: &Job) -> Terms<'_> {
         |shape| if recipe.shape == shape { primitives(job) } else { Solidity::Hulls };
     Terms {
         space,
-        tolerance: job.tolerance,
+        tolerance: Some(job.tolerance).filter(|_| !recipe.goal.seeks_least_error()),
         solidity: primitives_if(ShapeChoice::Primitive),
         preferred: primitives_if(ShapeChoice::Auto),
         // A turned shape under an uneven scale would need a shear, which glTF does not have.
@@ -110,6 +133,7 @@ pub fn terms(job: &Job) -> Terms<'_> {
         encloses: recipe.convex.encloses,
         ups: &job.ups,
         is_static: recipe.body == BodyKind::Static,
+        has_floors: recipe.body != BodyKind::Dynamic,
         ball: job.reach,
         passages: &job.passages,
     }

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use forge_asset::measure::Measurement;
 use forge_asset::physics::Substance;
-use forge_asset::{Asset, Tolerance};
+use forge_asset::{Asset, NodeName, Tolerance};
 use forge_formats::{Files, Imported};
 use rayon::prelude::*;
 
@@ -37,11 +37,11 @@ pub fn error_curves(
     let asset: &Asset = divided.as_ref().unwrap_or(asset);
     let mut plan = plan(asset, &Brief { rules: &AnyBudget(brief.rules), ..*brief })?;
     let passages = PassageMap::of(asset, &plan);
-    let compounds = take_compounds(&mut plan.alone, &plan.motions);
+    let compounds = take_compounds(&mut plan.alone, &plan.motions, &plan.substances);
     let batches = batches(asset, &plan.alone, &passages);
 
     let of_batches = batches.par_iter().map(|it| (it.pieces[0].node, it.job(asset, &passages)));
-    let of_compounds = compounds.par_iter().map(|it| (it.first_node(), it.job(asset, &passages)));
+    let of_compounds = compounds.par_iter().map(|it| (it.root, it.job(asset, &passages)));
     let curve = |(node, job): (usize, Job)| (node, rows(&asset.label(node), &job));
     let mut curves: Vec<_> = of_batches.chain(of_compounds).map(curve).collect();
     curves.sort_by_key(|(node, _)| *node);
@@ -52,7 +52,7 @@ pub fn error_curves(
 struct AnyBudget<'a>(&'a dyn Rules);
 
 impl Rules for AnyBudget<'_> {
-    fn asked(&self, node: &str, material: Option<&str>) -> Option<Asked> {
+    fn asked(&self, node: &NodeName, material: Option<&str>) -> Option<Asked> {
         let asked = self.0.asked(node, material)?;
         Some(Asked {
             shape: if asked.shape.is_mesh() { ShapeChoice::Auto } else { asked.shape },
@@ -60,11 +60,12 @@ impl Rules for AnyBudget<'_> {
             merge: false,
             hulls: Some(NonZeroUsize::MAX),
             triangles: None,
+            spheres: None,
             ..asked
         })
     }
 
-    fn substance(&self, node: &str, material: Option<&str>) -> Substance {
+    fn substance(&self, node: &NodeName, material: Option<&str>) -> Substance {
         self.0.substance(node, material)
     }
 }

@@ -33,7 +33,7 @@ pub fn run<'a>(
     cooked: &mut Cooked,
 ) -> Vec<Fitted<'a>> {
     let mut alone = std::mem::take(&mut plan.alone);
-    let compounds = take_compounds(&mut alone, &plan.motions);
+    let compounds = take_compounds(&mut alone, &plan.motions, &plan.substances);
     let batches = batches(asset, &alone, passages);
     drop(alone);
 
@@ -47,7 +47,7 @@ pub fn run<'a>(
     let of_batches = batches.par_iter().with_max_len(1);
     let of_batches = of_batches.map(|it| done(asset.label(it.pieces[0].node), maker.batch(it)));
     let of_compounds =
-        compounds.par_iter().map(|it| done(asset.label(it.first_node()), maker.compound(it)));
+        compounds.par_iter().map(|it| done(asset.label(it.root), maker.compound(it)));
     let of_levels = plan.levels.par_iter().map(|it| done("merged".into(), maker.level(it)));
     let built: Vec<_> = of_batches.chain(of_compounds).chain(of_levels).collect();
     built.into_iter().flat_map(|(subject, built)| take(&subject, built, cooked)).collect()

@@ -141,11 +141,16 @@ fn without_topology(job: &Job, most: usize, to_beat: Option<f64>) -> Option<(Mes
         // By Euler's formula, a hull of V vertices has 2V − 4 triangles.
         let count = (most / (2 * most_vertices - 4)).min(most_hulls);
         let hulls = Solidity::Hulls;
-        let terms =
-            Terms { most_vertices, solidity: hulls, preferred: hulls, ..convex_parts::terms(job) };
+        let terms = Terms {
+            tolerance: None,
+            most_vertices,
+            solidity: hulls,
+            preferred: hulls,
+            ..convex_parts::terms(job)
+        };
         let found = (count > 0).then(|| convex::within_budget(&job.art, terms, count))??;
         let mut faces = Mesh::default();
-        found.forms.iter().for_each(|form| faces.append(&form.tessellated()));
+        found.forms.iter().for_each(|form| faces.append(&form.tessellated(f64::MAX).0));
         Some((job.space.leave(faces), found.error))
     };
     let simplified = finest_within(job, most, &|tolerance| Ok(roughly(tolerance)));

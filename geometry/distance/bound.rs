@@ -78,6 +78,11 @@ pub trait Mask<C> {
     fn hides(&self, point: DVec3) -> bool;
     /// For a cell whose centre is hidden.
     fn cover(&self, cell: &C, centre: DVec3) -> Cover;
+    /// For a cell whose centre may be hidden: a bound on the distance of those of its points that count.
+    fn bound_from_within(&self, _cell: &C, _centre: DVec3) -> Option<f64> {
+        None
+    }
+
     /// A plane with the point above it, and above which nothing counts.
     fn excludes(&self, _point: DVec3) -> Option<Plane> {
         None
@@ -157,9 +162,15 @@ impl<'a, C: Cell> Search<'a, C> {
                 self.pending.extend(below.map(|half| (half, depth + 1)));
                 continue;
             }
+            let from_within = mask.bound_from_within(&cell, probe.centre);
+            if let Some(bound) = from_within.filter(|&bound| bound <= goal.acceptable()) {
+                goal.accept(bound);
+                continue;
+            }
+
             // The mask is dear, so it is asked only about a cell that has a point worth reporting.
             let is_notable = probe.centre_distance.max(probe.corner_distance) > goal.notable();
-            let cut = if is_notable && mask.hides(probe.centre) {
+            let cut = if from_within.is_some() || (is_notable && mask.hides(probe.centre)) {
                 match mask.cover(&cell, probe.centre) {
                     Cover::Whole => continue,
                     Cover::EndsAt(border) => border,

@@ -58,12 +58,14 @@ impl<'a> Exposure<'a> {
     }
 
     fn is_screened(&self, point: DVec3, normal: DVec3) -> bool {
-        self.screens.iter().any(|screen| {
-            screen
-                .heights
-                .iter()
-                .all(|height| screen.solid.encloses(point + normal * (height * self.nudge)))
-        })
+        self.screens.iter().any(|screen| self.is_behind(screen, point, normal))
+    }
+
+    fn is_behind(&self, screen: &Screen, point: DVec3, normal: DVec3) -> bool {
+        screen
+            .heights
+            .iter()
+            .all(|height| screen.solid.encloses(point + normal * (height * self.nudge)))
     }
 
     /// How far a corner is moved into its face, off the faces that meet there and make inside ambiguous.
@@ -77,16 +79,20 @@ impl<'a> Exposure<'a> {
     }
 
     /// The wall nearest the patch's centre at which a screen may begin or end. A watertight solid can
-    /// do so only at a face of its own.
+    /// do so only at a face of its own. Where one screen hides the centre, the others do not matter.
     pub(super) fn border_in(&self, patch: &Polygon, normal: DVec3) -> Option<Plane> {
         let region = patch.bounds().grown(2.0 * self.nudge);
         let centre = patch.centre();
         let off_centre = |plane: &Plane| plane.height(centre).abs();
         let mut nearest: Option<Plane> = None;
-        for Screen { solid, heights } in &self.screens {
+        let hiding = self.screens.iter().find(|screen| self.is_behind(screen, centre, normal));
+        for Screen { solid, heights } in hiding.map_or(&self.screens[..], std::slice::from_ref) {
             for height in *heights {
-                let layer = Plane::through(centre + normal * (height * self.nudge), normal);
-                let faces = solid.slots_across(layer, region).map(|slot| &solid.triangles()[slot]);
+                let lifted = centre + normal * (height * self.nudge);
+                let layer = Plane::through(lifted, normal);
+                let may_end = solid.borders_round(lifted);
+                let slots = solid.slots_across(layer, region).filter(|&slot| may_end(slot));
+                let faces = slots.map(|slot| &solid.triangles()[slot]);
                 let borders = faces.filter_map(|face| self.crossing(face, &layer, patch));
                 nearest = nearest
                     .into_iter()

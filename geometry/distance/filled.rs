@@ -15,12 +15,16 @@ use crate::{Aabb, Plane, Polytope, Surface, Triangle};
 const FEW_FACES: usize = 128;
 /// A cell that more faces cross is bisected, since cutting along each would give it as many sides.
 const FEW_CROSSINGS: usize = 6;
+/// The depth of a point in the solid is found to within this share, and no more of it is relied on.
+const DEPTH_SHARE: f64 = 0.9;
 
 pub struct Air<'a> {
     /// What distances are measured to. It must not be empty.
     pub target: &'a Surface,
     /// The watertight boundary of what a shape may fill.
     pub solid: &'a Surface,
+    /// Whether all of that boundary that lies in a region is part of the target.
+    pub is_in_target: &'a dyn Fn(Aabb) -> bool,
     pub reach: Option<Reach<'a>>,
     /// Narrower gaps are closed.
     pub nudge: f64,
@@ -115,6 +119,16 @@ impl Mask<Polytope> for AirInShape<'_> {
             Some(_) if crossings.len() > FEW_CROSSINGS => bisected(),
             Some(&(_, plane)) => Cover::EndsAt(plane),
         }
+    }
+
+    /// The way from any air in the cell to its solid centre crosses the target, and does so outside the centre's empty ball.
+    fn bound_from_within(&self, cell: &Polytope, centre: DVec3) -> Option<f64> {
+        let bounds = Aabb::around(cell.corners().iter().copied());
+        ((self.air.is_in_target)(bounds) && self.air.solid.encloses(centre)).then(|| {
+            let radius =
+                cell.corners().iter().map(|corner| corner.distance(centre)).fold(0.0, f64::max);
+            radius - DEPTH_SHARE * self.air.solid.about_nearest(centre, 0, DEPTH_SHARE).distance
+        })
     }
 
     fn excludes(&self, point: DVec3) -> Option<Plane> {

@@ -5,9 +5,10 @@
 //! share where faces lie on each other.
 
 use glam::DVec3;
+use rayon::prelude::*;
 
 use super::exposure::Exposure;
-use crate::{Moments, Polygon, Surface, Triangle};
+use crate::{Moments, Plane, Polygon, Surface, Triangle};
 
 /// In diagonals: the step off a face, which is a few roundings of f32.
 const STEP_SHARE: f64 = 3e-7;
@@ -22,7 +23,7 @@ pub fn union_moments(shells: &Surface) -> Moments {
     let of_face = |face: &Triangle| {
         let normal = face.normal();
         let mut pending = vec![Polygon::from(*face)];
-        let mut cuts = 0..MOST_CUTS;
+        let mut cuts = 0..if may_be_crossed(face, shells, step) { MOST_CUTS } else { 0 };
         let mut parts = Vec::new();
         while let Some(part) = pending.pop() {
             match cuts.next().and_then(|_| layers.border_in(&part, normal)) {
@@ -37,9 +38,27 @@ pub fn union_moments(shells: &Surface) -> Moments {
         };
         parts.iter().map(weighted).sum::<Moments>()
     };
-    let union: Moments = shells.triangles().iter().map(of_face).sum();
+    let of_each: Vec<Moments> =
+        shells.triangles().par_iter().with_min_len(256).map(of_face).collect();
+    let union: Moments = of_each.into_iter().sum();
     let plain: Moments = shells.triangles().iter().copied().map(Moments::of_cone).sum();
     if (union.volume / plain.volume - 1.0).abs() < NO_OVERLAP { plain } else { union }
+}
+
+/// Whether the plane of another face divides it, and that face passes through its own plane or stands on it. Most of its
+/// neighbours only touch that at a corner.
+fn may_be_crossed(face: &Triangle, shells: &Surface, step: f64) -> bool {
+    let (plane, gap) = (face.plane(), 2.0 * step);
+    let divides = |plane: &Plane, corners: &[DVec3], margin: f64| {
+        let (low, high) = plane.span(corners);
+        low < -margin && high > margin
+    };
+    shells.slots_in(face.bounds().grown(gap)).map(|slot| &shells.triangles()[slot]).any(|other| {
+        let stands_on =
+            || other.0.iter().filter(|&&corner| plane.height(corner).abs() <= gap).count() > 1;
+        (divides(&plane, &other.0, gap) || stands_on())
+            && divides(&other.plane(), &face.0, step / 8.0)
+    })
 }
 
 /// The jump in solidity across the face, shared among the faces that make the jump in winding number.

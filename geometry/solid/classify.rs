@@ -29,6 +29,8 @@ const UNDERSIDE_COSINE: f64 = 0.7;
 const UNDERSIDE_RELIEF: f64 = 0.25;
 /// The shell may dip under its cap by this share of its height, as a scan does near a ragged rim.
 const UNDERSIDE_DIP: f64 = 0.02;
+/// A face that leans less than this stands square to a cap. It is far over what f32 leaves of an upright one.
+const UPRIGHT_SINE: f64 = 1e-3;
 /// Art within this share of a shell's diagonal seals an opening.
 const SEAL_SHARE: f64 = 1e-3;
 /// Openings and cavities are tried at about this many triangles.
@@ -193,7 +195,11 @@ fn assemble(solids: &[&Shell], cavities: &[(&Shell, bool)]) -> Solid {
     let backed = |shell: &&Shell| {
         Vec::from_iter(shell.caps.iter().flat_map(|cap| backed_triangles(shell, cap)))
     };
+    let shells = solids.iter().chain(cavities.iter().map(|(shell, _)| shell));
     Solid {
+        caps: Surface::new(
+            shells.flat_map(|shell| &shell.caps).flat_map(|cap| &cap.triangles).copied(),
+        ),
         boundary: Surface::new(outer().chain(cavities.iter().flat_map(hollow))),
         undrawn: solids.iter().flat_map(backed).collect(),
         without_cavities: (kept.len() < cavities.len()).then(|| Surface::new(fillable())),
@@ -245,8 +251,14 @@ fn dips(shell: &Shell, cap: &Cap) -> Vec<(usize, f64)> {
     let reach = cap.width() + extent(&cap.triangles, inward);
     let near = lid.bounds().grown(reach);
     let rounding = 1e-5 * shell.bounds.diagonal();
-    let centres =
-        shell.triangles.iter().map(Triangle::centre).filter(|&at| near.distance_squared(at) == 0.0);
+    // The way from an upright face to the cap runs in that face, where rounding would decide the winding.
+    let leans = |face: &&Triangle| face.normal().dot(inward).abs() > UPRIGHT_SINE;
+    let centres = shell
+        .triangles
+        .iter()
+        .filter(leans)
+        .map(Triangle::centre)
+        .filter(|&at| near.distance_squared(at) == 0.0);
     // Between a dip and the cap, the shell is inside out. Between a lower part of it and the cap, it is not.
     let hits = centres.filter_map(|centre| Some((centre, lid.cast(centre, inward, reach)?)));
     let dips = hits.filter(|(centre, hit)| {

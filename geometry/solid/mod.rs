@@ -19,7 +19,7 @@ mod surroundings;
 
 use glam::DVec3;
 
-use crate::{Surface, Triangle};
+use crate::{Aabb, Surface, Triangle};
 
 pub use classify::Circumstances;
 pub use shell::Shells;
@@ -40,6 +40,8 @@ pub struct Solid {
     boundary: Surface,
     /// The parts of the boundary that the art does not draw, such as the underside of a rock.
     undrawn: Vec<Triangle>,
+    /// All that spans an opening: those, and what closes a pinhole or lies against other art.
+    caps: Surface,
     /// As `boundary`, without the cavities of what moves. `None` where there are no such.
     without_cavities: Option<Surface>,
     lumps: Vec<Lump>,
@@ -79,6 +81,11 @@ impl Solid {
 
     pub fn undrawn(&self) -> &[Triangle] {
         &self.undrawn
+    }
+
+    /// Whether the solid ends at nothing but the art within the region.
+    pub fn is_drawn_in(&self, region: Aabb) -> bool {
+        self.caps.slots_in(region).next().is_none()
     }
 
     pub fn lumps(&self) -> &[Lump] {

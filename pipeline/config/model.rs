@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use forge_asset::physics::{BodyKind, Substance};
-use forge_asset::{Asset, Target, Tolerance, Walker};
+use forge_asset::{Asset, NodeName, Target, Tolerance, Walker};
 use forge_audit::{Budgets, Finding, Waiver};
 use forge_cook::{Asked, Clearance, Levers, Rules};
 use forge_formats::robot::Dialect;
@@ -53,7 +53,7 @@ impl<'a> ModelSettings<'a> {
         }
     }
 
-    pub fn budgets(&self, node: &str, material: Option<&str>) -> Budgets {
+    pub fn budgets(&self, node: &NodeName, material: Option<&str>) -> Budgets {
         let settings = self.of_part(node, material);
         let walker = walker(&settings);
         let mut by_check = settings.budgets;
@@ -74,7 +74,7 @@ impl<'a> ModelSettings<'a> {
         }
     }
 
-    pub fn ball(&self, node: &str) -> Option<f64> {
+    pub fn ball(&self, node: &NodeName) -> Option<f64> {
         self.of_part(node, None).ball.map(|ball| ball.0)
     }
 
@@ -96,7 +96,7 @@ impl<'a> ModelSettings<'a> {
     pub fn refuse_tolerance_beyond(&self, asset: &Asset) -> Result<()> {
         let size = asset.bounds().size().max_element();
         for piece in asset.first_instances().filter(|_| size > 0.0 && self.has_bare_tolerance()) {
-            let settings = self.of_part(&asset.label(piece.node), asset.first_material(piece));
+            let settings = self.of_part(&asset.name_of(piece.node), asset.first_material(piece));
             let bare = settings.tolerance.filter(|typed| typed.is_bare);
             if let Some(number) = bare.map(|it| it.length.metres(0.0)).filter(|&it| it > size) {
                 return Err(Cause::ToleranceBeyondModel { number, size }.into());
@@ -136,13 +136,13 @@ impl<'a> ModelSettings<'a> {
     }
 
     /// As text: the settings that a cook of this part reads.
-    pub fn terms_of_cook(&self, node: &str, material: Option<&str>) -> String {
+    pub fn terms_of_cook(&self, node: &NodeName, material: Option<&str>) -> String {
         let settings = self.of_part(node, material);
         Settings { speed: None, overwrite: None, budgets: BTreeMap::new(), ..settings }.text()
     }
 
     /// As text: all that decides whether a robot's link passes its audit.
-    pub fn terms_of_audit(&self, link: &str) -> String {
+    pub fn terms_of_audit(&self, link: &NodeName) -> String {
         let waivers = self.waivers.iter().map(|it| (&it.subject, it.check.name(), it.ceiling));
         let Budgets { tolerance, by_check, is_exempt, ball, speed, walker, .. } =
             self.budgets(link, None);
@@ -173,20 +173,20 @@ impl<'a> ModelSettings<'a> {
     }
 
     /// The settings that are in force, each with where it comes from.
-    pub fn explain(&self, node: &str, material: Option<&str>) -> String {
+    pub fn explain(&self, node: &NodeName, material: Option<&str>) -> String {
         explain(
             self.rules.iter().copied().filter(|rule| rule.covers(node, material)),
             self.overrides,
         )
     }
 
-    fn of_part(&self, node: &str, material: Option<&str>) -> Settings {
+    fn of_part(&self, node: &NodeName, material: Option<&str>) -> Settings {
         layered(self.rules.iter().filter(|rule| rule.covers(node, material)), self.overrides)
     }
 }
 
 impl Rules for ModelSettings<'_> {
-    fn asked(&self, node: &str, material: Option<&str>) -> Option<Asked> {
+    fn asked(&self, node: &NodeName, material: Option<&str>) -> Option<Asked> {
         let settings = self.of_part(node, material);
         settings.collider.unwrap_or(true).then(|| Asked {
             shape: settings.shape.unwrap_or_default(),
@@ -206,6 +206,8 @@ impl Rules for ModelSettings<'_> {
             }),
             max_hulls: settings.max_hulls,
             hulls: settings.hulls,
+            spheres: settings.spheres,
+            is_own_body: settings.own_body.unwrap_or(false),
             triangles: settings.triangles.map(|count| count.0),
             hull_vertices: settings.hull_vertices.map(|count| count.0),
             encloses: settings.enclose.unwrap_or(false),
@@ -215,7 +217,7 @@ impl Rules for ModelSettings<'_> {
         })
     }
 
-    fn substance(&self, node: &str, material: Option<&str>) -> Substance {
+    fn substance(&self, node: &NodeName, material: Option<&str>) -> Substance {
         let settings = self.of_part(node, material);
         Substance {
             friction: settings.friction.map(|it| it.0),

@@ -1,5 +1,6 @@
 //! A layer of settings, and the files, nodes and materials that it covers.
 
+use forge_asset::NodeName;
 use globset::{GlobBuilder, GlobMatcher};
 use toml::{Spanned, Table};
 
@@ -82,9 +83,10 @@ impl Rule {
             || self.files.iter().any(|pattern| paths.iter().any(|p| pattern.matches_path(p)))
     }
 
-    /// Faces without a material match no pattern.
-    pub fn covers(&self, node: &str, material: Option<&str>) -> bool {
-        (self.nodes.is_empty() || self.nodes.iter().any(|pattern| pattern.matches(node)))
+    /// A pattern that matches a group matches all that is in it. Faces without a material match no pattern.
+    pub fn covers(&self, node: &NodeName, material: Option<&str>) -> bool {
+        (self.nodes.is_empty()
+            || self.nodes.iter().any(|pattern| node.all().any(|name| pattern.matches(name))))
             && (self.materials.is_empty() || material.is_some_and(|it| self.names_material(it)))
     }
 

@@ -162,6 +162,10 @@ settings! {
     inside: Option<Inside> => Node,
     /// A file that forge did not write may be replaced.
     overwrite: Option<bool> => File,
+    /// A budget of spheres that enclose the art, for a whole body.
+    spheres: Option<NonZeroUsize> => Node,
+    /// It is a body apart from its prop, as a wheel is.
+    own_body: Option<bool> => Node,
 }
 
 impl Settings {
@@ -179,6 +183,7 @@ impl Settings {
             above.hulls.map(|_| ShapeKey::Hulls),
             above.enclose.filter(|&is_on| is_on).map(|_| ShapeKey::Enclose),
             above.triangles.map(|_| ShapeKey::Triangles),
+            above.spheres.map(|_| ShapeKey::Spheres),
         ];
         let stays =
             |key: ShapeKey| !upper.into_iter().flatten().any(|above| key.gives_way_to(above));
@@ -186,6 +191,7 @@ impl Settings {
         self.hulls = self.hulls.filter(|_| stays(ShapeKey::Hulls));
         self.enclose = self.enclose.filter(|_| stays(ShapeKey::Enclose));
         self.triangles = self.triangles.filter(|_| stays(ShapeKey::Triangles));
+        self.spheres = self.spheres.filter(|_| stays(ShapeKey::Spheres));
         self.merge = self.merge.filter(|_| stays(ShapeKey::Merge));
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use forge_asset::NodeName;
 use forge_audit::report::{FitSection, fit_page};
 use forge_cook::Rules;
 
@@ -38,7 +39,7 @@ pub fn run(
     if !project.tells_models_apart() {
         let settings = ModelSettings::of_defaults(project, &request.overrides);
         settings
-            .asked("", None)
+            .asked(&NodeName::alone(""), None)
             .map_or(Ok(()), |it| it.check(settings.target()))
             .map_err(Cause::Cook)?;
     }
@@ -99,7 +100,7 @@ pub fn run(
                 receipt.report.see_through.iter().filter(|it| !settings.names_material(it));
             see_through.extend(unnamed.cloned());
         }
-        let line = |(node, material): (&str, Option<&str>)| {
+        let line = |(node, material): (&NodeName, Option<&str>)| {
             let of_material = material.map(|it| format!(", material {it}")).unwrap_or_default();
             format!("{node}{of_material}: {}", settings.explain(node, material))
         };

@@ -50,7 +50,7 @@ impl IdleKeys {
         idle.add_if(is_made_of_nothing, &OF_RIGID_ART, "none of its art is cooked");
         idle.add_if(
             is_made_of_nothing,
-            &["shape", "hulls", "enclose"],
+            &["shape", "hulls", "spheres", "enclose"],
             "none of its art is cooked",
         );
         let has = |kind: BodyKind| cooked.bodies.contains(&kind);
@@ -69,7 +69,7 @@ impl IdleKeys {
         let are_meshes = shapes().all(|(shape, _)| matches!(shape, Shape::Mesh(_)));
         idle.add_if(
             are_meshes,
-            &["hull_vertices", "max_hulls", "hulls", "enclose"],
+            &["hull_vertices", "max_hulls", "hulls", "spheres", "enclose"],
             "it gets no convex part",
         );
         idle

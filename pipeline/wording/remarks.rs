@@ -90,7 +90,10 @@ fn note(note: &Note) -> String {
             "is too large to search for the lanes of so small a ball, so it is tight all over"
                 .into()
         }
-        Note::ProvenError(error) => format!("has a proven error of {}", readable(*error)),
+        Note::ProvenError { worst, mean } => {
+            let mean = mean.map(|mean| format!(", and a mean error of {}", readable(mean)));
+            format!("has a proven error of {}{}", readable(*worst), mean.unwrap_or_default())
+        }
         Note::PoorFit => {
             "is off by over a tenth of its size; a higher budget would fit it better".into()
         }
@@ -220,6 +223,7 @@ pub fn shortfall(shortfall: &Shortfall) -> String {
         Shortfall::Parts { count, miss, clearance, limit } => {
             let advice = match limit {
                 Some(Limit::Hulls) => "raise --hulls or the tolerance",
+                Some(Limit::Spheres) => "raise --spheres or the tolerance",
                 Some(_) => "raise --max-hulls or the tolerance",
                 None => "to hold that would take thousands, so raise the tolerance or use --hulls",
             };
@@ -239,6 +243,7 @@ pub fn shortfall(shortfall: &Shortfall) -> String {
             let advice = match limit {
                 Some(Limit::Triangles) => "raise --triangles",
                 Some(Limit::Hulls) => "raise --hulls",
+                Some(Limit::Spheres) => "raise --spheres",
                 _ => "allow more parts with --max-hulls, or use --shape mesh",
             };
             let [x, y, z] = point.to_array();

@@ -41,6 +41,7 @@ class CookFlags(_CookAndAudit, total=False):
     mass: float | None
     density: float | None
     hulls: int | None
+    spheres: int | None
     triangles: int | None
     hull_vertices: int | None
     max_hulls: int | None

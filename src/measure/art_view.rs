@@ -27,11 +27,33 @@ impl<'a> ArtView<'a> {
 
     /// `from_world` must be invertible.
     pub fn in_frame(self, from_world: DAffine3) -> Art {
-        let placed = self
+        self.placed(from_world, |placement| placement)
+    }
+
+    /// As [`Self::in_frame`], with the same bits however the nodes above the frame are moved or scaled. Rounding leaves some 10⁻¹⁶
+    /// of those in each piece's place, so that is rounded again, to a grid of about 10⁻¹⁰ of its size.
+    pub fn in_steady_frame(self, from_world: DAffine3) -> Art {
+        let bounds = self
             .pieces
             .iter()
-            .zip(0..)
-            .flat_map(|(piece, number)| faces_of(piece, number, from_world * piece.world));
+            .map(|piece| piece.bounds.transformed(from_world))
+            .fold(Aabb::EMPTY, Aabb::union);
+        let rounded = |vector: DVec3, size: f64| {
+            // The third keeps round sizes away from the steps of the floor.
+            let grid = libm::exp2((libm::log2(size.max(1e-100)) + 1.0 / 3.0).floor() - 33.0);
+            (vector / grid).round() * grid + 0.0
+        };
+        self.placed(from_world, |place| {
+            let [x, y, z] =
+                [place.x_axis, place.y_axis, place.z_axis].map(|axis| rounded(axis, axis.length()));
+            DAffine3::from_cols(x, y, z, rounded(place.translation, bounds.diagonal()))
+        })
+    }
+
+    fn placed(self, from_world: DAffine3, adjusted: impl Fn(DAffine3) -> DAffine3) -> Art {
+        let placed = self.pieces.iter().zip(0..).flat_map(|(piece, number)| {
+            faces_of(piece, number, adjusted(from_world * piece.world))
+        });
         Art::new(placed.collect(), self.surroundings(from_world))
     }
 

@@ -158,6 +158,7 @@ impl Collision {
         let air = Air {
             target: art.outline(),
             solid: with_excused.as_ref().unwrap_or(fillable),
+            is_in_target: &|region| scope.excused.is_none() && art.solid().is_drawn_in(region),
             reach: scope.reach(art),
             nudge: art.nudge(scope.budget),
         };

@@ -94,7 +94,7 @@ impl Springs<'_> {
     /// A percentage is of the avatar's height, which is taken to be twice that of its hips.
     fn budget(&self, subject: &str, check: Check, default: f64) -> f64 {
         let height = 2.0 * self.asset.nodes[self.rig.hips].world.translation.y.abs();
-        let budgets = (self.brief.budgets)(subject, None);
+        let budgets = (self.brief.budgets)(&forge_asset::NodeName::alone(subject), None);
         budgets.of_check(check).map_or(default, |length| length.metres(height))
     }
 

@@ -64,7 +64,7 @@ impl Springs<'_> {
                 .iter()
                 .flat_map(|it| it.garments[index].into_body.iter().map(move |frame| (it, frame))),
         );
-        let budgets = (self.brief.budgets)(&garment.name, None);
+        let budgets = (self.brief.budgets)(&forge_asset::NodeName::alone(&garment.name), None);
         let usual = SUNK_BUDGET * f64::from(self.rig.stature()).powi(2);
         let budget = |frame: &Clipping| budgets.own(Check::SUNK_AREA, usual + frame.hidden_area);
         // The largest that is over its budget, or else the largest. Backward, so that the first of equals wins.

@@ -8,15 +8,15 @@ use super::survey::Survey;
 use super::tracks::SurveyedTrack;
 use crate::error::Result;
 use crate::measure::{Measurement, surface_of};
-use crate::{Asset, Piece};
+use crate::{Asset, NodeName, Piece};
 
 /// Of the default scene. `ball_for` gives the radius for a node's name.
 pub fn track_measurements(
     asset: &Asset,
-    ball_for: &(dyn Fn(&str) -> Option<f64> + Sync),
+    ball_for: &(dyn Fn(&NodeName) -> Option<f64> + Sync),
 ) -> Result<Vec<Measurement>> {
     let ball =
-        |piece: &Piece| ball_for(&asset.label(piece.node)).filter(|_| asset.is_shown(piece.node));
+        |piece: &Piece| ball_for(&asset.name_of(piece.node)).filter(|_| asset.is_shown(piece.node));
     let tracks = SurveyedTrack::all(asset, ball);
     if tracks.is_empty() {
         return Ok(Vec::new());
