@@ -42,7 +42,13 @@ impl Claims {
         let asset = inspection.asset;
         let mut claims = Self { by_subject: BTreeMap::new(), shared: None };
         let of_authored = Provenance { walker: inspection.walker_of_file, ..Provenance::default() };
-        for collider in asset.colliders.iter().chain(&asset.triggers) {
+        // Of a body's terms, the widest is the one that it is held to.
+        let mut colliders = Vec::from_iter(asset.colliders.iter().chain(&asset.triggers));
+        let width = |collider: &forge_asset::Collider| {
+            Some(collider.provenance.as_ref()?.tolerance?.metres(0.0))
+        };
+        colliders.sort_by(|a, b| width(b).unwrap_or(0.0).total_cmp(&width(a).unwrap_or(0.0)));
+        for collider in colliders {
             let terms = terms(collider.provenance.as_ref().unwrap_or(&of_authored));
             let body = asset.body_of(collider.node).map(|body| body.subject);
             let nodes = collider.owner.into_iter().chain(body).map(|node| asset.label(node));

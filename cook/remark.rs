@@ -106,6 +106,7 @@ pub enum Note {
     Marker,
     LinksKept(usize),
     /// With its new error, if that has grown.
+    SpheresMayOverlap,
     CutBack {
         neighbours: Vec<String>,
         error: Option<f64>,

@@ -125,10 +125,11 @@ impl WideTree {
     }
 
     /// Visits the slots that may be within `reach` of the point, about from near to far. `visit` returns the reach
-    /// that is left, which is negative to stop.
+    /// that is left, which is negative to stop. Nothing is near a point that is not finite.
     #[inline]
     pub fn near(&self, point: DVec3, reach: f64, visit: impl FnMut(usize) -> f64) {
         let query = Ball { centre: self.local(point).as_vec3() };
+        let reach = if query.centre.is_finite() { reach } else { -1.0 };
         dispatch!(Level::new(), simd => self.traverse(simd, &query, reach, visit));
     }
 
@@ -143,6 +144,7 @@ impl WideTree {
     ) {
         let (origin, direction) = (self.local(origin).as_vec3(), direction.as_vec3());
         let inverse = direction.map(|part| part.abs().max(1e-20).copysign(part).recip());
+        let reach = if origin.is_finite() && direction.is_finite() { reach } else { -1.0 };
         let query = Ray { origin, direction, inverse, margin: margin_at(origin) };
         dispatch!(Level::new(), simd => self.traverse(simd, &query, reach, visit));
     }

@@ -209,3 +209,52 @@ fn a_lid_with_an_upright_skirt_weighs_the_same_however_it_is_turned() {
     });
     masses.iter().for_each(|&mass| assert_near(mass, masses[0], 1e-3 * masses[0]));
 }
+
+#[test]
+fn a_room_is_not_the_mirror_image_of_a_block() {
+    let block = |x: f64| props::cuboid(DVec3::splat(3.0), DVec3::X * x);
+    let room = Mesh {
+        faces: block(-2.0).faces.iter().map(|&[a, b, c]| [a, c, b]).collect(),
+        ..block(-2.0)
+    };
+    let sandbox = Sandbox::with(&Scene::of("Yard", &props::joined([block(2.0), room])));
+    assert_eq!(sandbox.cook("--shape convex --tolerance 1cm").colliders.len(), 7);
+}
+
+#[test]
+fn the_curve_of_a_scaled_node_is_in_metres() {
+    let mut scene = Scene::of("Chair", &armchair());
+    scene.json["nodes"][0]["scale"] = json!([10, 10, 10]);
+    let sandbox = Sandbox::with(&scene);
+    let row = sandbox
+        .forge("measure model.glb --body dynamic --curve --csv -")
+        .row("quantity", "hull_error_2");
+    assert_near(row.number("value"), recorded(&sandbox.cook("--body dynamic --hulls 2")), 1e-9);
+}
+
+#[test]
+fn a_cube_takes_few_hulls_however_few_vertices_they_may_have() {
+    for vertices in [4, 5, 6] {
+        let flags = format!("--shape convex --tolerance 2cm --hull-vertices {vertices}");
+        let count = Sandbox::with(&Scene::of("Cube", &props::cube())).cook(&flags).colliders.len();
+        assert!(count <= 12, "{count} hulls of {vertices} vertices");
+    }
+}
+
+#[test]
+fn spheres_stay_spheres_on_a_robot_and_under_a_tolerance() {
+    let sandbox = Sandbox::holding(forge_fixtures::robots::arm());
+    sandbox
+        .forge("cook arm/arm.xml -o out --spheres 4")
+        .exits(0)
+        .says("12 spheres")
+        .says("may overlap at rest");
+    assert_eq!(sandbox.text("out/arm.xml").matches("type=\"sphere\"").count(), 12);
+    sandbox.forge("audit out").exits(0);
+
+    let sandbox = Sandbox::with(&Scene::of("Cube", &props::cube()));
+    sandbox
+        .forge("cook model.glb -o out --spheres 8 --tolerance 5mm")
+        .exits(1)
+        .says("raise --spheres");
+}

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use forge_geometry::{Aabb, Plane, reduced_hull};
+use forge_geometry::{Aabb, Plane, Triangle, reduced_hull};
 use glam::DVec3;
 use rayon::prelude::*;
 
@@ -22,6 +22,8 @@ use super::supports::thinned;
 
 /// Halving every other time, a part is by then as small as f64 can tell.
 const MOST_DEPTH: u32 = 160;
+/// Those of a six-sided prism. Planes through three of more would be too many to try.
+const MOST_SIMPLE_CORNERS: usize = 12;
 
 #[derive(Clone)]
 pub struct Atoms<'a> {
@@ -117,6 +119,9 @@ fn least_volume_plane(problem: &Problem, part: &Part, air: DVec3) -> Plane {
     }
 
     let sketch = Sketch::of(&part.cells);
+    if let Some(plane) = through_corners(problem, part, &sketch) {
+        return plane;
+    }
     let is_sheet = part.cells.iter().all(|cell| cell.group.is_sheet());
     let is_curved = is_curved(&sketch);
     let mut cuts = candidates(problem, &sketch, air, is_sheet);
@@ -141,6 +146,34 @@ fn least_volume_plane(problem: &Problem, part: &Part, air: DVec3) -> Plane {
         (if is_level { TUNED.level_discount * price } else { price }, cut.plane)
     };
     cheapest(cuts.into_iter().map(priced), nearly).map_or(bisecting, |(_, plane)| plane)
+}
+
+/// For a simple polyhedron that only has too many vertices: the plane through three of them that leaves the fewest. Any other cut
+/// would make two boxes of a box.
+fn through_corners(problem: &Problem, part: &Part, sketch: &Sketch) -> Option<Plane> {
+    let corners = &part.points;
+    if !part.witnesses.is_empty()
+        || !(problem.terms.most_vertices + 1..=MOST_SIMPLE_CORNERS).contains(&corners.len())
+    {
+        return None;
+    }
+    let vertices_of = |points: Vec<DVec3>| {
+        Some(reduced_hull(&points, usize::MAX, problem.exact())?.0.vertices.len())
+    };
+    let priced = |[a, b, c]: [usize; 3]| {
+        let plane = Triangle([corners[a], corners[b], corners[c]]).plane();
+        let (low, high) = plane.span(corners);
+        let mut sides = ((-low).min(high) > problem.exact())
+            .then(|| sketch.beside(&plane, problem.negligible))?;
+        sides.iter_mut().for_each(|side| {
+            side.extend(corners.iter().filter(|&&it| plane.height(it).abs() <= problem.negligible))
+        });
+        let [below, above] = sides.map(vertices_of);
+        Some(((below?.pow(2) + above?.pow(2)) as f64, plane))
+    };
+    let triples =
+        (0..corners.len()).flat_map(|c| (0..c).flat_map(move |b| (0..b).map(move |a| [a, b, c])));
+    cheapest(triples.filter_map(priced), nearly).map(|(_, plane)| plane)
 }
 
 /// Of the hull, or of the box where parts are primitives.

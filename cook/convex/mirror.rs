@@ -4,7 +4,7 @@
 //! mirror and is its own image. So symmetric art gets symmetric parts, in half the time.
 
 use forge_geometry::distance::{Exposure, Precision, directed_hausdorff};
-use forge_geometry::{Plane, Triangle};
+use forge_geometry::{Plane, Surface, Triangle};
 use glam::{DMat3, DQuat, DVec3};
 
 use super::form::Form;
@@ -40,13 +40,11 @@ impl Mirror {
             return None;
         }
 
-        let mut hint = 0;
-        let mut is_near = |point: DVec3, radius: f64| {
-            art.beneath(mirror.image(point), hint, radius).map(|near| hint = near.slot).is_some()
-        };
-        let mut has_image =
-            |face: &Triangle| is_near(face.0[0], budget / 4.0) && is_near(face.centre(), budget);
-        if !art.triangles().iter().all(&mut has_image) {
+        // A room may be the image of a block, so the solid must have its own.
+        if ![art, problem.art.solid().fillable()]
+            .into_iter()
+            .all(|surface| mirror.seems_to_map(surface, budget))
+        {
             return None;
         }
 
@@ -57,6 +55,18 @@ impl Mirror {
         let precision = Precision { budget: 10.0 * budget, slack: 0.0 };
         let asymmetry = directed_hausdorff(&images, art, &Exposure::ALL, precision).bound;
         (asymmetry <= budget).then_some(Self { asymmetry, ..mirror })
+    }
+
+    /// Whether a corner and the middle of each face have their images near the surface.
+    fn seems_to_map(&self, surface: &Surface, budget: f64) -> bool {
+        let mut hint = 0;
+        let mut is_near = |point: DVec3, radius: f64| {
+            surface.beneath(self.image(point), hint, radius).map(|near| hint = near.slot).is_some()
+        };
+        surface
+            .triangles()
+            .iter()
+            .all(|face| is_near(face.0[0], budget / 4.0) && is_near(face.centre(), budget))
     }
 
     pub fn image(&self, point: DVec3) -> DVec3 {

@@ -23,11 +23,9 @@ use super::survey::Survey;
 
 /// A move must lower the objective by this, which is about as many parts in a thousand of the error. Less is noise.
 const LEAST_GAIN: f64 = 0.002;
-/// The first steps of a plane: a share of the part's extent, and a slope.
-const FIRST_SLIDE: f64 = 0.08;
-const FIRST_TILT: f64 = 0.25;
-
-const MOST_FAILED_NUDGES: usize = 1;
+/// The steps of a plane: a share of the part's extent, and a slope.
+const SLIDE: f64 = 0.08;
+const TILT: f64 = 0.25;
 
 /// A part that is paired with itself is exchanged.
 type Move = [PartId; 2];
@@ -35,7 +33,7 @@ type Move = [PartId; 2];
 pub fn refined<'a>(problem: &'a Problem<'a>, parts: Parts<'a>, most: usize) -> Parts<'a> {
     let mut partition = Partition::new(problem, parts);
     let mut tried = FxHashSet::default();
-    for _ in 0..(TUNED.recuts_per_part * most).clamp(TUNED.recuts[0], TUNED.recuts[1]) {
+    for _ in 0..most.saturating_mul(TUNED.recuts_per_part).clamp(TUNED.recuts[0], TUNED.recuts[1]) {
         let Some(next) = most_promising(problem, &mut partition, &tried, most) else { break };
         tried.insert(next);
         let Some(mut trial) = moved(problem, &partition, next, most) else { continue };
@@ -194,32 +192,24 @@ impl PlaneSearch<'_> {
         (cost.map_or(f64::MAX, |cost| (self.rest + cost).objective(problem)), plane)
     }
 
-    /// Pattern search, by steps that halve when they fail.
+    /// Slides and tilts the plane for as long as that helps. Finer steps would be lost in the noise of the estimate.
     fn nudged(&self, mut best: (f64, Plane)) -> (f64, Plane) {
-        let mut step = 1.0;
-        let mut failures = 0;
         for _ in 0..TUNED.nudging_rounds {
             let (_, plane) = best;
             let (low, high) = plane.span(&self.sketch.points);
             let pivot = self.pivot(&plane);
             // No plane of the art is square to this.
             let across = plane.normal.cross(DVec3::new(0.02, 1.0, 0.03)).normalize();
-            let slid = |sign: f64| Plane {
-                offset: plane.offset + sign * step * FIRST_SLIDE * (high - low),
-                ..plane
-            };
-            let tilted = |way: DVec3| {
-                Plane::through(pivot, (plane.normal + way * (step * FIRST_TILT)).normalize())
-            };
+            let slid =
+                |sign: f64| Plane { offset: plane.offset + sign * SLIDE * (high - low), ..plane };
+            let tilted =
+                |way: DVec3| Plane::through(pivot, (plane.normal + way * TILT).normalize());
             let ways = [across, plane.normal.cross(across)].into_iter().flat_map(|way| [way, -way]);
 
             match self.best_of([1.0, -1.0].map(slid).into_iter().chain(ways.map(tilted)).collect())
             {
                 Some(better) if better.0 < best.0 - LEAST_GAIN => best = better,
-                _ => (step, failures) = (step / 2.0, failures + 1),
-            }
-            if failures == MOST_FAILED_NUDGES {
-                break;
+                _ => break,
             }
         }
         best

@@ -64,7 +64,7 @@ impl<'a> Ladder<'a> {
             .or_else(|| self.each_within(tolerance, most))
     }
 
-    /// The least budget whose shapes hold it. So no budget is worse than the tolerance that gives as many parts.
+    /// The least budget, of those near the estimate, whose shapes hold it. So no budget is worse than the tolerance that gives as many parts.
     fn lowest_rung_within(&mut self, tolerance: f64, most: usize) -> Option<Proven> {
         let hopeful = TUNED.hopeful_estimate * tolerance;
         let is_hopeful = |&count: &usize| {
@@ -164,7 +164,8 @@ impl<'a> Ladder<'a> {
                 proven(problem, &part, tolerance).clone().ok()?,
             ));
         }
-        (forms.len() <= most).then_some(Proven { forms, error: tolerance })
+        (forms.len() <= most)
+            .then(|| Proven::within(problem.art, forms, problem.terms.ball, tolerance))?
     }
 }
 

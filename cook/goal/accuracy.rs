@@ -41,6 +41,10 @@ impl Goal {
         }
     }
 
+    pub fn takes_spheres(self) -> bool {
+        matches!(self.budget, Some(Budget::Spheres(_)))
+    }
+
     pub fn triangles(self) -> Option<usize> {
         if let Some(Budget::Triangles(most)) = self.budget { Some(most) } else { None }
     }

@@ -27,15 +27,17 @@ pub fn least_budget(
     let least = rounded_up(least);
     let mut budget = rounded_up(1.08 * expected).max(least);
     let mut has_risen = false;
+    // A bound is good to a hundredth of its budget, so one far under that is found again. A budget that is itself returned must be
+    // nearer still.
+    let (loose, next) = if reproof == Reproof::Needed { (1.07, 1.04) } else { (3.0, 1.2) };
     loop {
         let needed = bound(budget)? / RECORDED_SHARE;
-        // A bound is good to a hundredth of its budget, so one far under that is found again.
-        let is_loose = needed < budget / 3.0 && budget > least && !has_risen;
+        let is_loose = needed < budget / loose && budget > least && !has_risen;
         if needed > budget {
             has_risen = true;
             budget = rounded_up(1.03 * needed);
         } else if is_loose {
-            budget = rounded_up(1.2 * needed).max(least);
+            budget = rounded_up(next * needed).max(least);
         } else {
             return Some(if reproof == Reproof::Needed {
                 budget

@@ -80,7 +80,9 @@ impl Batch<'_> {
         let is_alike = match (recipe.clearance.ball, recipe.shape) {
             (Some(_), _) => lies_alike(piece, self.pieces[0]),
             _ if self.is_at_passage => lies_alike(piece, self.pieces[0]),
-            (_, ShapeChoice::Primitive) => self.space.keeps_shapes(piece),
+            (_, shape) if shape == ShapeChoice::Primitive || recipe.goal.takes_spheres() => {
+                self.space.keeps_shapes(piece)
+            }
             // The least error in one instance's proportions is not the least in another's.
             _ if recipe.goal.seeks_least_error() => self.space.keeps_shapes(piece),
             _ => true,

@@ -117,6 +117,15 @@ fn props(
     let assemblies: Vec<Assembly> = assemblies.into_iter().map(assembly).collect();
     let tree = Bvh::new(assemblies.len(), |index| assemblies[index].bounds);
     let mut sets = UnionFind::new(assemblies.len());
+    let mut first_on_skeleton = BTreeMap::new();
+    for (index, assembly) in
+        assemblies.iter().enumerate().filter(|(_, it)| it.pieces[0].skin.is_some() && !it.is_apart)
+    {
+        let skeleton = (asset.nodes[assembly.top].scene, assembly.pieces[0].anchor);
+        if !is_named_body(asset, assembly) {
+            sets.join(index, *first_on_skeleton.entry(skeleton).or_insert(index));
+        }
+    }
     for (index, larger) in assemblies.iter().enumerate() {
         let size = larger.bounds.diagonal();
         for other in tree.items_in(larger.bounds.grown(GROUP_GAP_SHARE * size)) {
@@ -134,21 +143,18 @@ fn props(
     sets.groups().into_iter().map(nodes).collect()
 }
 
+fn is_named_body(asset: &Asset, assembly: &Assembly) -> bool {
+    asset.body_of(assembly.top).is_some_and(|body| body.is_named)
+}
+
 fn belong_together(asset: &Asset, larger: &Assembly, smaller: &Assembly) -> bool {
     let [one, other] = [larger, smaller].map(|assembly| &asset.nodes[assembly.top]);
-    let is_own_body =
-        |assembly: &Assembly| asset.body_of(assembly.top).is_some_and(|body| body.is_named);
     if one.scene != other.scene
-        || is_own_body(larger)
-        || is_own_body(smaller)
+        || is_named_body(asset, larger)
+        || is_named_body(asset, smaller)
         || larger.is_apart != smaller.is_apart
     {
         return false;
-    }
-    let skeleton =
-        |assembly: &Assembly| assembly.pieces[0].skin.as_ref().map(|_| assembly.pieces[0].anchor);
-    if skeleton(larger).is_some() && skeleton(larger) == skeleton(smaller) {
-        return true;
     }
     let size = larger.bounds.diagonal();
     let is_within = |share: f64| larger.bounds.grown(share * size).overlaps(&smaller.bounds);

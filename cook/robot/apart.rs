@@ -25,6 +25,8 @@ pub struct Outcome {
     pub cut_back: BTreeMap<usize, BTreeSet<usize>>,
     /// Pairs of links that no cut could part.
     pub touching: BTreeSet<[usize; 2]>,
+    /// Some links were left as they are, since their spheres are to enclose them.
+    pub has_whole_spheres: bool,
 }
 
 struct Cutter<'a> {
@@ -41,6 +43,7 @@ pub fn keep_apart(
     robot: &Robot,
     refits: &mut [Refit],
     most_vertices: &dyn Fn(&Link) -> usize,
+    has_spheres: &dyn Fn(&Link) -> bool,
 ) -> Outcome {
     let by_element = BTreeMap::from_iter(
         refits.iter().zip(0..).map(|(it, at)| (robot.links[it.link].element, at)),
@@ -56,8 +59,12 @@ pub fn keep_apart(
     for &link in &solid {
         let near = BTreeSet::from_iter(tree.items_in(bounds[link]).map(|item| solid[item]));
         for pair in near.range(link + 1..).map(|&other| [link, other]) {
-            if cutter.must_stay_apart(pair) {
-                cutter.part(pair);
+            match cutter.must_stay_apart(pair) {
+                true if pair.iter().any(|&link| has_spheres(&robot.links[link])) => {
+                    cutter.outcome.has_whole_spheres = true
+                }
+                true => cutter.part(pair),
+                false => {}
             }
         }
     }

@@ -59,7 +59,12 @@ pub fn cook_robot(
     let mut refits = refits(robot, &Imported::from_gltf(&cooked.bytes, &NoFiles)?.asset);
     let most_vertices =
         |link: &Link| chosen.0[&link.name].hull_vertices.unwrap_or(DEFAULT_HULL_VERTICES);
-    let outcome = apart::keep_apart(robot, &mut refits, &most_vertices);
+    let has_spheres =
+        |link: &Link| chosen.0.get(&link.name).is_some_and(|asked| asked.spheres.is_some());
+    let outcome = apart::keep_apart(robot, &mut refits, &most_vertices, &has_spheres);
+    cooked
+        .notes
+        .extend(outcome.has_whole_spheres.then(|| Remark::on_file(Note::SpheresMayOverlap)));
     for (index, neighbours) in outcome.cut_back {
         let refit = &mut refits[index];
         let name = &robot.links[refit.link].name;
@@ -90,19 +95,22 @@ fn choose(
     for link in robot.links.iter().filter(|link| elements.insert(link.element)) {
         let Some(asked) = brief.rules.asked(&NodeName::alone(&link.name), None) else { continue };
         let is_own_hull = |geom: &Geom| geom.is_art && matches!(geom.form, Form::Mesh(_));
-        let is_wanted = if link
-            .art()
-            .all(|geom| geom.is_ground() || (geom.is_collision && !is_own_hull(geom)))
-        {
-            false
-        } else if link.provenance.is_some() || link.solids().any(is_own_hull) || asked.replaces {
-            true
-        } else if is_decorated(link) || is_marker(link, robot.dialect) {
-            notes.push(Remark::on(&link.name, Note::Marker));
-            false
-        } else {
-            fails_audit(link)
-        };
+        let is_wanted =
+            if link.art().all(|geom| geom.is_ground() || (geom.is_collision && !is_own_hull(geom)))
+            {
+                false
+            } else if link.provenance.is_some()
+                || link.solids().any(is_own_hull)
+                || asked.replaces
+                || asked.spheres.is_some()
+            {
+                true
+            } else if is_decorated(link) || is_marker(link, robot.dialect) {
+                notes.push(Remark::on(&link.name, Note::Marker));
+                false
+            } else {
+                fails_audit(link)
+            };
         kept += usize::from(!is_wanted && link.solids().next().is_some());
         if is_wanted {
             chosen.insert(

@@ -41,7 +41,7 @@ pub fn shapes(job: &Job, piece: &Piece) -> Result<Shapes> {
         ShapeChoice::Convex | ShapeChoice::Primitive => {
             convex_parts::decompose_keeping(job, floors)
         }
-        ShapeChoice::Auto if recipe.goal.seeks_least_error() => {
+        ShapeChoice::Auto if recipe.goal.seeks_least_error() || recipe.goal.takes_spheres() => {
             convex_parts::decompose_keeping(job, floors)
         }
         ShapeChoice::Auto if let Some(single) = convex_parts::single(job).filter(keeps_floors) => {

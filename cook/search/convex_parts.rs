@@ -32,8 +32,10 @@ pub fn near_enough_primitives(job: &Job) -> Option<Shapes> {
     if recipe.goal.budget != Some(Budget::NearEnough) || recipe.shape == ShapeChoice::Convex {
         return None;
     }
-    let may_roll =
-        recipe.is_own_body && primitives(job) == Solidity::Primitives && terms(job).may_turn;
+    let may_roll = recipe.is_own_body
+        && !recipe.convex.encloses
+        && primitives(job) == Solidity::Primitives
+        && terms(job).may_turn;
     let wheels = || Proven::of(art, convex::wheels(art)?, job.reach, job.tolerance);
     let rolling = may_roll.then(wheels).flatten();
     let rolling =

@@ -6,12 +6,13 @@ use forge_asset::measure::Measurement;
 use forge_asset::physics::Substance;
 use forge_asset::{Asset, NodeName, Tolerance};
 use forge_formats::{Files, Imported};
+use forge_geometry::greatest_stretch;
 use rayon::prelude::*;
 
 use super::convex_parts;
 use crate::convex;
 use crate::error::Result;
-use crate::goal::{Asked, Brief, Rules, ShapeChoice};
+use crate::goal::{Asked, Brief, Rules, ShapeChoice, rounded_up};
 use crate::plan::{Job, PassageMap, batches, plan, take_compounds};
 
 const POINTS: [(usize, &str); 7] = [
@@ -76,7 +77,11 @@ fn rows(subject: &str, job: &Job) -> Vec<Measurement> {
     let errors =
         convex::curve(&job.art, convex_parts::terms(job), &POINTS.map(|(count, _)| count.min(cap)));
     let row = |((_, name), error): ((usize, &'static str), Option<f64>)| {
-        Some(Measurement::length(subject, name, error?))
+        Some(Measurement::length(
+            subject,
+            name,
+            rounded_up(error? * greatest_stretch(job.to_world.matrix3)),
+        ))
     };
     POINTS.into_iter().zip(errors).filter_map(row).collect()
 }

@@ -171,6 +171,9 @@ fn note(note: &Note) -> String {
             "is left as it is, since its art is only a marker; --replace cooks it".into()
         }
         Note::LinksKept(count) => format!("{count} of the links keep their authored shapes"),
+        Note::SpheresMayOverlap => {
+            "the spheres of neighbouring links may overlap at rest; a planner or a simulator must leave such pairs out".into()
+        }
         Note::CutBack { neighbours, error } => {
             let error =
                 error.map(|error| format!(", which raises its error to {}", readable(error)));
