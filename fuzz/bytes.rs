@@ -1,7 +1,7 @@
 //! Any bytes, as a model, a clip and a robot.
 #![no_main]
 
-use forge_formats::{Imported, Assumptions, description, read_clips};
+use forge_formats::{Assumptions, Imported, description, read_clips};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let files = |_: &str| Ok(bytes.to_vec());

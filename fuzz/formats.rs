@@ -5,16 +5,16 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
+use forge_fixtures::formats::{damaged, seeds};
 use forge_formats::gltf::Output;
 use forge_formats::{Assumptions, Imported, NoFiles};
-use forge_fixtures::formats::{damaged, seeds};
-
 
 static SEEDS: LazyLock<Vec<(&str, Vec<u8>)>> = LazyLock::new(seeds);
 
 fn read(name: &str, bytes: &[u8]) {
     let files = |_: &str| Ok(bytes.to_vec());
-    if let Ok(asset) = forge_formats::read(Path::new(name), bytes, &files, &Assumptions::default()) {
+    if let Ok(asset) = forge_formats::read(Path::new(name), bytes, &files, &Assumptions::default())
+    {
         let glb = Output::of(&asset, &NoFiles).and_then(Output::finish).expect("it exports");
         Imported::from_gltf(&glb, &NoFiles).expect("the copy imports");
     }

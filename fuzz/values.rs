@@ -3,10 +3,9 @@
 
 use std::sync::LazyLock;
 
+use forge_fixtures::{Scene, damage};
 use forge_formats::gltf::Output;
 use forge_formats::{Imported, NoFiles};
-use forge_fixtures::{Scene, damage};
-
 
 static SEEDS: LazyLock<Vec<Scene>> = LazyLock::new(damage::seeds);
 
