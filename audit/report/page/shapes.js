@@ -22,7 +22,9 @@ const GOLDEN_SHARE = 0.618;
 
 /** @param {Picture} picture @param {Stage} stage @param {Focus} focus */
 function artMesh({ figure }, stage, focus) {
-  const geometry = figure ? posed(figure, stage.pose, focus.chain?.indices ?? []) : painted(stage.art, 1);
+  const geometry = figure
+    ? posed(figure, stage.pose, focus.chain?.indices ?? [])
+    : painted(stage.art, 1);
   return new THREE.Mesh(geometry, new THREE.MeshLambertMaterial({ ...LOOK, ...BEHIND }));
 }
 
