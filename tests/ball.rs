@@ -16,11 +16,11 @@ fn a_bore_stays_open_at_a_tolerance_that_could_close_it() {
     let axis = [-0.2, 0.6].map(|y| turn.transform_point3(DVec3::Y * y));
     let scene = Scene::of("Tube", &props::tube().transformed(turn));
     for shape in ["mesh", "convex", "primitive", "auto"] {
-        let flags = format!("--shape {shape} --tolerance 8% --ball 0.055");
+        let flags = format!("--shape {shape} --tolerance 12% --ball 0.055");
         assert!(cooked_clearance(&scene, &flags, axis) >= 0.0545, "{shape}");
     }
     let sandbox = Sandbox::with(&scene);
-    sandbox.forge("cook model.glb -o out --shape convex --tolerance 8%").exits(0);
+    sandbox.forge("cook model.glb -o out --shape convex --tolerance 12%").exits(0);
     assert!(clearance(&collider_surface(&sandbox.asset("out/model.glb")), axis[0], axis[1]) < 0.05);
 }
 

@@ -125,6 +125,9 @@ fn least_volume_plane(problem: &Problem, part: &Part, air: DVec3) -> Plane {
     let is_sheet = part.cells.iter().all(|cell| cell.group.is_sheet());
     let is_curved = is_curved(&sketch);
     let mut cuts = candidates(problem, &sketch, air, is_sheet);
+    if sketch.facets.len() < TUNED.few_facets && cuts.iter().any(|cut| cut.is_notch) {
+        cuts.retain(|cut| cut.is_notch);
+    }
     cuts.retain(|cut| !is_curved || !is_prism_at(&sketch, &cut.plane, problem.negligible));
 
     let priced = |cut: Cut| {

@@ -2,6 +2,7 @@
 //!
 //! Parts need not touch to be merged, and their hulls may overlap. A part may also be merged with its own twin.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use forge_geometry::{Aabb, Bvh};
@@ -15,6 +16,8 @@ use super::problem::Problem;
 
 /// Among many parts, one in this many is merged in a round. It bears on speed, and little on the result.
 const ROUND_SHARE: usize = 24;
+/// A part of more cells than this is seldom taken in by its neighbours.
+const MOST_DISSOLVED: usize = 8;
 /// In the objective: what a merge pays for a box as long as the art. It only orders the merges that are free.
 const SIZE_PRICE: f64 = 1e-4;
 
@@ -103,6 +106,67 @@ impl<'a> Partition<'a> {
                 return true;
             }
         }
+    }
+
+    /// Does away with each part whose cells can all go to neighbours, the smallest first.
+    pub fn dissolve(&mut self, will_do: &(dyn Fn(&Part) -> bool + Sync)) {
+        let pairs = self.pairs_of_neighbours();
+        let mut order =
+            Vec::from_iter(self.parts.iter().map(|(id, part)| (part.bounds.diagonal(), *id)));
+        order.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut parts: BTreeMap<PartId, Arc<Part<'a>>> = self.parts.iter().cloned().collect();
+        for (_, id) in order {
+            let neighbours = pairs
+                .get(&id)
+                .into_iter()
+                .flatten()
+                .filter_map(|other| Some((*other, parts.get(other)?.clone())));
+            if let Some(hosts) = self.hosts_for(&parts[&id], neighbours.collect(), will_do) {
+                parts.remove(&id);
+                parts.extend(hosts);
+            }
+        }
+        *self =
+            Self { limit: self.limit, ..Self::new(self.problem, parts.into_values().collect()) };
+    }
+
+    fn pairs_of_neighbours(&self) -> FxHashMap<PartId, Vec<PartId>> {
+        let mut neighbours = FxHashMap::<PartId, Vec<PartId>>::default();
+        for &[a, b] in self.unions.keys().filter(|[a, b]| a != b) {
+            neighbours.entry(a).or_default().push(b);
+            neighbours.entry(b).or_default().push(a);
+        }
+        neighbours.values_mut().for_each(|ids| ids.sort_unstable());
+        neighbours
+    }
+
+    /// The neighbours, once they have taken in all the part's cells.
+    fn hosts_for(
+        &self,
+        part: &Part<'a>,
+        mut hosts: Vec<(PartId, Arc<Part<'a>>)>,
+        will_do: &(dyn Fn(&Part) -> bool + Sync),
+    ) -> Option<Vec<(PartId, Arc<Part<'a>>)>> {
+        if !(2..=MOST_DISSOLVED).contains(&part.cells.len()) {
+            return None;
+        }
+        let mut cells = Vec::from_iter(
+            part.cells
+                .iter()
+                .filter_map(|cell| Part::new(self.problem, vec![cell.clone()], false, &[])),
+        );
+        cells.sort_by(|a, b| b.bounds.diagonal().total_cmp(&a.bounds.diagonal()));
+        for cell in cells {
+            let grown = |(at, (_, host)): (usize, &(PartId, Arc<Part<'a>>))| {
+                let is_beside = host.bounds.grown(self.limit).overlaps(&cell.bounds);
+                let union =
+                    is_beside.then(|| Part::union(self.problem, &[host, &cell], host.spans))??;
+                (union.misfit.worst <= self.limit && will_do(&union)).then_some((at, union))
+            };
+            let (at, union) = hosts.par_iter().enumerate().find_map_first(grown)?;
+            hosts[at].1 = union;
+        }
+        Some(hosts)
     }
 
     /// No two of them share a part.

@@ -59,6 +59,8 @@ pub struct Parameters {
     pub notch_discount: f64,
     /// A cut along a level face pays this share of all its price. That leaves a table's top whole, with no seam to catch on.
     pub level_discount: f64,
+    /// A part with fewer facets is cut only along one of them, where it can be. Tuned for the fewest parts within a tolerance.
+    pub few_facets: usize,
     /// From this many cuts, every other one halves a part, so that parts shrink whatever the other cuts do.
     pub guided_depth: u32,
     /// The most parts of the first two tiers, each with the number of cuts that it is merged from. Tuned.
@@ -82,7 +84,7 @@ pub struct Parameters {
     pub limit_shares: [f64; 2],
 
     // When to stop.
-    /// In tolerances: the estimate at which a search for the fewest parts begins, and up to which a union is put to the proof.
+    /// In tolerances: the estimate at which a search for the fewest parts begins.
     pub hopeful_estimate: f64,
     /// In tolerances: parts with a greater estimate are not worth a fit.
     pub hopeless_estimate: f64,
@@ -128,6 +130,7 @@ pub const TUNED: Parameters = Parameters {
     length_price: 0.003,
     notch_discount: 0.25,
     level_discount: 0.97,
+    few_facets: 60,
     guided_depth: 16,
     tiers: [(8, 48), (32, 128)],
     neighbours: 6,
@@ -141,7 +144,7 @@ pub const TUNED: Parameters = Parameters {
     limit_shares: [0.7, 0.92],
 
     hopeful_estimate: 1.25,
-    hopeless_estimate: 1.6,
+    hopeless_estimate: 1.7,
     trusted_estimate: 0.8,
     near_worst: 0.025,
     near_mean: 0.003,

@@ -6,7 +6,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::cutting::{halves, is_divisible};
-use super::form::Form;
+use super::form::{Form, Solidity};
 use super::ladder::Ladder;
 use super::merging::Partition;
 use super::parameters::TUNED;
@@ -59,7 +59,8 @@ impl<'a> Ladder<'a> {
 
     /// The fewest shapes that hold the tolerance, if at most `most` do.
     pub fn fewest_within(&mut self, tolerance: f64, most: usize) -> Option<Proven> {
-        let [_, (few, _)] = TUNED.tiers;
+        // Primitives are not fitted and are dear to gauge, so a walk along the rungs would take long and gain little.
+        let few = if self.problem.terms.solidity == Solidity::Hulls { TUNED.tiers[1].0 } else { 1 };
         self.lowest_rung_within(tolerance, most.min(few))
             .or_else(|| self.each_within(tolerance, most))
     }
@@ -114,8 +115,8 @@ impl<'a> Ladder<'a> {
     }
 
     /// Among many parts, some estimate is always too low, and a higher rung would mend it only by chance. So the art is cut and
-    /// merged with the tolerance as the limit, and each part is proven on its own, and cut again if it fails. Then parts are merged for
-    /// as long as their union is proven.
+    /// merged with the tolerance as the limit, and each part is proven on its own, and cut again if it fails. Then parts are merged, or
+    /// shared out among their neighbours, for as long as the result is proven.
     fn each_within(&mut self, tolerance: f64, most: usize) -> Option<Proven> {
         let problem = self.problem;
         let trusted = TUNED.trusted_estimate * tolerance;
@@ -153,8 +154,11 @@ impl<'a> Ladder<'a> {
         }
 
         let mut partition = Partition::new(problem, holding);
-        partition.limit = TUNED.hopeful_estimate * tolerance;
-        while partition.merge(&|union| proven(problem, union, tolerance).is_ok()) {}
+        partition.limit = TUNED.hopeless_estimate * tolerance;
+        let holds = |union: &Part| proven(problem, union, tolerance).is_ok();
+        while partition.merge(&holds) {}
+        partition.dissolve(&holds);
+        while partition.merge(&holds) {}
 
         let mut forms = Vec::new();
         for part in partition.parts() {
