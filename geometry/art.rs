@@ -1,6 +1,6 @@
 //! Visible triangles, with the sides from which they are drawn and the solid that they bound.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use glam::{DQuat, DVec3, IVec3};
 
@@ -11,7 +11,8 @@ use crate::{Aabb, Surface};
 const SURROUNDING_RAYS: usize = 17;
 
 pub struct Art {
-    pub surface: Surface,
+    /// A solid that is bounded by just these triangles shares them.
+    pub surface: Arc<Surface>,
     /// In the order in which `surface` was given them.
     faces: Vec<Face>,
     surroundings: Surroundings,
@@ -21,7 +22,7 @@ pub struct Art {
 
 impl Art {
     pub fn new(faces: Vec<Face>, surroundings: Surroundings) -> Self {
-        let surface = Surface::new(faces.iter().map(|face| face.triangle));
+        let surface = Arc::new(Surface::new(faces.iter().map(|face| face.triangle)));
         Self { surface, faces, surroundings, solid: OnceLock::new(), with_undrawn: OnceLock::new() }
     }
 

@@ -17,6 +17,7 @@ pub mod lanes;
 mod medial;
 mod mesh;
 mod moments;
+mod neighbours;
 mod openings;
 mod passages;
 mod percentile;

@@ -11,7 +11,7 @@ pub struct Mesh {
 }
 
 /// One face's use of an edge.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct EdgeUse {
     /// The lower first.
     pub ends: [u32; 2],
@@ -30,18 +30,44 @@ impl Mesh {
         Self::edge_uses_of(&self.faces)
     }
 
+    /// A counting sort by the lower end leaves only a few uses at each vertex to be compared. The faces of a small part
+    /// of a large mesh have ends that are far apart, so several then share a bucket.
     pub fn edge_uses_of(faces: &[[u32; 3]]) -> Vec<EdgeUse> {
-        let mut uses = Vec::with_capacity(3 * faces.len());
-        for (&corners, face) in faces.iter().zip(0..) {
-            uses.extend(Self::edges_of(corners).map(|[from, to]| EdgeUse {
+        let corners = faces.as_flattened().iter().copied();
+        let (Some(lowest), Some(highest)) = (corners.clone().min(), corners.max()) else {
+            return Vec::new();
+        };
+        let shift =
+            ((highest - lowest) as usize / (3 * faces.len()) + 1).next_power_of_two().ilog2();
+        let bucket = |edge: &EdgeUse| (edge.ends[0] - lowest) as usize >> shift;
+        let of_face = |(&corners, face): (&[u32; 3], u32)| {
+            Self::edges_of(corners).map(|[from, to]| EdgeUse {
                 ends: [from.min(to), from.max(to)],
                 face,
                 is_forward: from < to,
-            }));
+            })
+        };
+        let unsorted = || faces.iter().zip(0..).flat_map(of_face);
+
+        let mut next = vec![0_u32; ((highest - lowest) as usize >> shift) + 1];
+        unsorted().for_each(|edge| next[bucket(&edge)] += 1);
+        let mut total = 0;
+        for count in &mut next {
+            total += std::mem::replace(count, total);
         }
-        uses.sort_unstable_by_key(|edge| {
-            (u64::from(edge.ends[0]) << 32 | u64::from(edge.ends[1]), edge.face)
+
+        let mut uses = vec![EdgeUse::default(); 3 * faces.len()];
+        unsorted().for_each(|edge| {
+            let place = &mut next[bucket(&edge)];
+            uses[*place as usize] = edge;
+            *place += 1;
         });
+        let mut start = 0;
+        for end in next.into_iter().map(|end| end as usize) {
+            uses[start..end]
+                .sort_by_key(|edge| u64::from(edge.ends[0]) << 32 | u64::from(edge.ends[1]));
+            start = end;
+        }
         uses
     }
 

@@ -19,6 +19,7 @@ use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
 use crate::bvh::Content;
+use crate::neighbours::Neighbours;
 use crate::shell_labels::ShellLabels;
 use crate::wide_tree::WideTree;
 use crate::{Aabb, Bvh, Plane, Triangle, position_key};
@@ -35,6 +36,7 @@ pub struct Surface {
     bvh: Bvh,
     /// Made at the first query for a point or a ray.
     wide: OnceLock<WideTree>,
+    neighbours: OnceLock<Neighbours>,
     shells: OnceLock<ShellLabels>,
     /// `None` where the surface is watertight.
     dipoles: OnceLock<Option<Vec<Dipole>>>,
@@ -65,6 +67,7 @@ impl Surface {
             triangles,
             bvh,
             wide: OnceLock::new(),
+            neighbours: OnceLock::new(),
             shells: OnceLock::new(),
             dipoles: OnceLock::new(),
         }
@@ -73,6 +76,17 @@ impl Surface {
     #[inline]
     fn wide(&self) -> &WideTree {
         self.wide.get_or_init(|| WideTree::new(&self.bvh, &self.triangles))
+    }
+
+    #[inline]
+    pub(crate) fn neighbours(&self) -> &Neighbours {
+        self.neighbours.get_or_init(|| Neighbours::of(&self.triangles))
+    }
+
+    /// Makes now what the first proof against it would, so that another core can do that meanwhile.
+    pub fn prepare(&self) {
+        self.wide();
+        self.neighbours();
     }
 
     /// In slot order, in which neighbours are close in space.
@@ -149,6 +163,16 @@ impl Surface {
             });
         }
         found
+    }
+
+    /// Whether a slot that may be within `radius` of the point passes the test. The nearer ones are tried first.
+    pub fn any_near(&self, point: DVec3, radius: f64, passes: impl Fn(usize) -> bool) -> bool {
+        let mut is_found = false;
+        self.wide().near(point, radius, |slot| {
+            is_found = passes(slot);
+            if is_found { -1.0 } else { radius }
+        });
+        is_found
     }
 
     /// The slots of the triangles whose boxes touch `region`.

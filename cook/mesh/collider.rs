@@ -3,7 +3,7 @@
 use forge_geometry::{Art, Mesh, Passages};
 use glam::DVec3;
 
-use super::decimate::{Decimated, decimate};
+use super::decimate::{Decimated, Sided, decimate};
 use super::limits::{Limits, Uniform};
 use super::sides;
 use super::weld::{Welded, weld};
@@ -13,10 +13,22 @@ use crate::plan::Space;
 
 /// A collider within `limits` of `mesh`, both ways, with a front for each side that `art` shows. Both
 /// are in `space`, and the result is in the mesh's own units. `ups` holds the world's vertical in `space`
-/// for each instance, of which there is at least one.
-pub fn cook(mesh: Mesh, art: &Art, space: Space, ups: &[DVec3], limits: Limits) -> Result<Mesh> {
+/// for each instance, of which there is at least one. `None` if it cannot keep to the allowance of `limits`.
+pub fn cook(
+    mesh: Mesh,
+    art: &Art,
+    space: Space,
+    ups: &[DVec3],
+    limits: Limits,
+) -> Result<Option<Decimated>> {
     let welding_tolerance = limits.tolerance.min(limits.passages.least_room());
-    let Welded { mut mesh, moved } = weld(mesh, space, welding_tolerance);
+    let (_, Welded { mut mesh, moved }) = rayon::join(
+        || art.solid(),
+        || {
+            art.surface.prepare();
+            weld(mesh, space, welding_tolerance)
+        },
+    );
     // By the triangle inequality, the distances of the weld and of the simplification add up.
     let tolerance = PROVEN_SHARE * limits.tolerance - moved;
     let has_room = tolerance > 0.0;
@@ -24,8 +36,17 @@ pub fn cook(mesh: Mesh, art: &Art, space: Space, ups: &[DVec3], limits: Limits) 
         return Err(Error::ToleranceBelowRounding { moved });
     }
     let is_two_sided = sides::choose(&mut mesh, art);
-    let decimated = decimate(mesh, space, Limits { tolerance, ..limits }, Some(ups));
-    Ok(space.leave(with_back_faces(decimated, &is_two_sided)))
+    let decimated = decimate(
+        Sided { mesh, is_two_sided },
+        art,
+        space,
+        Limits { tolerance, ..limits },
+        Some(ups),
+    );
+    Ok(decimated.map(|Decimated { mesh, tolerance }| Decimated {
+        mesh: space.leave(mesh),
+        tolerance: (tolerance + moved) / PROVEN_SHARE,
+    }))
 }
 
 /// A collider that keeps to none of the rules of [`cook`] but the sides that `art` shows. Islands that
@@ -44,15 +65,8 @@ pub fn cook_roughly(art: &Art, space: Space, tolerance: f64) -> Mesh {
         return mesh;
     }
     let is_two_sided = sides::choose(&mut mesh, art);
-    let limits = Limits { tolerance, map: &Uniform, passages: &Passages::default() };
-    space.leave(with_back_faces(decimate(mesh, space, limits, None), &is_two_sided))
-}
-
-/// Adds a reversed copy of each face that began as a two-sided one.
-fn with_back_faces(decimated: Decimated, is_two_sided: &[bool]) -> Mesh {
-    let Decimated { mut mesh, sources } = decimated;
-    let doubled = mesh.faces.iter().zip(sources).filter(|(_, source)| is_two_sided[*source]);
-    let backs: Vec<[u32; 3]> = doubled.map(|(&[a, b, c], _)| [a, c, b]).collect();
-    mesh.faces.extend(backs);
-    mesh
+    let limits =
+        Limits { tolerance, map: &Uniform, passages: &Passages::default(), allowance: None };
+    let decimated = decimate(Sided { mesh, is_two_sided }, art, space, limits, None);
+    decimated.map(|it| space.leave(it.mesh)).unwrap_or_default()
 }

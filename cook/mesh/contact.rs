@@ -35,15 +35,21 @@ pub fn fold(a: &Triangle, b: &Triangle) -> Option<DVec3> {
 
 /// A point at which an edge of `a` passes through `b`, by more than `rounding` either way.
 fn piercing(a: &Triangle, b: &Triangle, rounding: f64) -> Option<DVec3> {
-    let plane = b.plane();
-    let heights = a.0.map(|corner| plane.height(corner));
+    // Heights are in lengths of the scaled normal, which spares most pairs a division and a root.
+    let normal = b.scaled_normal();
+    let heights = DVec3::from(a.0.map(|corner| normal.dot(corner - b.0[0])));
+    let depth = heights.max_element().min(-heights.min_element());
+    if depth <= 0.0 || depth * depth <= rounding * rounding * normal.length_squared() {
+        return None;
+    }
+    let rounding = rounding * normal.length();
     [[0, 1], [1, 2], [2, 0]].into_iter().find_map(|[from, to]| {
         let [start, end] = [heights[from], heights[to]];
         if start.min(end) >= -rounding || start.max(end) <= rounding {
             return None;
         }
         let point = a.0[from].lerp(a.0[to], start / (start - end));
-        let is_inside = |[p, q]: &[DVec3; 2]| (q - p).cross(point - p).dot(plane.normal) >= 0.0;
+        let is_inside = |[p, q]: &[DVec3; 2]| (q - p).cross(point - p).dot(normal) >= 0.0;
         b.edges().iter().all(is_inside).then_some(point)
     })
 }

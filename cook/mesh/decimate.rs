@@ -1,60 +1,98 @@
-//! Simplifies a welded mesh and proves the result: collapse and certify, and then both again, with each collapse tested for defects.
+//! Simplifies a welded mesh and proves the result, within a tolerance or an allowance of triangles.
 
-use forge_geometry::{Mesh, Surface};
+use forge_geometry::solid::Face;
+use forge_geometry::{Art, Mesh, Surface};
 use glam::DVec3;
 
-use super::certify::certify;
+use super::allowance;
+use super::certify::Certifier;
 use super::constraints::Constraints;
 use super::defects::Defects;
 use super::limits::Limits;
 use super::progressive::ProgressiveMesh;
+use super::refinement::Refinement;
 use super::simplify::Simplifier;
 use crate::plan::Space;
 
-/// A mesh that the proof has grown by more than this has thin walls, which grow by up to three times.
-const THIN_WALLED_GROWTH: f64 = 1.1;
-/// Of the limit: how far samples may stray in the second try, which has few collapses left to pay for. On
-/// scans and props that saves a third of the triangles, in a quarter more time. A third try saves 5% more.
-const SECOND_SHARE: f64 = 0.95;
-/// On thin walls, the proof undoes more than so wide a share gains.
-const THIN_WALLED_SHARE: f64 = 0.8;
 /// What counts as rounding is at most this share of the tolerance, for meshes far from their origin.
 /// Chosen by judgement: small enough that a border which moves by it has not visibly moved.
 const MOST_ROUNDING_SHARE: f64 = 0.01;
 
+/// A mesh that is ready to be simplified.
+pub struct Sided {
+    pub mesh: Mesh,
+    /// For each face, whether it needs both windings.
+    pub is_two_sided: Vec<bool>,
+}
+
 pub struct Decimated {
     pub mesh: Mesh,
-    /// For each face, the face of the given mesh that it began as.
-    pub sources: Vec<usize>,
+    /// What it is proven to hold: that of the limits, unless they have an allowance.
+    pub tolerance: f64,
 }
 
 /// With `ups`, the verticals of the mesh's instances, the result is also fit to stand on: it keeps its
-/// [`Constraints`] and has no new [`Defects`].
-pub fn decimate(mesh: Mesh, space: Space, limits: Limits, ups: Option<&[DVec3]>) -> Decimated {
-    let art = Surface::new(mesh.faces.iter().map(|&face| mesh.triangle(face)));
-    let mesh = in_slot_order(mesh, &art);
-    let rounding = rounding(&art).min(MOST_ROUNDING_SHARE * limits.tolerance);
-    let constraints = Constraints::new(&mesh, ups, limits.map, rounding);
-    let defects = ups.map(|_| Defects::new(&mesh, &art, limits, rounding));
+/// [`Constraints`] and has no new [`Defects`]. `None` if it cannot keep to its allowance.
+pub fn decimate(
+    Sided { mesh, is_two_sided }: Sided,
+    drawn: &Art,
+    space: Space,
+    limits: Limits,
+    ups: Option<&[DVec3]>,
+) -> Option<Decimated> {
+    let changed = (!is_as_drawn(&mesh, drawn))
+        .then(|| Surface::new(mesh.faces.iter().map(|&face| mesh.triangle(face))));
+    let art = changed.as_ref().unwrap_or(&drawn.surface);
+    let mesh = in_slot_order(mesh, art);
+    let is_two_sided = |face: &u32| is_two_sided[art.source_index(*face as usize)];
 
-    let mut mesh = ProgressiveMesh::new(mesh);
-    let mut simplifier = Simplifier::new(&mut mesh, &art, space, limits, constraints);
-    simplifier.reduce();
-    let before_proof = simplifier.mesh.live_faces().count();
-    certify(simplifier.mesh, &art, limits, defects.as_ref());
-    let growth = simplifier.mesh.live_faces().count() as f64 / before_proof as f64;
-    // A ball feels every kink, so a track's lanes are left well within their limit.
-    let is_track = limits.map.has_lanes();
-    let is_thin_walled = growth > THIN_WALLED_GROWTH;
-    if let Some(defects) = &defects
-        && (is_thin_walled || !is_track)
-    {
-        let share = if is_thin_walled { THIN_WALLED_SHARE } else { SECOND_SHARE };
-        simplifier.reduce_without_defects(defects, share);
-        certify(simplifier.mesh, &art, limits, Some(defects));
+    let rounding = rounding(art).min(MOST_ROUNDING_SHARE * limits.tolerance);
+    let (constraints, (defects, progressive)) = rayon::join(
+        || Constraints::new(&mesh, ups, limits.map, rounding),
+        || (ups.map(|_| Defects::new(&mesh, art, rounding)), ProgressiveMesh::new(mesh.clone())),
+    );
+    drop(mesh);
+    let mut refinement = Refinement {
+        simplifier: Simplifier::new(progressive, art, space, limits, constraints),
+        certifier: Certifier::new(art, defects.as_ref()),
+        defects: defects.as_ref(),
+    };
+
+    if let Some(allowance) = limits.allowance {
+        let triangles = |refinement: &Refinement| {
+            let mesh = &refinement.simplifier.mesh;
+            mesh.live_count() + mesh.live_faces().filter(is_two_sided).count()
+        };
+        allowance::reduce_to(&mut refinement, allowance, &triangles).then_some(())?;
+    } else {
+        refinement.simplifier.reduce(0);
+        if refinement.prove_and_go_on() {
+            refinement.simplifier.reduce(0);
+            refinement.prove_at_last();
+        }
     }
-    let sources = mesh.live_faces().map(|face| art.source_index(face as usize)).collect();
-    Decimated { mesh: mesh.into_mesh(), sources }
+
+    let tolerance = refinement.tolerance();
+    let simplified = refinement.simplifier.mesh;
+    let needs_back = Vec::from_iter(simplified.live_faces().map(|face| is_two_sided(&face)));
+    Some(Decimated { mesh: with_back_faces(simplified.into_mesh(), &needs_back), tolerance })
+}
+
+/// Whether welding and the choice of sides have left every face as it was, so that the art's own index serves.
+fn is_as_drawn(mesh: &Mesh, drawn: &Art) -> bool {
+    let is_same = |(&[a, b, c], face): (&[u32; 3], &Face)| {
+        [[a, b, c], [b, c, a], [c, a, b]]
+            .iter()
+            .any(|&corners| mesh.triangle(corners) == face.triangle)
+    };
+    mesh.faces.len() == drawn.faces().len() && mesh.faces.iter().zip(drawn.faces()).all(is_same)
+}
+
+fn with_back_faces(mut mesh: Mesh, needs_back: &[bool]) -> Mesh {
+    let doubled = mesh.faces.iter().zip(needs_back).filter(|(_, needs_back)| **needs_back);
+    let backs: Vec<[u32; 3]> = doubled.map(|(&[a, b, c], _)| [a, c, b]).collect();
+    mesh.faces.extend(backs);
+    mesh
 }
 
 /// Makes face `i` the triangle in slot `i` of `surface`, so that one number names both, and neighbours in

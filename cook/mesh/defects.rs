@@ -7,9 +7,9 @@
 //! not repaired, so one is excused where the art has the like nearby. The art's are looked for only there, and
 //! remembered. An *island* is a connected component of the art.
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
-use forge_geometry::{Aabb, Mesh, Surface, Triangle, UnionFind};
+use forge_geometry::{Mesh, Surface, Triangle, UnionFind};
 use glam::DVec3;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -24,27 +24,26 @@ const EXCUSE_REACH: f64 = 2.0;
 
 pub struct Defects<'a> {
     art: &'a Surface,
-    limits: Limits<'a>,
     rounding: f64,
     /// The island of each face.
     islands: Vec<u32>,
     members: FxHashMap<u32, Island>,
-    /// For each slot of the art, how it meets which islands.
-    of_art: Vec<OnceLock<Contacts>>,
+    /// For the slots of the art that have been asked about, how each meets which islands.
+    of_art: Mutex<FxHashMap<usize, Contacts>>,
 }
 
 type Contacts = SmallVec<[(Contact, u32); 2]>;
 
 #[derive(Default)]
 struct Island {
-    slots: Vec<usize>,
+    slots: Vec<u32>,
     /// The islands that it crosses or touches in the art.
     overlapped: OnceLock<Vec<u32>>,
 }
 
 impl<'a> Defects<'a> {
     /// Face `i` of `mesh` must be slot `i` of `art`.
-    pub fn new(mesh: &Mesh, art: &'a Surface, limits: Limits<'a>, rounding: f64) -> Self {
+    pub fn new(mesh: &Mesh, art: &'a Surface, rounding: f64) -> Self {
         let mut components = UnionFind::new(mesh.vertices.len());
         for &[a, b, c] in &mesh.faces {
             components.join(a as usize, b as usize);
@@ -54,42 +53,39 @@ impl<'a> Defects<'a> {
             mesh.faces.iter().map(|face| components.root(face[0] as usize) as u32).collect();
         let mut members = FxHashMap::<u32, Island>::default();
         for (slot, &island) in islands.iter().enumerate() {
-            members.entry(island).or_default().slots.push(slot);
+            members.entry(island).or_default().slots.push(slot as u32);
         }
-        Self {
-            art,
-            limits,
-            rounding,
-            islands,
-            members,
-            of_art: vec![OnceLock::new(); mesh.faces.len()],
-        }
+        Self { art, rounding, islands, members, of_art: Mutex::default() }
     }
 
     /// The collapses behind the new defects of the faces that are `changed`, which are in order.
-    /// `collider` is made of the `live` faces.
+    /// `collider` is made of the faces in `live`, among which are all that are near those.
     pub fn culprits(
         &self,
         mesh: &ProgressiveMesh,
         changed: &[u32],
         collider: &Surface,
-        live: &[(u32, Triangle)],
+        live: &[u32],
+        limits: Limits,
     ) -> Vec<CollapseId> {
         let of_face = |&face: &u32| {
             let latest = mesh.latest_at(face);
             let triangle = mesh.triangle(face);
-            if latest != NO_COLLAPSE && self.is_flipped(face, &triangle) {
+            if latest != NO_COLLAPSE && self.is_flipped(face, &triangle, limits.of(&triangle)) {
                 return vec![latest];
             }
             let mut culprits = Vec::new();
             for slot in collider.slots_in(triangle.bounds()) {
-                let (other, second) = &live[collider.source_index(slot)];
+                let (other, second) =
+                    (&live[collider.source_index(slot)], &collider.triangles()[slot]);
                 // A pair of changed faces is tried once.
                 if *other <= face && changed.binary_search(other).is_ok() {
                     continue;
                 }
                 let culprit = latest.max(mesh.latest_at(*other));
-                if culprit != NO_COLLAPSE && self.is_new_contact(face, &triangle, *other, second) {
+                if culprit != NO_COLLAPSE
+                    && self.is_new_contact([face, *other], [&triangle, second], limits)
+                {
                     culprits.push(culprit);
                 }
             }
@@ -98,32 +94,30 @@ impl<'a> Defects<'a> {
         changed.par_iter().flat_map_iter(of_face).collect()
     }
 
-    /// Whether `face`, were it to become `triangle`, would fold on or intersect `other` as the art does not.
+    /// Whether two faces, were they to become these triangles, would fold or intersect as the art does not.
     pub fn is_new_contact(
         &self,
-        face: u32,
-        triangle: &Triangle,
-        other: u32,
-        second: &Triangle,
+        faces: [u32; 2],
+        [first, second]: [&Triangle; 2],
+        limits: Limits,
     ) -> bool {
-        contact(triangle, second, self.rounding).is_some_and(|(kind, place)| {
-            let reach = EXCUSE_REACH * self.limits.of(triangle);
-            !self.art_has(kind, [face, other], place, reach)
+        contact(first, second, self.rounding).is_some_and(|(kind, place)| {
+            !self.art_has(kind, faces, place, EXCUSE_REACH * limits.of(first))
         })
     }
 
     /// Whether all of the face's own island that is within the limit of its centre looks the other way.
-    fn is_flipped(&self, face: u32, triangle: &Triangle) -> bool {
+    fn is_flipped(&self, face: u32, triangle: &Triangle, limit: f64) -> bool {
         let centre = triangle.centre();
         let normal = triangle.scaled_normal();
-        let limit = self.limits.of(triangle);
+
         let agrees = |slot: usize| {
             let art = &self.art.triangles()[slot];
             self.islands[slot] == self.islands[face as usize]
                 && art.scaled_normal().dot(normal) > 0.0
                 && art.distance_squared(centre) <= limit * limit
         };
-        !self.art.slots_in(Aabb::around([centre]).grown(limit)).any(agrees)
+        !self.art.any_near(centre, limit, agrees)
     }
 
     /// Whether the art of the two faces' islands has such a contact within `reach` of `place`, or the
@@ -133,12 +127,10 @@ impl<'a> Defects<'a> {
         if first != second && self.overlap(first, second) {
             return true;
         }
-        self.art.slots_in(Aabb::around([place]).grown(reach)).any(|slot| {
+        self.art.any_near(place, reach, |slot| {
             self.islands[slot] == first
                 && self.art.triangles()[slot].distance_squared(place) <= reach * reach
-                && self.of_art[slot]
-                    .get_or_init(|| self.contacts_in_art(slot))
-                    .contains(&(kind, second))
+                && self.known_contacts(slot).contains(&(kind, second))
         })
     }
 
@@ -154,7 +146,7 @@ impl<'a> Defects<'a> {
     /// The islands that one crosses or touches, and itself.
     fn overlapped_by(&self, island: u32) -> Vec<u32> {
         let mut found = vec![island];
-        for &slot in &self.members[&island].slots {
+        for slot in self.members[&island].slots.iter().map(|&slot| slot as usize) {
             let triangle = &self.art.triangles()[slot];
             for other in self.art.slots_in(triangle.bounds().grown(self.rounding)) {
                 if !found.contains(&self.islands[other])
@@ -165,6 +157,16 @@ impl<'a> Defects<'a> {
             }
         }
         found
+    }
+
+    fn known_contacts(&self, slot: usize) -> Contacts {
+        let known = || self.of_art.lock().expect("nothing panics with the lock");
+        let remembered = known().get(&slot).cloned();
+        remembered.unwrap_or_else(|| {
+            let found = self.contacts_in_art(slot);
+            known().insert(slot, found.clone());
+            found
+        })
     }
 
     fn contacts_in_art(&self, slot: usize) -> Contacts {

@@ -36,13 +36,15 @@ impl FanFace {
         Self { face, triangle, normal: scaled * inverse.sqrt(), gradients }
     }
 
-    /// Whether the point projects into the face, from no farther than `limit`.
+    /// The least barycentric weight of the point's foot on the face's plane, which is negative outside the face. It is
+    /// minus infinity if that plane is farther than `limit`.
     #[inline]
-    pub fn is_under(&self, point: DVec3, limit: f64) -> bool {
+    pub fn least_weight(&self, point: DVec3, limit: f64) -> f64 {
         let offset = point - self.triangle.0[0];
         let u = self.gradients[0].dot(offset);
         let v = self.gradients[1].dot(offset);
-        (u >= 0.0) & (v >= 0.0) & (u + v <= 1.0) & (self.normal.dot(offset).abs() <= limit)
+        let least = DVec3::new(u, v, 1.0 - u - v).min_element();
+        if self.normal.dot(offset).abs() <= limit { least } else { f64::NEG_INFINITY }
     }
 }
 

@@ -9,6 +9,7 @@ use glam::{DAffine3, DVec3};
 use rustc_hash::FxHashMap;
 
 use super::collider;
+use super::decimate::Decimated;
 use super::limits::{Limits, ToleranceMap};
 use crate::error::Result;
 use crate::plan::{Job, MOST_UPS, Shapes};
@@ -100,11 +101,18 @@ fn in_large_patches(faces: Vec<Triangle>, least_area: f64) -> Vec<Triangle> {
 }
 
 /// A mesh collider for the job, within `limits` and tighter on the floors.
-pub fn cook_keeping(job: &Job, floors: Option<&Floors>, art: Mesh, limits: Limits) -> Result<Mesh> {
+pub fn cook_keeping(
+    job: &Job,
+    floors: Option<&Floors>,
+    art: Mesh,
+    limits: Limits,
+) -> Result<Option<Decimated>> {
     let cook = |limits: Limits| collider::cook(art, &job.art, job.space, &job.ups, limits);
     let Some(floors) = floors else { return cook(limits) };
     let map = TightOnFloors { floors, elsewhere: limits.map };
-    cook(Limits { tolerance: limits.tolerance / floors.slack, map: &map, ..limits })
+    let decimated =
+        cook(Limits { tolerance: limits.tolerance / floors.slack, map: &map, ..limits })?;
+    Ok(decimated.map(|it| Decimated { tolerance: it.tolerance * floors.slack, ..it }))
 }
 
 struct TightOnFloors<'a> {

@@ -57,6 +57,18 @@ pub struct Limits<'a> {
     pub map: &'a dyn ToleranceMap,
     /// No face may come into these.
     pub passages: &'a Passages,
+    /// With one, `tolerance` is only a guess, and the least that keeps to the allowance is found.
+    pub allowance: Option<Allowance>,
+}
+
+/// A budget of triangles, and where to look for the tolerance that keeps to it. Those are multiples of the guess.
+#[derive(Clone, Copy)]
+pub struct Allowance {
+    pub triangles: usize,
+    pub tightest: f64,
+    /// Past this, the search ends once the count has stalled.
+    pub coarse: f64,
+    pub loosest: f64,
 }
 
 impl Limits<'_> {

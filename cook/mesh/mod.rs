@@ -9,12 +9,13 @@
 //!
 //! | Step | Modules |
 //! | --- | --- |
-//! | The whole, in order | `collider`, `decimate` |
+//! | The whole, in order | `collider`, `decimate`, `refinement`; `allowance` for a budget of triangles |
 //! | Clean the soup, and choose its front sides | `weld`, `orient`, `sides` |
 //! | Find what must stay: the borders at which tiles meet, and the way that ground faces | `constraints`, `borders`, `outer`, `caps`, `facing`, `floors` |
 //! | Collapse edges | `simplify`, `placement`, `quadric`, `link`, `fan`, `samples`, `obstacles` |
 //! | Prove the result, and undo what fails | `certify`, `defects`, `contact`, `progressive` |
 
+mod allowance;
 mod borders;
 mod caps;
 mod certify;
@@ -34,12 +35,14 @@ mod outer;
 mod placement;
 mod progressive;
 mod quadric;
+mod refinement;
 mod samples;
 mod sides;
 mod simplify;
 mod weld;
 
 pub use collider::cook_roughly;
+pub use decimate::Decimated;
 pub use floors::{Floors, cook_keeping};
-pub use limits::{Limits, ToleranceMap, Uniform};
+pub use limits::{Allowance, Limits, ToleranceMap, Uniform};
 pub use weld::{weld, welding_radius};

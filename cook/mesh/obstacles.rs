@@ -4,9 +4,11 @@
 //! stale in between, so a few intersections slip through, and the proof undoes those.
 
 use forge_geometry::{Aabb, Bvh};
+use smallvec::SmallVec;
 
 use super::defects::Defects;
 use super::fan::FanFace;
+use super::limits::Limits;
 use super::progressive::{ProgressiveMesh, Star};
 
 /// The tree is rebuilt after one collapse for this many faces, by when about a fifth of them have moved.
@@ -29,8 +31,16 @@ impl<'a> Obstacles<'a> {
     }
 
     /// Whether `fan`, in place of `star`, would make a defect with a face outside it.
-    pub fn block(&self, mesh: &ProgressiveMesh, star: &Star, fan: &[FanFace]) -> bool {
-        let region = Aabb::around(fan.iter().flat_map(|after| after.triangle.0));
+    pub fn block(
+        &self,
+        mesh: &ProgressiveMesh,
+        star: &Star,
+        fan: &[FanFace],
+        limits: Limits,
+    ) -> bool {
+        let boxes =
+            SmallVec::<[Aabb; 16]>::from_iter(fan.iter().map(|after| after.triangle.bounds()));
+        let region = boxes.iter().copied().fold(Aabb::EMPTY, Aabb::union);
         let near = self.bvh.items_in(region).map(|index| self.faces[index]);
         let is_outside = |face: &u32| {
             mesh.is_alive(*face) && !star.lost.contains(face) && !star.moved.contains(face)
@@ -38,15 +48,19 @@ impl<'a> Obstacles<'a> {
         near.filter(is_outside).any(|other| {
             let second = mesh.triangle(other);
             let bounds = second.bounds();
-            fan.iter().any(|after| {
-                after.triangle.bounds().overlaps(&bounds)
-                    && self.defects.is_new_contact(after.face, &after.triangle, other, &second)
+            fan.iter().zip(&boxes).any(|(after, own)| {
+                own.overlaps(&bounds)
+                    && self.defects.is_new_contact(
+                        [after.face, other],
+                        [&after.triangle, &second],
+                        limits,
+                    )
             })
         })
     }
 
-    pub fn note_collapse(&mut self, mesh: &ProgressiveMesh) {
-        self.collapses += 1;
+    pub fn note_collapses(&mut self, mesh: &ProgressiveMesh, count: usize) {
+        self.collapses += count;
         if self.collapses * FACES_PER_COLLAPSE > self.faces.len() {
             *self = Self::new(mesh, self.defects);
         }

@@ -5,15 +5,18 @@
 //! which is their subset placement, or a half-edge collapse.
 
 use glam::DVec3;
+use rayon::prelude::*;
 
 use super::borders::Freedom;
 use super::constraints::Constraints;
 use super::progressive::ProgressiveMesh;
-use super::quadric::{Quadric, vertex_quadrics};
+use super::quadric::Quadric;
 
 /// In squared limits: what the minimum must gain over the better end. An end is preferred, so that corners
 /// and flat floors stay exact. Chosen by judgement, as a thousandth of the limit.
 const LEAST_GAIN: f64 = 1e-6;
+/// It bears on speed alone.
+const VERTICES_PER_TASK: usize = 1024;
 
 #[derive(Clone, Copy)]
 pub struct Placement {
@@ -31,9 +34,19 @@ pub struct Placer {
 }
 
 impl Placer {
-    /// Measures from the mesh as it is now.
     pub fn new(mesh: &ProgressiveMesh, centre: DVec3) -> Self {
-        Self { centre, quadrics: vertex_quadrics(mesh, centre) }
+        let mut placer = Self { centre, quadrics: vec![Quadric::default(); mesh.vertex_count()] };
+        placer.measure_from(mesh);
+        placer
+    }
+
+    /// From the mesh as it is now.
+    pub fn measure_from(&mut self, mesh: &ProgressiveMesh) {
+        let vertices = self.quadrics.par_iter_mut().enumerate().with_min_len(VERTICES_PER_TASK);
+        let live = vertices.filter(|(vertex, _)| !mesh.around(*vertex as u32).is_empty());
+        live.for_each(|(vertex, quadric)| {
+            *quadric = Quadric::of_vertex(mesh, vertex as u32, self.centre)
+        });
     }
 
     pub fn merge(&mut self, kept: u32, removed: u32) {

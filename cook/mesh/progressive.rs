@@ -34,8 +34,9 @@ pub struct ProgressiveMesh {
     /// For each vertex, the last collapse in force that had it as an end.
     latest: Vec<CollapseId>,
     log: Vec<Collapse>,
-    /// The faces round each collapsed edge, with the corners that they had.
-    logged_faces: Vec<(u32, [u32; 3])>,
+    /// The faces round each collapsed edge, in the order of [`Star::faces`].
+    logged_faces: Vec<u32>,
+    live_count: usize,
 }
 
 /// What a vertex split needs.
@@ -47,8 +48,9 @@ struct Collapse {
     old_position: DVec3,
     /// The `latest` of the kept and the removed vertex before this.
     earlier: [CollapseId; 2],
-    /// In `logged_faces`.
-    faces: Range<usize>,
+    /// In `logged_faces`. Those from `at_removed` on had the removed vertex, and were not lost.
+    faces: Range<u32>,
+    at_removed: u32,
 }
 
 /// The faces at either end of an edge.
@@ -91,6 +93,7 @@ impl ProgressiveMesh {
             is_alive: vec![true; mesh.faces.len()],
             is_changed: vec![false; mesh.faces.len()],
             latest: vec![NO_COLLAPSE; mesh.vertices.len()],
+            live_count: mesh.faces.len(),
             log: Vec::new(),
             logged_faces: Vec::new(),
             around,
@@ -106,6 +109,10 @@ impl ProgressiveMesh {
     /// Removed faces count too.
     pub fn face_count(&self) -> usize {
         self.mesh.faces.len()
+    }
+
+    pub fn live_count(&self) -> usize {
+        self.live_count
     }
 
     pub fn position(&self, vertex: u32) -> DVec3 {
@@ -189,6 +196,7 @@ impl ProgressiveMesh {
     pub fn collapse(&mut self, [kept, removed]: [u32; 2], star: &Star, position: DVec3) {
         self.record([kept, removed], star);
         self.mesh.vertices[kept as usize] = position;
+        self.live_count -= star.lost.len();
         for &face in &star.lost {
             self.is_alive[face as usize] = false;
             for corner in self.corners(face) {
@@ -204,21 +212,22 @@ impl ProgressiveMesh {
 
     /// Logs a collapse that is about to be made.
     fn record(&mut self, ends: [u32; 2], star: &Star) {
-        let first = self.logged_faces.len();
+        let first = self.logged_faces.len() as u32;
         for face in star.faces() {
-            self.logged_faces.push((face, self.corners(face)));
+            self.logged_faces.push(face);
             self.is_changed[face as usize] = true;
         }
         let id = self.log.len() as CollapseId + 1;
         let [kept, removed] = ends;
         let earlier = ends.map(|end| std::mem::replace(&mut self.latest[end as usize], id));
-        let faces = first..self.logged_faces.len();
+        let faces = first..self.logged_faces.len() as u32;
         self.log.push(Collapse {
             kept,
             removed,
             old_position: self.position(kept),
             earlier,
             faces,
+            at_removed: first + (star.lost.len() + star.moved_at_first) as u32,
         });
     }
 
@@ -252,9 +261,8 @@ impl ProgressiveMesh {
 
     /// The last collapse in force at any corner of the faces that `collapse` changed.
     fn latest_near(&self, collapse: &Collapse) -> CollapseId {
-        let logged = &self.logged_faces[collapse.faces.clone()];
-        let corners = logged.iter().flat_map(|(_, corners)| corners);
-        corners.map(|&vertex| self.latest[vertex as usize]).max().unwrap_or(NO_COLLAPSE)
+        let logged = collapse.faces.clone().map(|place| self.logged_faces[place as usize]);
+        logged.map(|face| self.latest_at(face)).max().unwrap_or(NO_COLLAPSE)
     }
 
     fn split_vertex(&mut self, collapse: &Collapse) {
@@ -263,10 +271,15 @@ impl ProgressiveMesh {
         self.mesh.vertices[kept] = collapse.old_position;
         [self.latest[kept], self.latest[removed]] = collapse.earlier;
         self.around[kept].clear();
-        for &(face, corners) in &self.logged_faces[collapse.faces.clone()] {
+        for place in collapse.faces.clone() {
+            let face = self.logged_faces[place as usize];
+            let had_removed = |corner: u32| corner == collapse.kept && place >= collapse.at_removed;
+            let corners =
+                self.corners(face).map(|it| if had_removed(it) { collapse.removed } else { it });
             let was_lost = !std::mem::replace(&mut self.is_alive[face as usize], true);
             self.is_changed[face as usize] = true;
             self.mesh.faces[face as usize] = corners;
+            self.live_count += usize::from(was_lost);
             for corner in corners.map(|corner| corner as usize) {
                 if was_lost || corner == kept || corner == removed {
                     self.around[corner].push(face);

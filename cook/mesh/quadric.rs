@@ -49,6 +49,26 @@ impl Quadric {
         }
     }
 
+    /// For points that are given relative to `origin`: the planes of the vertex's faces, and a plane square to the face on
+    /// each of its border edges.
+    pub fn of_vertex(mesh: &ProgressiveMesh, vertex: u32, origin: DVec3) -> Self {
+        let from = mesh.position(vertex);
+        let mut quadric = Self::default();
+        for &face in mesh.around(vertex) {
+            let (normal, twice_area) = mesh.triangle(face).scaled_normal().normalize_and_length();
+            quadric += Self::of_plane(from - origin, normal, twice_area / 2.0);
+        }
+        for border in mesh.neighbours(vertex).iter().filter(|edge| edge.is_border()) {
+            let to = mesh.position(border.vertex);
+            let weight = BORDER_WEIGHT * from.distance_squared(to);
+            for face in mesh.faces_on_edge(vertex, border.vertex) {
+                let outward = (to - from).cross(mesh.triangle(face).normal()).normalize_or_zero();
+                quadric += Self::of_plane(from - origin, outward, weight);
+            }
+        }
+        quadric
+    }
+
     /// `Q(point) / Σ w`.
     pub fn mean_square(&self, point: DVec3) -> f64 {
         let square_terms = self.diagonal.dot(point * point);
@@ -86,29 +106,4 @@ impl AddAssign for Quadric {
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
-}
-
-/// The quadric of each vertex, for points that are given relative to `origin`: the planes of its faces, and
-/// a plane square to the face on each of its border edges.
-pub fn vertex_quadrics(mesh: &ProgressiveMesh, origin: DVec3) -> Vec<Quadric> {
-    let mut quadrics = vec![Quadric::default(); mesh.vertex_count()];
-    for face in mesh.live_faces() {
-        let triangle = mesh.triangle(face);
-        let plane = Quadric::of_plane(triangle.0[0] - origin, triangle.normal(), triangle.area());
-        for corner in mesh.corners(face) {
-            quadrics[corner as usize] += plane;
-        }
-    }
-    for (vertex, quadric) in (0..).zip(&mut quadrics) {
-        for border in mesh.neighbours(vertex).into_iter().filter(|edge| edge.is_border()) {
-            let from = mesh.position(vertex);
-            let to = mesh.position(border.vertex);
-            let weight = BORDER_WEIGHT * from.distance_squared(to);
-            for face in mesh.faces_on_edge(vertex, border.vertex) {
-                let outward = (to - from).cross(mesh.triangle(face).normal()).normalize_or_zero();
-                *quadric += Quadric::of_plane(from - origin, outward, weight);
-            }
-        }
-    }
-    quadrics
 }

@@ -5,11 +5,12 @@
 //!
 //! The cost of an edge is its quadric error over the square of its limit. The paper keeps edges in a heap.
 //! Here they are taken in passes instead: each tries the cheapest share of the waiting edges, in the order in
-//! which they lie in memory, and no two at one vertex. The paper stops at a count of faces; this stops when
-//! the samples of the art allow no more.
+//! which they lie in memory. The edges of one *turn* share no face, so they are tested in parallel, and the result does not
+//! depend on the thread count. The paper stops at a count of faces; this stops when the samples of the art allow no more.
 
-use forge_geometry::{Passages, Surface};
+use forge_geometry::Surface;
 use glam::DVec3;
+use rayon::prelude::*;
 
 use super::constraints::Constraints;
 use super::defects::Defects;
@@ -41,21 +42,29 @@ const LENGTH_WEIGHT: f64 = 1e-8;
 /// without a search. Chosen by judgement; the proof catches the exceptions.
 const SAFE_ERROR: f64 = 0.01;
 
+/// The edges that one turn looks at: few enough that their part of the mesh stays in the processor's cache.
+const EDGES_PER_TURN: usize = 16_384;
+/// The fewest collapses that are worth a thread's task. It bears on speed alone.
+const COLLAPSES_PER_TASK: usize = 16;
+
 pub struct Simplifier<'a> {
-    pub mesh: &'a mut ProgressiveMesh,
+    pub mesh: ProgressiveMesh,
     art: &'a Surface,
     space: Space,
-    /// For each vertex.
-    limits: Vec<f64>,
+    limits: Limits<'a>,
+    /// For each vertex, its limit in tolerances.
+    tolerances: Vec<f32>,
     constraints: Constraints,
-    passages: &'a Passages,
     placer: Placer,
     samples: Samples,
     sample_share: f64,
-    /// Kept between collapses for its memory.
-    moves: Vec<Move>,
     /// For each vertex, whether one of its faces has changed since its edges were last listed.
     is_dirty: Vec<bool>,
+    /// Turns are numbered from 1. For each vertex: the last in which it was an end of a collapse, and the last in which it
+    /// was a corner of a face that a collapse might change.
+    turn: u32,
+    merged_in: Vec<u32>,
+    claimed_in: Vec<u32>,
     /// Set while collapses are checked for defects.
     obstacles: Option<Obstacles<'a>>,
 }
@@ -65,27 +74,45 @@ struct Edge {
     ends: [u32; 2],
     /// In squared limits.
     cost: f32,
+    /// The last turn before it was priced.
+    turn: u32,
+}
+
+/// A collapse that has passed every test.
+struct Collapse {
+    ends: [u32; 2],
+    star: Star,
+    position: DVec3,
+    moves: Vec<Move>,
 }
 
 impl<'a> Simplifier<'a> {
     /// Face `i` of `mesh` must be slot `i` of `art`.
     pub fn new(
-        mesh: &'a mut ProgressiveMesh,
+        mesh: ProgressiveMesh,
         art: &'a Surface,
         space: Space,
         limits: Limits<'a>,
         constraints: Constraints,
     ) -> Self {
-        let vertex_limits = vertex_limits(mesh, limits);
+        let (placer, (samples, tolerances)) = rayon::join(
+            || Placer::new(&mesh, art.bounds().centre()),
+            || {
+                let tolerances = vertex_tolerances(&mesh, limits);
+                (Samples::of(&mesh, &tolerances, limits.tolerance), tolerances)
+            },
+        );
         Self {
-            placer: Placer::new(mesh, art.bounds().centre()),
-            samples: Samples::of(mesh, &vertex_limits, SAMPLE_SHARE),
+            placer,
+            samples,
             sample_share: SAMPLE_SHARE,
-            moves: Vec::new(),
             is_dirty: vec![true; mesh.vertex_count()],
+            turn: 0,
+            merged_in: vec![0; mesh.vertex_count()],
+            claimed_in: vec![0; mesh.vertex_count()],
             obstacles: None,
-            limits: vertex_limits,
-            passages: limits.passages,
+            tolerances,
+            limits,
             mesh,
             art,
             space,
@@ -93,31 +120,51 @@ impl<'a> Simplifier<'a> {
         }
     }
 
-    /// Goes on after collapses have been undone, and refuses those that would make a defect. Samples
-    /// may now stray by `share` of the limit.
-    pub fn reduce_without_defects(&mut self, defects: &'a Defects<'a>, share: f64) {
-        let faces: Vec<u32> = self.mesh.live_faces().collect();
-        let surface = Surface::new(faces.iter().map(|&face| self.mesh.triangle(face)));
-        self.samples.reassign(&surface, &faces, share / self.sample_share);
-        self.sample_share = share;
-        self.placer = Placer::new(self.mesh, self.art.bounds().centre());
-        self.is_dirty.fill(true);
-        self.obstacles = Some(Obstacles::new(self.mesh, defects));
-        self.reduce();
+    pub fn limits(&self) -> Limits<'a> {
+        self.limits
     }
 
-    /// Collapses in rounds. Each lists the edges whose surroundings have changed, and tries them all.
-    pub fn reduce(&mut self) {
+    pub fn set_tolerance(&mut self, tolerance: f64) {
+        self.limits.tolerance = tolerance;
+    }
+
+    /// The tolerance that this share of the samples would allow as they lie now.
+    pub fn tolerance_held_by(&mut self, share: f64) -> f64 {
+        let faces: Vec<u32> = self.mesh.live_faces().collect();
+        let mut gaps = self.samples.reassign(&self.mesh, &faces);
+        let rank = (share * (gaps.len() - 1) as f64) as usize;
+        *gaps.select_nth_unstable_by(rank, f64::total_cmp).1 / self.sample_share
+    }
+
+    /// After the collapses that changed `faces` have been undone.
+    pub fn note_undone(&mut self, faces: &[u32]) {
+        self.samples.reassign(&self.mesh, faces);
+        self.placer.measure_from(&self.mesh);
+    }
+
+    /// From now on, collapses that would make a defect are refused, and samples may stray by `share` of the limit.
+    pub fn avoid(&mut self, defects: &'a Defects<'a>, share: f64) {
+        self.sample_share = share;
+        self.obstacles = Some(Obstacles::new(&self.mesh, defects));
+    }
+
+    /// Collapses in rounds, down to no fewer than about `fewest` faces. Each round lists the edges whose surroundings
+    /// have changed, and tries them all.
+    pub fn reduce(&mut self, fewest: usize) {
+        self.samples.reach = self.sample_share * self.limits.tolerance;
+        self.is_dirty.fill(true);
         let vertex_count = self.mesh.vertex_count();
-        let mut is_merged = vec![false; vertex_count];
-        loop {
+        while self.mesh.live_count() > fewest {
             let was_dirty = std::mem::replace(&mut self.is_dirty, vec![false; vertex_count]);
-            let vertices = (0..vertex_count as u32).filter(|&vertex| was_dirty[vertex as usize]);
-            let mut edges = self.edges_at(vertices, &was_dirty);
+            let is_due =
+                |&vertex: &u32| was_dirty[vertex as usize] && !self.mesh.around(vertex).is_empty();
+            let vertices = Vec::from_iter((0..vertex_count as u32).filter(is_due));
+            let mut edges = self.edges_at(&vertices, |vertex| was_dirty[vertex as usize]);
+
             let listed = edges.len();
             let mut collapsed = 0;
-            while !edges.is_empty() {
-                collapsed += self.pass(&mut edges, &mut is_merged);
+            while !edges.is_empty() && self.mesh.live_count() > fewest {
+                collapsed += self.pass(&mut edges, fewest);
             }
             if collapsed * RETRY_YIELD <= listed {
                 return;
@@ -125,15 +172,18 @@ impl<'a> Simplifier<'a> {
         }
     }
 
-    /// The edges at `vertices` that may be worth a try, each once. `is_listed` marks the vertices.
-    fn edges_at(&self, vertices: impl Iterator<Item = u32>, is_listed: &[bool]) -> Vec<Edge> {
-        let mut edges = Vec::new();
-        for a in vertices {
-            let others = self.mesh.neighbours(a).into_iter().map(|edge| edge.vertex);
-            let unseen = others.filter(|&b| a < b || !is_listed[b as usize]);
-            edges.extend(unseen.filter_map(|b| self.priced([a, b])));
-        }
-        edges
+    /// The edges at `vertices` that may be worth a try, each once. `is_listed` tells those vertices from others.
+    fn edges_at(&self, vertices: &[u32], is_listed: impl Fn(u32) -> bool + Sync) -> Vec<Edge> {
+        let of_task = |vertices: &[u32]| {
+            let mut edges = Vec::with_capacity(8 * vertices.len());
+            for &a in vertices {
+                for b in self.mesh.neighbours(a).iter().map(|edge| edge.vertex) {
+                    edges.extend((a < b || !is_listed(b)).then(|| self.priced([a, b])).flatten());
+                }
+            }
+            edges
+        };
+        vertices.par_chunks(4 * COLLAPSES_PER_TASK).map(of_task).collect::<Vec<_>>().concat()
     }
 
     /// `None` for an edge that has no placement, or whose mean error is already too much for the samples.
@@ -142,63 +192,113 @@ impl<'a> Simplifier<'a> {
         let limit = self.limit(ends);
         let [to_a, to_b] = ends.map(|end| position.distance_squared(self.mesh.position(end)));
         let cost = (error + LENGTH_WEIGHT * (to_a + to_b)) / (limit * limit);
-        (error.sqrt() <= self.sample_share * limit).then_some(Edge { ends, cost: cost as f32 })
+        (error.sqrt() <= self.sample_share * limit).then_some(Edge {
+            ends,
+            cost: cost as f32,
+            turn: self.turn,
+        })
     }
 
     /// Tries the cheapest edges and takes them off the list, prices those at each merged vertex anew, and
-    /// returns how many collapsed. `is_merged` is all false before and after.
-    fn pass(&mut self, edges: &mut Vec<Edge>, is_merged: &mut [bool]) -> usize {
+    /// returns how many collapsed.
+    fn pass(&mut self, edges: &mut Vec<Edge>, fewest: usize) -> usize {
         let dearest = cost_at_pass_share(edges);
-        let is_stale =
-            |ends: [u32; 2], is_merged: &[bool]| ends.iter().any(|&end| is_merged[end as usize]);
-        let mut collapsed = Vec::new();
-        edges.retain(|&Edge { ends, cost }| {
-            let is_due = cost <= dearest && !is_stale(ends, is_merged);
-            if is_due && self.try_collapse(ends) {
-                ends.iter().for_each(|&end| is_merged[end as usize] = true);
-                collapsed.push(ends);
+        let mut waiting = Vec::with_capacity(edges.len());
+        let mut collapsed = 0;
+        for listed in edges.chunks(EDGES_PER_TURN) {
+            self.turn += 1;
+            let mut due = Vec::new();
+            for edge in listed {
+                let is_stale =
+                    edge.ends.iter().any(|&end| self.merged_in[end as usize] > edge.turn);
+                if is_stale {
+                    continue;
+                }
+                if edge.cost > dearest
+                    || edge.ends.iter().any(|&end| self.claimed_in[end as usize] == self.turn)
+                {
+                    waiting.push(*edge);
+                } else if edge
+                    .ends
+                    .iter()
+                    .all(|&end| self.mesh.around(end).len() <= MOST_FACES_AT_VERTEX)
+                {
+                    self.claim(edge.ends);
+                    due.push(edge.ends);
+                }
             }
-            !is_due
-        });
-        edges.retain(|edge| !is_stale(edge.ends, is_merged));
-        edges.extend(self.edges_at(collapsed.iter().map(|&[kept, _]| kept), is_merged));
-        collapsed.iter().flatten().for_each(|&end| is_merged[end as usize] = false);
-        collapsed.len()
+            let kept = self.take_turn(&due, fewest);
+            collapsed += kept.len();
+            waiting.extend(self.edges_at(&kept, |_| false));
+        }
+        *edges = waiting;
+        collapsed
+    }
+
+    /// Keeps the other edges of this turn off the faces round this one.
+    fn claim(&mut self, ends: [u32; 2]) {
+        for end in ends {
+            for &face in self.mesh.around(end) {
+                for corner in self.mesh.corners(face) {
+                    self.claimed_in[corner as usize] = self.turn;
+                }
+            }
+        }
+    }
+
+    /// Collapses those of the edges that pass the tests, and returns the vertices that they leave.
+    fn take_turn(&mut self, due: &[[u32; 2]], fewest: usize) -> Vec<u32> {
+        let tested =
+            due.par_iter().with_min_len(COLLAPSES_PER_TASK).map(|&ends| self.try_collapse(ends));
+        let tested: Vec<Option<Collapse>> = tested.collect();
+        let mut kept = Vec::new();
+        for collapse in tested.iter().flatten() {
+            if self.mesh.live_count() > fewest {
+                self.carry_out(collapse);
+                kept.push(collapse.ends[0]);
+            }
+        }
+        if let Some(obstacles) = &mut self.obstacles {
+            obstacles.note_collapses(&self.mesh, kept.len());
+        }
+        kept
     }
 
     fn limit(&self, [a, b]: [u32; 2]) -> f64 {
-        self.limits[a as usize].min(self.limits[b as usize])
+        self.limits.tolerance
+            * f64::from(self.tolerances[a as usize].min(self.tolerances[b as usize]))
     }
 
     fn placement(&self, ends: [u32; 2]) -> Option<Placement> {
-        self.placer.place(self.mesh, &self.constraints, ends, self.limit(ends))
+        self.placer.place(&self.mesh, &self.constraints, ends, self.limit(ends))
     }
 
-    /// Collapses the edge if it passes every test. The cheap tests come first.
-    fn try_collapse(&mut self, ends: [u32; 2]) -> bool {
-        if ends.iter().any(|&end| self.mesh.around(end).len() > MOST_FACES_AT_VERTEX) {
-            return false;
+    /// The collapse of the edge, if it passes every test. The cheap tests come first.
+    fn try_collapse(&self, ends: [u32; 2]) -> Option<Collapse> {
+        let mesh = &self.mesh;
+        let star = mesh.star(ends);
+        if !keeps_topology(mesh, ends, &star) {
+            return None;
         }
-        let star = self.mesh.star(ends);
-        if !keeps_topology(self.mesh, ends, &star) {
-            return false;
-        }
-        let Some(Placement { position, error }) = self.placement(ends) else { return false };
+        let Placement { position, error } = self.placement(ends)?;
         let position = self.space.snap(position);
-        let trial = TrialCollapse { mesh: self.mesh, ends, star: &star, position };
+
+        let trial = TrialCollapse { mesh, ends, star: &star, position };
         let facing = self.constraints.facing.as_ref();
         let mut fan = Fan::new();
-        self.moves.clear();
+        let mut moves = Vec::with_capacity(2 * star.moved.len());
         let is_sound = trial.fill(&mut fan, facing)
-            && self.samples.plan(&star, &fan, &mut self.moves)
+            && self.samples.plan(&star, &fan, &mut moves)
             && self.is_near_art(position, error, self.limit(ends), fan[0].face)
-            && fan.iter().all(|face| self.passages.obstruction(&face.triangle, 0.0).is_none())
+            && fan
+                .iter()
+                .all(|face| self.limits.passages.obstruction(&face.triangle, 0.0).is_none())
             && !(facing.is_some() && trial.folds(&fan))
-            && !self.obstacles.as_ref().is_some_and(|all| all.block(self.mesh, &star, &fan));
-        if is_sound {
-            self.collapse(ends, &star, position);
-        }
-        is_sound
+            && !self
+                .obstacles
+                .as_ref()
+                .is_some_and(|all| all.block(mesh, &star, &fan, self.limits));
+        is_sound.then_some(Collapse { ends, star, position, moves })
     }
 
     /// The samples measure from the art to the mesh. This is the other direction, for the new vertex alone.
@@ -209,14 +309,15 @@ impl<'a> Simplifier<'a> {
         is_safe || self.art.beneath(position, hint as usize, self.sample_share * limit).is_some()
     }
 
-    fn collapse(&mut self, ends: [u32; 2], star: &Star, position: DVec3) {
+    fn carry_out(&mut self, collapse: &Collapse) {
+        let Collapse { ends, ref star, position, ref moves } = *collapse;
         let [kept, removed] = ends;
-        self.samples.apply(star, &self.moves);
+        self.samples.apply(star, moves);
         self.mesh.collapse(ends, star, position);
-        if let Some(obstacles) = &mut self.obstacles {
-            obstacles.note_collapse(self.mesh);
-        }
-        self.limits[kept as usize] = self.limit(ends);
+
+        ends.iter().for_each(|&end| self.merged_in[end as usize] = self.turn);
+        self.tolerances[kept as usize] =
+            self.tolerances[kept as usize].min(self.tolerances[removed as usize]);
         self.constraints.merge(kept, removed);
         self.placer.merge(kept, removed);
         for corner in star.moved.iter().flat_map(|&face| self.mesh.corners(face)) {
@@ -233,13 +334,13 @@ fn cost_at_pass_share(edges: &[Edge]) -> f32 {
     *costs.select_nth_unstable_by(rank, f32::total_cmp).1
 }
 
-/// For each vertex, the least limit of its faces.
-fn vertex_limits(mesh: &ProgressiveMesh, limits: Limits) -> Vec<f64> {
-    let mut least = vec![f64::MAX; mesh.vertex_count()];
+/// For each vertex, the least limit of its faces, in tolerances.
+fn vertex_tolerances(mesh: &ProgressiveMesh, limits: Limits) -> Vec<f32> {
+    let mut least = vec![f32::MAX; mesh.vertex_count()];
     for face in mesh.live_faces() {
-        let limit = limits.of(&mesh.triangle(face));
+        let tolerances = limits.map.tolerances(&mesh.triangle(face)) as f32;
         for corner in mesh.corners(face) {
-            least[corner as usize] = least[corner as usize].min(limit);
+            least[corner as usize] = least[corner as usize].min(tolerances);
         }
     }
     least

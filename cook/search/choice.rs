@@ -17,8 +17,8 @@ pub fn shapes(job: &Job, piece: &Piece) -> Result<Shapes> {
     let floors = Floors::of(job);
     let floors = floors.as_ref();
     let simplified = |map: &dyn ToleranceMap, note: Option<Note>| {
-        let simplify = |tolerance: f64| {
-            let limits = Limits { tolerance, map, passages: &job.passages };
+        let simplify = |tolerance: f64, allowance| {
+            let limits = Limits { tolerance, map, passages: &job.passages, allowance };
             cook_keeping(job, floors, space.enter(&piece.mesh), limits)
         };
         let mut shapes = triangle_budget::cook(job, &simplify, map.is_uniform())?;

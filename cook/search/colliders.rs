@@ -130,7 +130,9 @@ impl<'a> Maker<'a, '_> {
     pub fn level(&self, pieces: &Members<'a>) -> Result<Built<'a>> {
         let job = level_job(self.asset, pieces, self.passages);
         let floors = Floors::of(&job);
-        let merged = |tolerance: f64| merge::cook(&job, floors.as_ref(), pieces, tolerance);
+        let merged = |tolerance: f64, allowance| {
+            merge::cook(&job, floors.as_ref(), pieces, tolerance, allowance)
+        };
         let mut shapes = triangle_budget::cook(&job, &merged, false)?;
         shapes.notes.insert(0, Note::Merged { pieces: pieces.len() });
         let mut provenance =

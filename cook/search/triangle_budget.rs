@@ -1,11 +1,9 @@
 //! A mesh collider for a job, within its tolerance or its budget of triangles.
 //!
-//! The simplifier is asked for an error and not for a count, since only so is its result proven. A budget is
-//! met by a search over that error: regula falsi on log count against log tolerance, which is nearly a line of
-//! slope −1 on a smooth surface.
-//!
 //! A simplified mesh keeps its topology and its borders, so there is a count that it cannot get under. Below
 //! or near that, the collider is the better of a mesh that gives those up and the faces of a few convex parts.
+//! What that rough mesh drops depends on its tolerance, so that is searched for: by regula falsi on log count against log
+//! tolerance, which is nearly a line of slope −1 on a smooth surface.
 
 use std::sync::Arc;
 
@@ -19,7 +17,7 @@ use super::convex_parts;
 use crate::convex::{self, Solidity, Terms};
 use crate::error::{Error, Result};
 use crate::goal::{LEAST_ERROR_SHARE, Reproof, least_budget, rounded_up};
-use crate::mesh;
+use crate::mesh::{self, Allowance, Decimated};
 use crate::plan::{Job, Shapes};
 use crate::remark::{Miss, Note, Shortfall};
 
@@ -36,16 +34,21 @@ const COARSE: f64 = 0.02;
 /// The vertices of those hulls, and their number. One alone has no faces inside the art, which count here.
 const HULL_CHOICES: [(usize, usize); 4] = [(4, 8), (8, 8), (8, 1), (32, 1)];
 
-/// Makes a collider within a tolerance, in the mesh's own units.
-pub type Simplify<'a> = &'a (dyn Fn(f64) -> Result<Mesh> + Sync);
+/// A guess that is this many times too wide is made again, since a merge welds and presses by it.
+const WIDE_GUESS: f64 = 4.0;
+
+/// Makes a collider in the mesh's own units: within a tolerance or, with an allowance, from that guess at one.
+pub type Simplify<'a> = &'a (dyn Fn(f64, Option<Allowance>) -> Result<Option<Decimated>> + Sync);
 
 /// With `is_uniform`, the tolerance holds all over, so the error may be measured afresh.
 pub fn cook(job: &Job, simplify: Simplify, is_uniform: bool) -> Result<Shapes> {
+    let within_tolerance =
+        || simplify(job.tolerance, None).map(|found| found.map(|it| it.mesh).unwrap_or_default());
     let Some(most) = job.recipe.goal.triangles() else {
-        return Ok(shapes(simplify(job.tolerance)?));
+        return Ok(shapes(within_tolerance()?));
     };
     if !job.recipe.goal.seeks_least_error() {
-        let cheapest = simplify(job.tolerance)?;
+        let cheapest = within_tolerance()?;
         if cheapest.faces.len() <= most {
             return Ok(shapes(cheapest));
         }
@@ -55,7 +58,7 @@ pub fn cook(job: &Job, simplify: Simplify, is_uniform: bool) -> Result<Shapes> {
         let error = is_uniform.then(|| error_of(job, &mesh, tolerance)).flatten();
         (mesh, error.unwrap_or(f64::MAX).min(tolerance))
     };
-    let faithful = finest_within(job, most, simplify).map(measured);
+    let faithful = finest_within(job, most, simplify, is_uniform).map(measured);
     let to_beat = faithful.as_ref().map(|(_, error)| WORTH_GIVING_UP * error);
     let rough = without_topology(job, most, to_beat);
     let notes =
@@ -73,6 +76,33 @@ fn shapes(mesh: Mesh) -> Shapes {
     Shapes { placed: vec![(Shape::Mesh(Arc::new(mesh)), Transform::IDENTITY)], ..Shapes::default() }
 }
 
+/// The mesh with at most `most` triangles that keeps its topology, and the tolerance that it holds.
+fn finest_within(
+    job: &Job,
+    most: usize,
+    simplify: Simplify,
+    is_uniform: bool,
+) -> Option<(Mesh, f64)> {
+    let diagonal = job.art.surface.bounds().diagonal();
+    let from = |guess: f64| {
+        let [tightest, coarse, loosest] =
+            [LEAST_ERROR_SHARE, COARSE, 1.0].map(|share| share * diagonal / guess);
+        let found = simplify(guess, Some(Allowance { triangles: most, tightest, coarse, loosest }))
+            .ok()??;
+        (!found.mesh.faces.is_empty()).then(|| (found.mesh, rounded_up(found.tolerance)))
+    };
+    let guess = first_guess(job, most);
+    let (mesh, tolerance) = from(guess)?;
+    let is_too_wide = !is_uniform && guess > WIDE_GUESS * tolerance;
+    is_too_wide.then(|| from(tolerance)).flatten().or(Some((mesh, tolerance)))
+}
+
+/// A sphere of N triangles is off by about its diagonal over N, and few things are simpler.
+fn first_guess(job: &Job, most: usize) -> f64 {
+    let share = if job.art.faces().len() <= most { 0.0 } else { 4.0 / most as f64 };
+    share.clamp(LEAST_ERROR_SHARE, 1.0) * job.art.surface.bounds().diagonal()
+}
+
 /// A tolerance that was tried, and the triangles that it gave.
 #[derive(Clone, Copy)]
 struct Try {
@@ -80,19 +110,17 @@ struct Try {
     count: usize,
 }
 
-/// The least tolerance that gives at most `most` triangles, with its mesh.
-fn finest_within(job: &Job, most: usize, simplify: Simplify) -> Option<(Mesh, f64)> {
+/// The least tolerance at which a rough mesh has at most `most` triangles, with that mesh.
+fn finest_rough_within(job: &Job, most: usize) -> Option<(Mesh, f64)> {
     let diagonal = job.art.surface.bounds().diagonal();
     let least = LEAST_ERROR_SHARE * diagonal;
     let mut too_fine: Option<Try> = None;
     let mut coarse_enough: Option<(Try, Mesh)> = None;
-    // A sphere of N triangles is off by about its diagonal over N, and few things are simpler.
-    let mut tolerance =
-        if job.art.faces().len() <= most { least } else { 4.0 * diagonal / most as f64 };
+    let mut tolerance = first_guess(job, most);
     for _ in 0..MOST_TRIES {
         tolerance = rounded_up(tolerance.clamp(least, diagonal));
-        // A tolerance under the rounding of the vertices is too fine like any other.
-        let mesh = simplify(tolerance).ok().filter(|mesh| !mesh.faces.is_empty());
+        let mesh = Some(mesh::cook_roughly(&job.art, job.space, tolerance))
+            .filter(|mesh| !mesh.faces.is_empty());
         let tried = Try { tolerance, count: mesh.as_ref().map_or(4 * most, |it| it.faces.len()) };
         if coarse_enough.is_none()
             && too_fine.is_some_and(|earlier| has_stalled(earlier, tried, most, diagonal))
@@ -153,7 +181,7 @@ fn without_topology(job: &Job, most: usize, to_beat: Option<f64>) -> Option<(Mes
         found.forms.iter().for_each(|form| faces.append(&form.tessellated(f64::MAX).0));
         Some((job.space.leave(faces), found.error))
     };
-    let simplified = finest_within(job, most, &|tolerance| Ok(roughly(tolerance)));
+    let simplified = finest_rough_within(job, most);
     let is_coarse = simplified.as_ref().is_none_or(|(_, tolerance)| *tolerance > COARSE * diagonal);
     let choices = if is_coarse { &HULL_CHOICES[..] } else { &[] };
     let mut candidates: Vec<(Mesh, f64)> = choices.par_iter().filter_map(of_hulls).collect();

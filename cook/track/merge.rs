@@ -18,7 +18,9 @@ use rustc_hash::FxHashSet;
 use super::layout::Layout;
 use crate::error::Result;
 use crate::goal::Recipe;
-use crate::mesh::{Floors, Limits, ToleranceMap, cook_keeping, weld, welding_radius};
+use crate::mesh::{
+    Allowance, Decimated, Floors, Limits, ToleranceMap, cook_keeping, weld, welding_radius,
+};
 use crate::plan::Job;
 
 /// The share of the tolerance that is kept for the welding here. [`welding_radius`] is at most 0.5%
@@ -30,7 +32,8 @@ pub fn cook(
     floors: Option<&Floors>,
     pieces: &[(&Piece, Recipe)],
     tolerance: f64,
-) -> Result<Mesh> {
+    allowance: Option<Allowance>,
+) -> Result<Option<Decimated>> {
     let Job { ref art, space, to_world, ref passages, .. } = *job;
     let tightest = floors.map_or(tolerance, |floors| tolerance / floors.slack);
     let welding_tolerance = tightest.min(passages.least_room());
@@ -53,8 +56,9 @@ pub fn cook(
         pieces.iter().map(|(piece, recipe)| (*piece, recipe.track_ball())).collect();
     let seams = Seams { level, layout: Layout::of(&balls, to_world) };
     let least = (1.0 - WELDING_SHARE) * tolerance;
-    let limits = Limits { tolerance: least, map: &seams, passages };
-    cook_keeping(job, floors, whole, limits)
+    let limits = Limits { tolerance: least, map: &seams, passages, allowance };
+    let decimated = cook_keeping(job, floors, whole, limits)?;
+    Ok(decimated.map(|it| Decimated { tolerance: it.tolerance + WELDING_SHARE * tolerance, ..it }))
 }
 
 fn without_t_junctions(mut soup: Mesh, gap: f64) -> Mesh {

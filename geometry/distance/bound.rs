@@ -118,7 +118,7 @@ pub struct Search<'a, C> {
     /// Each with the number of cuts that made it.
     pending: Vec<(C, u32)>,
     /// The target triangle that served last.
-    hint: usize,
+    pub hint: usize,
     /// The number of cells that were bounded.
     pub cells: u64,
 }
@@ -264,7 +264,8 @@ impl<'a, C: Cell> Search<'a, C> {
         Plane::through(nearest.point, (point - nearest.point).normalize_or_zero())
     }
 
-    fn bound_within(&self, corners: &[DVec3], slot: usize, limit: f64) -> Option<f64> {
+    /// The greatest distance from a corner to the triangle in `slot`, if that is within `limit`.
+    pub fn bound_within(&self, corners: &[DVec3], slot: usize, limit: f64) -> Option<f64> {
         let triangle = &self.target.triangles()[slot];
         let worst = corners.iter().try_fold(0.0_f64, |worst, &corner| {
             let gap = triangle.distance_squared(corner);

@@ -9,8 +9,9 @@ use std::ops::ControlFlow;
 
 use glam::DVec3;
 
-use super::bound::{Goal, Search};
+use super::bound::Goal;
 use super::exposure::Exposure;
+use super::patches::Patches;
 use crate::{Surface, Triangle};
 
 /// A point this near its limit counts as beyond it, since a proof there could go on without end. It
@@ -132,11 +133,11 @@ pub fn directed_hausdorff(
     precision: Precision,
 ) -> Farthest {
     let mut goal = Maximum { precision, found: farthest_corner(from, to, exposure) };
-    let mut search = Search::new(to);
+    let mut patches = Patches::new(to);
     for &triangle in from {
-        let _ = search.run(triangle.into(), &exposure.facing(triangle.normal()), &mut goal);
+        let _ = patches.run(&triangle, &exposure.facing(triangle.normal()), &mut goal);
     }
-    Farthest { patches: search.cells, ..goal.found }
+    Farthest { patches: patches.count(), ..goal.found }
 }
 
 /// A good lower bound from the start lets most patches pass at once.
@@ -169,14 +170,11 @@ pub fn escape(
     to: &Surface,
     limit_for: impl Fn(&Triangle) -> f64,
 ) -> Vec<(usize, DVec3)> {
-    let mut search = Search::new(to);
+    let mut patches = Patches::new(to);
     let all = Exposure::ALL;
     let escape_of = |(index, triangle): (usize, Triangle)| {
         let mut goal = Within { limit: limit_for(&triangle), most_cuts: u64::MAX };
-        Some((
-            index,
-            search.run(triangle.into(), &all.facing(DVec3::ZERO), &mut goal).break_value()?,
-        ))
+        Some((index, patches.run(&triangle, &all.facing(DVec3::ZERO), &mut goal).break_value()?))
     };
     from.into_iter().enumerate().filter_map(escape_of).collect()
 }
@@ -188,10 +186,10 @@ pub fn first_escape(
     exposure: &Exposure,
     limit: f64,
 ) -> Option<DVec3> {
-    let mut search = Search::new(to);
+    let mut patches = Patches::new(to);
     let mut goal = Within { limit, most_cuts: MOST_CUTS };
     from.into_iter().find_map(|triangle| {
-        search.run(triangle.into(), &exposure.facing(triangle.normal()), &mut goal).break_value()
+        patches.run(&triangle, &exposure.facing(triangle.normal()), &mut goal).break_value()
     })
 }
 

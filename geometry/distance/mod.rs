@@ -4,6 +4,8 @@ mod bound;
 mod exposure;
 mod filled;
 mod hausdorff;
+mod overlay;
+mod patches;
 mod reach;
 mod swept;
 mod union;

@@ -10,6 +10,8 @@
 //! A shell is closed if each of its openings is a pinhole, is sealed by other art, or is the underside of
 //! something that is drawn from outside only.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 
 use super::cap::Cap;
@@ -91,7 +93,7 @@ impl Shells {
     }
 
     /// `art` holds the faces that the shells were made of, given in the same order.
-    pub fn solid(&self, art: &Surface, Circumstances(circumstances): &Circumstances) -> Solid {
+    pub fn solid(&self, art: &Arc<Surface>, Circumstances(circumstances): &Circumstances) -> Solid {
         let tree = Bvh::new(self.shells.len(), |index| self.shells[index].bounds);
         let is_closed = self.closed_shells(art, &tree, circumstances);
         let is_outward_solid = |index: usize| {
@@ -118,7 +120,7 @@ impl Shells {
             }
         }
         hollowed.sort_unstable();
-        Solid { hollowed, ..assemble(&solids, &cavities) }
+        Solid { hollowed, ..assemble(art, &solids, &cavities) }
     }
 
     /// Starts from all, and drops those with an opening that leads out, until none is left to drop. So
@@ -167,7 +169,7 @@ impl Shells {
 }
 
 /// Each cavity comes with whether convex shapes may fill it.
-fn assemble(solids: &[&Shell], cavities: &[(&Shell, bool)]) -> Solid {
+fn assemble(art: &Arc<Surface>, solids: &[&Shell], cavities: &[(&Shell, bool)]) -> Solid {
     let hollow = |(shell, _): &(&Shell, bool)| {
         Vec::from_iter(shell.closed().map(|triangle| triangle.reversed()))
     };
@@ -196,11 +198,15 @@ fn assemble(solids: &[&Shell], cavities: &[(&Shell, bool)]) -> Solid {
         Vec::from_iter(shell.caps.iter().flat_map(|cap| backed_triangles(shell, cap)))
     };
     let shells = solids.iter().chain(cavities.iter().map(|(shell, _)| shell));
+    let as_drawn = solids.iter().filter(|shell| shell.is_as_drawn);
+    let is_the_art =
+        as_drawn.map(|shell| shell.triangles.len()).sum::<usize>() == art.triangles().len();
+    let boundary = || Arc::new(Surface::new(outer().chain(cavities.iter().flat_map(hollow))));
     Solid {
         caps: Surface::new(
             shells.flat_map(|shell| &shell.caps).flat_map(|cap| &cap.triangles).copied(),
         ),
-        boundary: Surface::new(outer().chain(cavities.iter().flat_map(hollow))),
+        boundary: if is_the_art { art.clone() } else { boundary() },
         undrawn: solids.iter().flat_map(backed).collect(),
         without_cavities: (kept.len() < cavities.len()).then(|| Surface::new(fillable())),
         lumps,

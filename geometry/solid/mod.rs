@@ -17,6 +17,8 @@ mod shell;
 mod stitch;
 mod surroundings;
 
+use std::sync::Arc;
+
 use glam::DVec3;
 
 use crate::{Aabb, Surface, Triangle};
@@ -37,7 +39,7 @@ pub struct Face {
 
 pub struct Solid {
     /// Watertight. Shells that overlap are all there, each facing away from its own inside.
-    boundary: Surface,
+    boundary: Arc<Surface>,
     /// The parts of the boundary that the art does not draw, such as the underside of a rock.
     undrawn: Vec<Triangle>,
     /// All that spans an opening: those, and what closes a pinhole or lies against other art.

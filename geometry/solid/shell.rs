@@ -44,6 +44,8 @@ pub(super) struct Shell {
     pub is_two_sided: bool,
     /// Some of the art's faces are wound against the rest.
     pub has_mixed_winding: bool,
+    /// Its triangles are its faces, just as the art has them, and it needs no cap.
+    pub is_as_drawn: bool,
     /// In order.
     pub pieces: Vec<u32>,
     capped: OnceLock<Surface>,
@@ -153,7 +155,11 @@ impl Shell {
         let mut sources: Vec<(u32, bool)> = members.iter().map(wound_inward).collect();
         sources.sort_unstable();
         sources.dedup_by_key(|(face, _)| *face);
+        let is_unchanged = |(&(face, _), triangle): (&(usize, bool), &Triangle)| {
+            source(face).triangle == *triangle
+        };
         Some(Self {
+            is_as_drawn: caps.is_empty() && members.iter().zip(&triangles).all(is_unchanged),
             sources,
             label,
             triangles,
