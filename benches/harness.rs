@@ -64,16 +64,23 @@ pub struct Usage {
     pub wall_seconds: f64,
     pub cpu_seconds: f64,
     pub peak_mib: f64,
+    pub has_passed: bool,
 }
 
-/// Runs the real binary, which must succeed. A child's peak memory starts at its parent's, so a fresh
-/// copy of this program stands between.
+/// Runs the real binary, which must succeed.
 pub fn forge(args: &[&dyn AsRef<OsStr>]) -> Result<Usage> {
+    let usage = forge_whatever_its_verdict(args)?;
+    ensure!(usage.has_passed, "a check failed");
+    Ok(usage)
+}
+
+/// A child's peak memory starts at its parent's, so a fresh copy of this program stands between.
+pub fn forge_whatever_its_verdict(args: &[&dyn AsRef<OsStr>]) -> Result<Usage> {
     let mut command = Command::new(std::env::current_exe()?);
     let output = command.arg(LAUNCH).args(args).stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "{command:?} failed");
-    let [wall_seconds, cpu_seconds, peak_mib] = serde_json::from_slice(&output.stdout)?;
-    Ok(Usage { wall_seconds, cpu_seconds, peak_mib })
+    let (wall_seconds, cpu_seconds, peak_mib, has_passed) = serde_json::from_slice(&output.stdout)?;
+    Ok(Usage { wall_seconds, cpu_seconds, peak_mib, has_passed })
 }
 
 pub const LAUNCH: &str = "--launch-forge";
@@ -82,11 +89,12 @@ pub fn launch(args: &[String]) -> Result<()> {
     let start = Instant::now();
     let mut command = Command::new(env!("CARGO_BIN_EXE_forge"));
     let ended = command.args(args).arg("--quiet").stdout(Stdio::null()).spawn()?.wait4()?;
-    ensure!(ended.status.success(), "forge failed");
+    ensure!(matches!(ended.status.code(), Some(0 | 1)), "forge failed");
     let cpu = (ended.rusage.utime + ended.rusage.stime).as_secs_f64();
+    let peak_mib = ended.rusage.maxrss as f64 / f64::from(1 << 20);
     println!(
-        "{:?}",
-        [start.elapsed().as_secs_f64(), cpu, ended.rusage.maxrss as f64 / f64::from(1 << 20)]
+        "{}",
+        serde_json::json!([start.elapsed().as_secs_f64(), cpu, peak_mib, ended.status.success()])
     );
     Ok(())
 }

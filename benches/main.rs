@@ -3,6 +3,7 @@
 //! `cargo bench -- NAME` runs one section. Real assets come from the folder in `FORGE_CORPUS`.
 
 mod convex;
+mod features;
 mod harness;
 mod hulls;
 mod incremental;
@@ -25,12 +26,16 @@ const SECTIONS: &[Section] = &[
     ("springs", springs::run),
     ("gpu", springs::on_gpu),
     ("crowds", springs::crowds),
-    ("rigid", rigid::run),
+    ("stacks", rigid::run),
+    ("boxes", rigid::boxes),
+    ("props", rigid::props),
+    ("ragdolls", rigid::ragdolls),
     ("dominoes", rigid::topple),
     ("convex", convex::run),
     ("hulls", hulls::run),
     ("tracks", convex::tracks),
     ("levels", levels::run),
+    ("features", features::run),
 ];
 
 fn main() -> Result<()> {

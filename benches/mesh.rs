@@ -5,7 +5,7 @@ use forge_asset::{Length, Shape};
 use forge_cook::ShapeChoice;
 use forge_fixtures::{Scene, props};
 use forge_formats::{Imported, NoFiles};
-use forge_geometry::distance::escape;
+use forge_geometry::distance::{Exposure, first_escape};
 use forge_geometry::{Mesh, Surface};
 use forge_pipeline::config::Count;
 use forge_pipeline::{Settings, cook};
@@ -31,16 +31,18 @@ pub fn run() -> Result<()> {
 /// `--triangles` beside the tolerance that gives so many.
 pub fn budgets() -> Result<()> {
     for_each_mesh(|name, bytes| {
-        let at_tolerance = cooked(bytes, &by_tolerance())?;
+        let (plain_seconds, at_tolerance) = fastest(3, || cooked(bytes, &by_tolerance()));
+        let at_tolerance = at_tolerance?;
         let count = triangles(&at_tolerance);
         let settings = Settings { triangles: Some(Count(count)), ..Settings::default() };
-        let (seconds, at_budget) = fastest(1, || cooked(bytes, &settings));
+        let (seconds, at_budget) = fastest(3, || cooked(bytes, &settings));
         let at_budget = at_budget?;
         let recorded = at_budget.colliders[0].provenance.as_ref().and_then(|it| it.tolerance);
         let diagonal = at_budget.pieces[0].diagonal;
         let ratio = recorded.context("no error")?.metres(diagonal) / TOLERANCE.metres(diagonal);
         println!(
-            "{name}: {count} triangles in {seconds:.2} s; the error's ratio {}",
+            "{name}: {count} triangles; the time's ratio {}; the error's {}",
+            at_most(seconds / plain_seconds, 1.5),
             at_most(ratio, 1.1)
         );
         Ok(())
@@ -95,6 +97,8 @@ fn compare(name: &str, bytes: &[u8]) -> Result<()> {
         peer_seconds * 1e3,
         at_most(seconds / peer_seconds, if art.faces.len() < DENSE { 12.0 } else { 6.0 }),
     );
+    let (search_seconds, _) = fastest(3, || peer.bisected_to_hold(tolerance));
+    println!("  to its search for that error: {}", at_most(seconds / search_seconds, 0.5));
     Ok(())
 }
 
@@ -139,35 +143,55 @@ impl<'a> Peer<'a> {
         (positions, indices)
     }
 
+    /// The triangles that it gives when it is asked for `error`, if they hold `tolerance`. They are measured by forge's own proof, which
+    /// stops at the first point that is too far.
+    fn holding(&self, error: f64, art: &Surface, tolerance: f64) -> Option<usize> {
+        let (positions, indices) = self.simplify(error);
+        let result = Surface::new(mesh_of(&positions, &indices).triangles());
+        let within = |from: &Surface, to| {
+            first_escape(from.triangles().iter().copied(), to, &Exposure::ALL, tolerance).is_none()
+        };
+        (within(&result, art) && within(art, &result)).then_some(indices.len() / 3)
+    }
+
     /// Asks for less and less error, until the true error is within `tolerance`.
     fn triangles_to_hold(&self, tolerance: f64) -> usize {
         let art = Surface::new(self.mesh.triangles());
-        let holds = |step: i32| {
-            let (positions, indices) = self.simplify(tolerance * 0.95_f64.powi(step));
-            let result = Surface::new(mesh_of(&positions, &indices).triangles());
-            let within = |from: &Surface, to| {
-                escape(from.triangles().iter().copied(), to, |_| tolerance).is_empty()
-            };
-            (within(&art, &result) && within(&result, &art)).then_some(indices.len() / 3)
-        };
+        let holds = |step: i32| self.holding(tolerance * 0.95_f64.powi(step), &art, tolerance);
         (0..100).find_map(holds).unwrap_or(self.mesh.faces.len())
+    }
+
+    /// The fastest search for the same: it bisects between an eighth of the tolerance and all of it, to within 7%.
+    fn bisected_to_hold(&self, tolerance: f64) -> f64 {
+        let art = Surface::new(self.mesh.triangles());
+        let (mut low, mut high) = (tolerance / 8.0, tolerance);
+        for _ in 0..5 {
+            let middle = (low * high).sqrt();
+            *if self.holding(middle, &art, tolerance).is_some() { &mut low } else { &mut high } =
+                middle;
+        }
+        low
     }
 }
 
 pub fn scaling() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let (model, output) = (folder.path().join("scan.glb"), folder.path().join("cooked"));
-    let cook = |triangles: usize| {
+    let cook = |triangles: usize, jobs: &str| {
         std::fs::write(&model, Scene::of("Scan", &props::scan(triangles)).glb())?;
-        forge(&[&"cook", &model, &"-o", &output, &"--shape=mesh", &"--force", &"--jobs=1"])
+        forge(&[&"cook", &model, &"-o", &output, &"--shape=mesh", &"--force", &"--jobs", &jobs])
     };
-    let (small, large) = (cook(100_000)?, cook(1_000_000)?);
+    let (small, large) = (cook(100_000, "1")?, cook(1_000_000, "1")?);
     println!(
         "100,000 triangles take {:.2} s and 1,000,000 take {:.2} s, ratio {}; peak MiB {}",
         small.cpu_seconds,
         large.cpu_seconds,
         at_most(large.cpu_seconds / small.cpu_seconds, 13.0),
-        at_most(large.peak_mib, 1024.0),
+        at_most(large.peak_mib, 300.0),
     );
+    for (triangles, alone) in [(100_000, small), (1_000_000, large)] {
+        let ratio = cook(triangles, "2")?.wall_seconds / alone.wall_seconds;
+        println!("{triangles} triangles on two cores, to one: {}", at_most(ratio, 0.6));
+    }
     Ok(())
 }

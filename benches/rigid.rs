@@ -40,13 +40,22 @@ pub fn run() -> Result<()> {
         rapier::play(&rolling, LONG_TICKS)?.top_vertical_speed
     );
 
-    let (small, ratio) = race("1,000 boxes", &pile_of_boxes(10))?;
-    println!("1,000 boxes: ratio {}", at_most(ratio, 0.8));
-    race("200 props of eight hulls", &pile_of_props(200))?;
-    race("50 ragdolls", &pile_of_ragdolls(50))?;
-    let large = milliseconds_a_tick(forge, &pile_of_boxes(100))?;
-    println!("10,000 boxes: {large:.1} ms a tick; growth {}", at_most(large / small, 15.0));
     Ok(())
+}
+
+pub fn boxes() -> Result<()> {
+    let small = race("1,000 boxes", &pile_of_boxes(10), 0.7)?;
+    let large = milliseconds_a_tick(forge, &pile_of_boxes(100))?;
+    println!("10,000 boxes: {large:.1} ms a tick; growth {}", at_most(large / small, 12.0));
+    Ok(())
+}
+
+pub fn props() -> Result<()> {
+    race("200 props of eight hulls", &pile_of_props(200), 1.0).map(drop)
+}
+
+pub fn ragdolls() -> Result<()> {
+    race("50 ragdolls", &pile_of_ragdolls(50), 1.5).map(drop)
 }
 
 /// A row ten times as long also falls for ten times as long, so the two are compared both ways.
@@ -81,12 +90,15 @@ fn seconds_until_asleep(count: u32) -> Result<Vec<f64>> {
     bail!("{count} dominoes do not sleep")
 }
 
-/// forge's time for a tick, and its ratio to Rapier's.
-fn race(name: &str, scene: &Scene) -> Result<(f64, f64)> {
+/// Returns forge's time for a tick.
+fn race(name: &str, scene: &Scene, target: f64) -> Result<f64> {
     let ours = milliseconds_a_tick(forge, scene)?;
     let theirs = milliseconds_a_tick(rapier::play, scene)?;
-    println!("{name}: {ours:.2} ms a tick, Rapier {theirs:.2}; {:.2} times", ours / theirs);
-    Ok((ours, ours / theirs))
+    println!(
+        "{name}: {ours:.2} ms a tick, Rapier {theirs:.2}; ratio {}",
+        at_most(ours / theirs, target)
+    );
+    Ok(ours)
 }
 
 fn milliseconds_a_tick(engine: Engine, scene: &Scene) -> Result<f64> {

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use glam::{DQuat, DVec3, IVec3};
 
 use crate::solid::{Face, Shells, Solid, Surroundings};
-use crate::{Aabb, Surface};
+use crate::{Aabb, Surface, Triangle};
 
 /// Of 26. A floor stops half of them, and the inside of a step or a doorway up to about 16.
 const SURROUNDING_RAYS: usize = 17;
@@ -14,15 +14,27 @@ pub struct Art {
     /// A solid that is bounded by just these triangles shares them.
     pub surface: Arc<Surface>,
     /// In the order in which `surface` was given them.
-    faces: Vec<Face>,
+    faces: Vec<Entry>,
     surroundings: Surroundings,
     solid: OnceLock<Solid>,
     with_undrawn: OnceLock<Surface>,
 }
 
+/// A [`Face`] whose triangle is kept in the surface.
+#[derive(Clone, Copy)]
+struct Entry {
+    slot: u32,
+    piece: u32,
+    is_double_sided: bool,
+}
+
 impl Art {
     pub fn new(faces: Vec<Face>, surroundings: Surroundings) -> Self {
         let surface = Arc::new(Surface::new(faces.iter().map(|face| face.triangle)));
+        let entry =
+            |&Face { piece, is_double_sided, .. }: &Face| Entry { slot: 0, piece, is_double_sided };
+        let mut faces = Vec::from_iter(faces.iter().map(entry));
+        (0..faces.len()).for_each(|slot| faces[surface.source_index(slot)].slot = slot as u32);
         Self { surface, faces, surroundings, solid: OnceLock::new(), with_undrawn: OnceLock::new() }
     }
 
@@ -33,7 +45,7 @@ impl Art {
     }
 
     pub fn shells(&self) -> Shells {
-        Shells::of(&self.faces)
+        Shells::of(&Vec::from_iter(self.faces()))
     }
 
     pub fn solid(&self) -> &Solid {
@@ -93,8 +105,19 @@ impl Art {
     }
 
     /// In the order that the solid's lumps refer to.
-    pub fn faces(&self) -> &[Face] {
-        &self.faces
+    pub fn faces(&self) -> impl ExactSizeIterator<Item = Face> + Clone {
+        (0..self.faces.len()).map(|index| self.face(index))
+    }
+
+    #[inline]
+    pub fn face(&self, index: usize) -> Face {
+        let Entry { slot, piece, is_double_sided } = self.faces[index];
+        Face { triangle: self.surface.triangles()[slot as usize], is_double_sided, piece }
+    }
+
+    /// In the same order.
+    pub fn triangles(&self) -> impl ExactSizeIterator<Item = Triangle> + Clone {
+        self.faces().map(|face| face.triangle)
     }
 
     /// The step that tells the two sides of a face apart.

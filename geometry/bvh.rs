@@ -73,6 +73,7 @@ impl Bvh {
         }
         let items: Vec<u32> = centres.iter().map(|&(_, item)| item).collect();
         fit_bounds(&mut nodes, |slot| bounds_of(items[slot] as usize));
+        nodes.shrink_to_fit();
         Self { nodes, items }
     }
 

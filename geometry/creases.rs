@@ -1,9 +1,11 @@
 //! The edges at which a surface bends or ends.
 
-use glam::DVec3;
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
-use crate::{Triangle, position_key};
+use glam::DVec3;
+
+use crate::Triangle;
+use crate::neighbours::Neighbours;
 
 /// The cosines of 0.5° and 25°, by judgement: an edge that bends less is no crease, and one that bends more
 /// is sharp.
@@ -28,25 +30,19 @@ impl Crease {
 }
 
 /// Faces are neighbours if they have two corners in the same places.
-pub fn creases(triangles: &[Triangle]) -> Vec<Crease> {
-    let bits = |ends: [DVec3; 2]| ends.map(position_key);
-    let normals = triangles.iter().flat_map(|it| it.edges().map(|ends| (bits(ends), it.normal())));
-    let normals: FxHashMap<_, DVec3> = normals.collect();
-    let mut creases = Vec::new();
-    for triangle in triangles {
-        let normal = triangle.normal();
-        for ([from, to], corner) in triangle.edges().into_iter().zip([2, 0, 1]) {
-            let cosine = normals.get(&bits([to, from])).map_or(-1.0, |other| other.dot(normal));
-            if cosine < FLAT_COSINE {
-                let is_sharp = cosine < SHARP_COSINE;
-                creases.push(Crease {
-                    ends: [from, to],
-                    apex: triangle.0[corner],
-                    normal,
-                    is_sharp,
-                });
-            }
-        }
-    }
-    creases
+pub fn creases(triangles: &[Triangle]) -> impl Iterator<Item = Crease> + Clone {
+    let neighbours = Arc::new(Neighbours::of(triangles));
+    let normals: Arc<[DVec3]> = triangles.iter().map(Triangle::normal).collect();
+    (0..3 * triangles.len()).filter_map(move |side| {
+        let (face, edge) = (side / 3, side % 3);
+        let cosine =
+            neighbours.across(face, edge).map_or(-1.0, |other| normals[other].dot(normals[face]));
+        let corner = |next: usize| triangles[face].0[(edge + next) % 3];
+        (cosine < FLAT_COSINE).then(|| Crease {
+            ends: [corner(0), corner(1)],
+            apex: corner(2),
+            normal: normals[face],
+            is_sharp: cosine < SHARP_COSINE,
+        })
+    })
 }

@@ -25,7 +25,14 @@ const LAST_STEP: f64 = 1e-5;
 const SUFFICIENT_GAIN: f64 = 0.01;
 
 /// What stands between two heights, seen from above. Points in it are (x, z).
-pub struct Shadow(Surface);
+pub struct Shadow<'a> {
+    /// The shadows of the triangles at which the whole may end. From outside it, one of them is the nearest.
+    rim: Surface,
+    /// What casts it.
+    surface: &'a Surface,
+    to_world: DAffine3,
+    region: Aabb,
+}
 
 /// The widest clear cylinder of a hole, door or bore.
 #[derive(Clone, Copy, Debug)]
@@ -34,23 +41,30 @@ pub struct Opening {
     pub radius: f64,
 }
 
-impl Shadow {
-    pub fn of(surface: &Surface, region: Aabb) -> Self {
+impl<'a> Shadow<'a> {
+    pub fn of(surface: &'a Surface, region: Aabb) -> Self {
         Self::in_frame(surface, DAffine3::IDENTITY, region)
     }
 
     /// `region` and all results are in a frame that `to_world` places.
-    pub fn in_frame(surface: &Surface, to_world: DAffine3, region: Aabb) -> Self {
+    pub fn in_frame(surface: &'a Surface, to_world: DAffine3, region: Aabb) -> Self {
         let [floor, ceiling] = [region.min, region.max].map(|at| Plane::through(at, DVec3::Y));
         let to_frame = to_world.inverse();
         let mut shadows = Vec::new();
-        for slot in surface.slots_in(region.transformed(to_world)) {
+        let sides = sides_shown(surface, to_world, region);
+        for (&slot, &side) in sides.slots.iter().zip(&sides.of_each) {
+            let continues = |edge| {
+                surface.neighbours().across(slot, edge).is_some_and(|other| sides.of(other) == side)
+            };
+            if side != 0 && (0..3).all(continues) {
+                continue;
+            }
             let corners = surface.triangles()[slot].0.map(|at| to_frame.transform_point3(at));
             let [_, above] = Polygon::from(Triangle(corners)).split(&floor);
             let [between, _] = above.split(&ceiling);
             shadows.extend(between.triangles().map(|t| Triangle(t.0.map(|at| at.with_y(0.0)))));
         }
-        Self(Surface::new(shadows))
+        Self { rim: Surface::new(shadows), surface, to_world, region }
     }
 
     /// Unit vectors, evenly all round.
@@ -60,10 +74,25 @@ impl Shadow {
 
     /// The radius of the upright cylinder about `axis` that touches nothing.
     pub fn clearance(&self, axis: DVec2) -> f64 {
-        match self.0.is_empty() {
-            true => f64::INFINITY,
-            false => self.0.nearest(dvec3(axis.x, 0.0, axis.y), 0).distance,
+        if self.covers(axis) {
+            0.0
+        } else if self.rim.is_empty() {
+            f64::INFINITY
+        } else {
+            self.rim.nearest(dvec3(axis.x, 0.0, axis.y), 0).distance
         }
+    }
+
+    fn covers(&self, axis: DVec2) -> bool {
+        let [low, high] = [self.region.min.y, self.region.max.y]
+            .map(|y| self.to_world.transform_point3(dvec3(axis.x, y, axis.y)));
+        let (direction, reach) = (high - low).normalize_and_length();
+        let is_in_region = |slot: usize| {
+            self.surface.triangles()[slot]
+                .bounds()
+                .overlaps(&self.region.transformed(self.to_world))
+        };
+        self.surface.cast(low, direction, reach).is_some_and(|hit| is_in_region(hit.slot))
     }
 
     /// The widest opening that can be reached from `start` without narrowing. `None` where it
@@ -117,6 +146,41 @@ impl Shadow {
         let left = compass_search(clearance, axis, radius / 4.0, radius);
         left.map_or(0.0, |left| radius - left.radius)
     }
+}
+
+/// The triangles that reach into a region, and the side that each shows from above: 1 for its front, −1 for its back, and 0 if
+/// it is edge-on or not wholly between the region's heights.
+struct Sides {
+    /// Ascending.
+    slots: Vec<usize>,
+    of_each: Vec<i8>,
+}
+
+impl Sides {
+    /// 0 for a triangle that is outside the region.
+    fn of(&self, slot: usize) -> i8 {
+        // Where the region takes in all the triangles, each is in its own place.
+        let place = if self.slots.get(slot) == Some(&slot) {
+            Ok(slot)
+        } else {
+            self.slots.binary_search(&slot)
+        };
+        place.map_or(0, |place| self.of_each[place])
+    }
+}
+
+fn sides_shown(surface: &Surface, to_world: DAffine3, region: Aabb) -> Sides {
+    let to_frame = to_world.inverse();
+    let height = Plane { normal: to_frame.matrix3.row(1), offset: -to_frame.translation.y };
+    let side = |&slot: &usize| {
+        let triangle = &surface.triangles()[slot];
+        let (low, high) = height.span(&triangle.0);
+        let facing = triangle.scaled_normal().dot(to_world.matrix3.y_axis);
+        let is_between = low > region.min.y && high < region.max.y;
+        if is_between { i8::from(facing > 0.0) - i8::from(facing < 0.0) } else { 0 }
+    };
+    let slots = Vec::from_iter(surface.slots_in(region.transformed(to_world)));
+    Sides { of_each: slots.iter().map(side).collect(), slots }
 }
 
 /// The indices of the local maxima over `least` in a grid of seeds, the highest first.

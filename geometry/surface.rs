@@ -75,7 +75,7 @@ impl Surface {
 
     #[inline]
     fn wide(&self) -> &WideTree {
-        self.wide.get_or_init(|| WideTree::new(&self.bvh, &self.triangles))
+        self.wide.get_or_init(|| WideTree::new(&self.bvh))
     }
 
     #[inline]
@@ -117,7 +117,7 @@ impl Surface {
     /// found several times as fast (Arya et al. 1998).
     pub fn about_nearest(&self, point: DVec3, hint: usize, share: f64) -> Nearest {
         let mut found = self.nearest_of(hint, point);
-        self.wide().near(point, share * found.distance, |slot| {
+        self.wide().near(&self.triangles, point, share * found.distance, |slot| {
             let other = self.nearest_of(slot, point);
             if other.distance < found.distance {
                 found = other;
@@ -153,7 +153,7 @@ impl Surface {
         let mut found = self.nearest_of(hint, point);
         let mut reach = remaining(&found);
         if reach >= 0.0 {
-            self.wide().near(point, reach, |slot| {
+            self.wide().near(&self.triangles, point, reach, |slot| {
                 let other = self.nearest_of(slot, point);
                 if other.distance < reach {
                     found = other;
@@ -168,7 +168,7 @@ impl Surface {
     /// Whether a slot that may be within `radius` of the point passes the test. The nearer ones are tried first.
     pub fn any_near(&self, point: DVec3, radius: f64, passes: impl Fn(usize) -> bool) -> bool {
         let mut is_found = false;
-        self.wide().near(point, radius, |slot| {
+        self.wide().near(&self.triangles, point, radius, |slot| {
             is_found = passes(slot);
             if is_found { -1.0 } else { radius }
         });
@@ -206,7 +206,7 @@ impl Surface {
     /// The first triangle within `reach` along a ray of unit `direction`.
     pub fn cast(&self, origin: DVec3, direction: DVec3, reach: f64) -> Option<Nearest> {
         let mut first: Option<Nearest> = None;
-        self.wide().along(origin, direction, reach, |slot| {
+        self.wide().along(&self.triangles, origin, direction, reach, |slot| {
             // Of faces that coincide, the last is taken.
             let is_first = |distance: &f64| match first {
                 Some(known) => {
@@ -302,7 +302,7 @@ impl Surface {
     fn for_each_crossing(&self, point: DVec3, mut visit: impl FnMut(usize, i32)) {
         // No model's edges lie along this.
         let direction = DVec3::new(0.137_035_999, 0.976_218_31, 0.167_492_75);
-        self.wide().along(point, direction, f64::MAX, |slot| {
+        self.wide().along(&self.triangles, point, direction, f64::MAX, |slot| {
             let triangle = &self.triangles[slot];
             if triangle.cast(point, direction).is_some() {
                 visit(slot, triangle.scaled_normal().dot(direction).signum() as i32);

@@ -27,6 +27,7 @@ impl Triangle {
         self.scaled_normal().normalize_or_zero()
     }
 
+    #[inline]
     pub fn plane(&self) -> Plane {
         Plane::through(self.0[0], self.normal())
     }
@@ -37,11 +38,13 @@ impl Triangle {
         Self([a, c, b])
     }
 
+    #[inline]
     pub fn area(&self) -> f64 {
         self.scaled_normal().length() / 2.0
     }
 
     /// False where the corners are collinear to rounding.
+    #[inline]
     pub fn has_area(&self) -> bool {
         let [a, b, c] = self.0;
         let sides = a.distance_squared(b) * a.distance_squared(c);

@@ -6,6 +6,7 @@
 //! eight lanes with the same operations, so the order of the visits, and with it the result, is the same on all.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x8};
@@ -42,33 +43,31 @@ struct Node {
 }
 
 #[derive(Clone)]
-#[repr(align(32))]
 struct Leaf {
-    /// For each triangle: its own plane, and the three that stand on its edges and face away from it.
-    planes: [[Row; 4]; 4],
     slots: Range<u32>,
+    /// Made at the first visit, since most leaves of a fine mesh never get one.
+    packet: OnceLock<Box<Packet>>,
 }
 
+/// For each triangle of a leaf: its own plane, and the three that stand on its edges and face away from it.
+#[derive(Clone)]
+#[repr(align(32))]
+struct Packet([[Row; 4]; 4]);
+
 impl WideTree {
-    /// By collapsing `bvh`, in whose slots the triangles lie.
-    pub fn new(bvh: &Bvh, triangles: &[Triangle]) -> Self {
+    /// By collapsing `bvh`. Each query is given the triangles that lie in its slots.
+    pub fn new(bvh: &Bvh) -> Self {
         let bounds = bvh.bounds();
         let per_metre = bounds.diagonal().max(1e-30).recip();
         let mut tree =
             Self { nodes: Vec::new(), leaves: Vec::new(), middle: bounds.centre(), per_metre };
-        if !triangles.is_empty() {
-            tree.add_node(bvh, &bvh.slots_under_each_node(), triangles, 0);
+        if !bvh.items().is_empty() {
+            tree.add_node(bvh, &bvh.slots_under_each_node(), 0);
         }
         tree
     }
 
-    fn add_node(
-        &mut self,
-        bvh: &Bvh,
-        slots: &[Range<usize>],
-        triangles: &[Triangle],
-        top: usize,
-    ) -> u32 {
+    fn add_node(&mut self, bvh: &Bvh, slots: &[Range<usize>], top: usize) -> u32 {
         let mut members = smallvec::SmallVec::<[usize; LANES]>::from_slice(&[top]);
         while members.len() < LANES
             && let Some(fullest) = (0..members.len()).max_by_key(|&at| slots[members[at]].len())
@@ -84,8 +83,8 @@ impl WideTree {
         self.nodes.push(Node { corners, children: [0; LANES] });
         for (lane, member) in members.into_iter().enumerate() {
             self.nodes[index].children[lane] = match slots[member].len() {
-                ..=LANES => LEAF | self.add_leaf(triangles, slots[member].clone()),
-                _ => self.add_node(bvh, slots, triangles, member),
+                ..=LANES => LEAF | self.add_leaf(&slots[member]),
+                _ => self.add_node(bvh, slots, member),
             };
             let Aabb { min, max } = bvh.nodes()[member].bounds;
             let corners = [min, max].map(|corner| self.local(corner).as_vec3());
@@ -96,9 +95,16 @@ impl WideTree {
         index as u32
     }
 
-    fn add_leaf(&mut self, triangles: &[Triangle], slots: Range<usize>) -> u32 {
+    fn add_leaf(&mut self, slots: &Range<usize>) -> u32 {
+        self.leaves
+            .push(Leaf { slots: slots.start as u32..slots.end as u32, packet: OnceLock::new() });
+        self.leaves.len() as u32 - 1
+    }
+
+    #[cold]
+    fn packet_of(&self, triangles: &[Triangle]) -> Box<Packet> {
         let mut planes = [[[0.0; LANES]; 4]; 4];
-        for (lane, triangle) in triangles[slots.clone()].iter().enumerate() {
+        for (lane, triangle) in triangles.iter().enumerate() {
             let triangle = Triangle(triangle.0.map(|corner| self.local(corner)));
             let [a, b, c] = triangle.0;
             let sides = a.distance_squared(b) * a.distance_squared(c);
@@ -115,8 +121,7 @@ impl WideTree {
                 (0..4).for_each(|row| rows[row][lane] = numbers[row]);
             }
         }
-        self.leaves.push(Leaf { planes, slots: slots.start as u32..slots.end as u32 });
-        self.leaves.len() as u32 - 1
+        Box::new(Packet(planes))
     }
 
     #[inline]
@@ -127,16 +132,23 @@ impl WideTree {
     /// Visits the slots that may be within `reach` of the point, about from near to far. `visit` returns the reach
     /// that is left, which is negative to stop. Nothing is near a point that is not finite.
     #[inline]
-    pub fn near(&self, point: DVec3, reach: f64, visit: impl FnMut(usize) -> f64) {
+    pub fn near(
+        &self,
+        triangles: &[Triangle],
+        point: DVec3,
+        reach: f64,
+        visit: impl FnMut(usize) -> f64,
+    ) {
         let query = Ball { centre: self.local(point).as_vec3() };
         let reach = if query.centre.is_finite() { reach } else { -1.0 };
-        dispatch!(Level::new(), simd => self.traverse(simd, &query, reach, visit));
+        dispatch!(Level::new(), simd => self.traverse(simd, triangles, &query, reach, visit));
     }
 
     /// As [`Self::near`], for the slots that a ray of unit `direction` may meet.
     #[inline]
     pub fn along(
         &self,
+        triangles: &[Triangle],
         origin: DVec3,
         direction: DVec3,
         reach: f64,
@@ -146,13 +158,14 @@ impl WideTree {
         let inverse = direction.map(|part| part.abs().max(1e-20).copysign(part).recip());
         let reach = if origin.is_finite() && direction.is_finite() { reach } else { -1.0 };
         let query = Ray { origin, direction, inverse, margin: margin_at(origin) };
-        dispatch!(Level::new(), simd => self.traverse(simd, &query, reach, visit));
+        dispatch!(Level::new(), simd => self.traverse(simd, triangles, &query, reach, visit));
     }
 
     #[inline(always)]
     fn traverse<S: Simd>(
         &self,
         simd: S,
+        triangles: &[Triangle],
         query: &impl Query,
         mut reach: f64,
         mut visit: impl FnMut(usize) -> f64,
@@ -185,7 +198,10 @@ impl WideTree {
             }
 
             let leaf = &self.leaves[(child & !LEAF) as usize];
-            let gaps = query.gaps_to_triangles(simd, leaf);
+            let packet = leaf.packet.get_or_init(|| {
+                self.packet_of(&triangles[leaf.slots.start as usize..leaf.slots.end as usize])
+            });
+            let gaps = query.gaps_to_triangles(simd, packet);
             let mut left: u64 = (1 << leaf.slots.len()) - 1;
             loop {
                 left &= gaps.simd_le(limit).to_bitmask();
@@ -224,7 +240,7 @@ trait Query {
     /// The greatest gap, with its rounding, of what is within `reach`.
     fn limit(&self, reach: f32) -> f32;
     fn gaps_to_boxes<S: Simd>(&self, simd: S, node: &Node) -> f32x8<S>;
-    fn gaps_to_triangles<S: Simd>(&self, simd: S, leaf: &Leaf) -> f32x8<S>;
+    fn gaps_to_triangles<S: Simd>(&self, simd: S, packet: &Packet) -> f32x8<S>;
 }
 
 /// Its gaps are squared distances.
@@ -253,8 +269,8 @@ impl Query for Ball {
 
     /// Exact over a face or beside an edge, and too low only beyond a corner.
     #[inline(always)]
-    fn gaps_to_triangles<S: Simd>(&self, simd: S, leaf: &Leaf) -> f32x8<S> {
-        let [own, walls @ ..] = &leaf.planes;
+    fn gaps_to_triangles<S: Simd>(&self, simd: S, packet: &Packet) -> f32x8<S> {
+        let [own, walls @ ..] = &packet.0;
         let over = height(simd, own, self.centre);
         let mut beside = f32x8::splat(simd, 0.0);
         for wall in walls {
@@ -296,8 +312,8 @@ impl Query for Ray {
 
     /// The ray is clipped to a slab round the triangle's plane. It misses if both ends are beyond one wall.
     #[inline(always)]
-    fn gaps_to_triangles<S: Simd>(&self, simd: S, leaf: &Leaf) -> f32x8<S> {
-        let [own, walls @ ..] = &leaf.planes;
+    fn gaps_to_triangles<S: Simd>(&self, simd: S, packet: &Packet) -> f32x8<S> {
+        let [own, walls @ ..] = &packet.0;
         let rise = slope(simd, own, self.direction);
         let per_rise = f32x8::splat(simd, 1.0) / rise.abs().max(1e-12).copysign(rise);
         let crossing = -height(simd, own, self.origin) * per_rise;

@@ -36,7 +36,7 @@ pub struct Printed {
 pub fn decompose(model: &Path, peer: &[&str]) -> Result<(Parts, Printed)> {
     let asset = import(&std::fs::read(model)?)?;
     let art = art_of(&asset);
-    let mesh = welded(&Mesh::of(art.faces().iter().map(|face| face.triangle)));
+    let mesh = welded(&Mesh::of(art.triangles()));
     let vertices: Vec<[f64; 3]> = mesh.vertices.iter().map(DVec3::to_array).collect();
     let folder = tempfile::tempdir()?;
     let file = folder.path().join("mesh.json");

@@ -20,12 +20,16 @@ use super::{shaping, skin};
 const HOPELESS: f64 = 2.0;
 /// Of the tolerance: how far a round shape may be sunk into the art.
 const SUNK_SHARE: f64 = 0.9;
+/// The first estimate is from about this many. The hull of some of convex art lies within it, so none is taken for hopeless.
+const SURVEYED_TRIANGLES: usize = 8192;
 
 /// A primitive of the kinds that `primitives` allows, or else a hull, if either holds the tolerance.
 pub fn single(art: &Art, terms: Terms, primitives: Solidity) -> Option<Form> {
     let tolerance = terms.tolerance?;
     let problem = Problem::new(art, Terms { solidity: Solidity::Hulls, ..terms });
-    let corners = Vec::from_iter(art.surface.triangles().iter().flat_map(|triangle| triangle.0));
+    let triangles = art.surface.triangles();
+    let some = triangles.iter().step_by(triangles.len() / SURVEYED_TRIANGLES + 1);
+    let corners = Vec::from_iter(some.flat_map(|triangle| triangle.0));
     if Survey::new(&problem, &problem.rough).of(&corners)?.0.worst > HOPELESS * tolerance {
         return None;
     }

@@ -20,35 +20,39 @@ pub const WELDED_ERROR: f64 = 0.01;
 pub struct Group<'a> {
     /// Solids face outward. Each has whether it is a floor.
     pub faces: Vec<(Triangle, bool)>,
-    /// Watertight; empty for sheets.
-    boundary: &'a [Triangle],
+    /// `None` for sheets.
+    lump: Option<&'a Lump>,
     inside: OnceLock<Surface>,
 }
 
 impl Group<'_> {
     pub fn is_sheet(&self) -> bool {
-        self.boundary.is_empty()
+        self.lump.is_none()
     }
 
     /// The boundary of what these faces hold.
     pub fn inside(&self) -> &Surface {
-        self.inside.get_or_init(|| Surface::new(self.boundary.iter().copied()))
+        self.inside.get_or_init(|| match self.lump {
+            Some(Lump { boundary: Some(boundary), .. }) => Surface::new(boundary.iter().copied()),
+            Some(_) => Surface::new(self.faces.iter().map(|&(face, _)| face)),
+            None => Surface::new([]),
+        })
     }
 }
 
 pub fn groups<'a>(problem: &Problem<'a>) -> Vec<Group<'a>> {
     let art = problem.art;
-    let group = |faces: Vec<Triangle>, boundary: &'a [Triangle]| Group {
+    let group = |faces: Vec<Triangle>, lump: Option<&'a Lump>| Group {
         faces: with_floors(problem, faces),
-        boundary,
+        lump,
         inside: OnceLock::new(),
     };
-    let solids = art.solid().lumps().iter().map(|lump| group(faces_of(art, lump), &lump.boundary));
+    let solids = art.solid().lumps().iter().map(|lump| group(faces_of(art, lump), Some(lump)));
 
     let sheets =
         weld(Mesh::of(sheets(art, problem.fineness)), problem.terms.space, problem.fineness).mesh;
     let islands = walls_apart(problem, &sheets).into_iter().flat_map(|set| set.islands());
-    let sheets = islands.map(|island| group(island.triangles().collect(), &[]));
+    let sheets = islands.map(|island| group(island.triangles().collect(), None));
     solids.chain(sheets).filter(|group| !group.faces.is_empty()).collect()
 }
 
@@ -87,7 +91,7 @@ fn with_floors(problem: &Problem, faces: Vec<Triangle>) -> Vec<(Triangle, bool)>
 
 fn faces_of(art: &Art, lump: &Lump) -> Vec<Triangle> {
     let outward = |&(face, is_inward): &(u32, bool)| {
-        let triangle = art.faces()[face as usize].triangle;
+        let triangle = art.face(face as usize).triangle;
         if is_inward { triangle.reversed() } else { triangle }
     };
     lump.faces
@@ -111,6 +115,10 @@ fn sheets(art: &Art, fineness: f64) -> Vec<Triangle> {
             || first_escape([*face], solid, &exposure, WELDED_ERROR * fineness).is_some()
     };
 
-    let others = art.faces().par_iter().zip(is_in_lump).filter(|(_, is_in_lump)| !is_in_lump);
+    let others = (0..is_in_lump.len())
+        .into_par_iter()
+        .map(|face| art.face(face))
+        .zip(is_in_lump)
+        .filter(|(_, is_in_lump)| !is_in_lump);
     others.map(|(face, _)| face.triangle).filter(stands_out).collect()
 }

@@ -30,7 +30,7 @@ pub fn spokes(art: &Art) -> Vec<Spoke> {
         };
         [normal, -normal].into_iter().filter(is_air).map(spoke)
     };
-    let feet = spread_over(art.faces().iter().map(|face| face.triangle), TUNED.spokes);
+    let feet = spread_over(art.triangles(), TUNED.spokes);
     let mut spokes: Vec<Spoke> = feet.into_par_iter().enumerate().flat_map_iter(of_foot).collect();
     spokes.sort_by(|a, b| b.length.total_cmp(&a.length));
     spokes

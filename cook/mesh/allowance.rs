@@ -4,6 +4,7 @@
 //! tight, and is widened in steps while the collapses go on. The count of a smooth surface is about inversely proportional to
 //! the tolerance, which sizes the steps. Nothing is proven until the count is nearly reached.
 
+use super::certify::Extent;
 use super::limits::Allowance;
 use super::refinement::Refinement;
 
@@ -18,6 +19,9 @@ const FIRST_PROOF_COUNT: f64 = 1.7;
 const STEP_EXPONENT: f64 = 0.7;
 const LEAST_STEP: f64 = 1.03;
 const MOST_STEP: f64 = 2.0;
+/// In allowances: how far under it the count is first aimed, and the lowest that it is.
+const FIRST_MARGIN: f64 = 0.01;
+const LEAST_AIM: f64 = 0.7;
 
 /// Leaves the mesh proven, or else returns false as it cannot have so few triangles. `triangles` counts those that the mesh
 /// would be written with.
@@ -28,24 +32,30 @@ pub fn reduce_to(
 ) -> bool {
     let guess = refinement.tolerance();
     let most = allowance.triangles as f64;
-    let mut search = Search { refinement, allowance, guess, triangles };
+    let mut search = Search { refinement, allowance, guess, triangles, is_spent: false };
 
     search.reduce(UNBOUNDED_COUNT * most);
     let held = search.refinement.simplifier.tolerance_held_by(HELD_SHARE);
     search.refinement.simplifier.set_tolerance(held.max(allowance.tightest * guess));
-    if !search.widen_to(FIRST_PROOF_COUNT * most) {
+    if !search.widen_to(FIRST_PROOF_COUNT * most, FIRST_PROOF_COUNT * most) {
         return false;
     }
-    search.refinement.prove_and_go_on();
+    search.refinement.end_first_try();
 
-    let mut least_step = LEAST_STEP;
-    while search.widen_to(most) {
-        search.refinement.prove();
-        if triangles(search.refinement) <= allowance.triangles {
+    // The proof undoes some collapses, so the count is aimed under the allowance, by more each time that it ends over.
+    let mut aim = (1.0 - FIRST_MARGIN) * most;
+    while search.widen_to(aim, most) {
+        let undone = search.refinement.prove(Extent::Whole);
+        let excess = triangles(search.refinement) as f64 - most;
+        if excess <= 0.0 {
             return true;
         }
-        search.widen_by(least_step);
-        least_step = (least_step * LEAST_STEP).min(MOST_STEP);
+        search.refinement.simplifier.note_undone(&undone);
+        let reached = aim;
+        aim = (aim - excess - FIRST_MARGIN * most).max(LEAST_AIM * most);
+        if aim == reached || search.is_spent {
+            search.widen_by(LEAST_STEP.max(1.0 + excess / most).min(MOST_STEP));
+        }
     }
     false
 }
@@ -55,6 +65,8 @@ struct Search<'a, 'b> {
     allowance: Allowance,
     guess: f64,
     triangles: &'a dyn Fn(&Refinement) -> usize,
+    /// The last collapses were all that the tolerance allows.
+    is_spent: bool,
 }
 
 impl Search<'_, '_> {
@@ -71,15 +83,17 @@ impl Search<'_, '_> {
         self.refinement.simplifier.set_tolerance(wider);
     }
 
-    /// False if the count nears its floor, well over `count`.
-    fn widen_to(&mut self, count: f64) -> bool {
+    /// Collapses toward `aim`, and widens the tolerance while more than `count` triangles are left. False if their number nears its
+    /// floor, well over that.
+    fn widen_to(&mut self, aim: f64, count: f64) -> bool {
         let mut before = f64::MAX;
         loop {
             let multiple = self.refinement.tolerance() / self.guess;
             if multiple > self.allowance.loosest {
                 return false;
             }
-            let left = self.reduce(count);
+            let left = self.reduce(aim);
+            self.is_spent = left > aim;
             if left <= count {
                 return true;
             }

@@ -8,6 +8,8 @@
 //! straight to f32 rounding (Douglas and Peucker 1973). A run's ends stay, and the vertices between them
 //! may only slide along it. A level cap has no floor that crosses it, and only keeps its plane.
 
+use std::sync::Arc;
+
 use forge_geometry::{Mesh, Plane, nearest_on_segment};
 use glam::DVec3;
 use smallvec::SmallVec;
@@ -22,12 +24,12 @@ const CAP_FLATNESS: f64 = 16.0;
 const LEVEL_COSINE: f64 = 0.99985;
 
 /// Where a vertex may go.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum Freedom {
     Free,
-    InPlane(Plane),
+    InPlane(Arc<Plane>),
     /// On a straight run of a border, between these ends.
-    OnRun([DVec3; 2]),
+    OnRun(Arc<[DVec3; 2]>),
     Fixed,
 }
 
@@ -44,11 +46,11 @@ impl Freedom {
 
     /// Whether the vertex may move to `point`.
     pub fn admits(&self, point: DVec3, rounding: f64) -> bool {
-        match *self {
+        match self {
             Self::Free => true,
             Self::InPlane(plane) => plane.height(point).abs() <= CAP_FLATNESS * rounding,
-            Self::OnRun([from, to]) => {
-                nearest_on_segment(from, to, point).distance(point) <= rounding
+            Self::OnRun(ends) => {
+                nearest_on_segment(ends[0], ends[1], point).distance(point) <= rounding
             }
             Self::Fixed => false,
         }
@@ -67,8 +69,9 @@ pub fn freedoms(mesh: &Mesh, ups: &[DVec3], rounding: f64, with_caps: bool) -> V
     for cap in caps {
         let is_level = ups.iter().all(|up| up.dot(cap.plane.normal).abs() >= LEVEL_COSINE);
         if is_level {
+            let in_plane = Freedom::InPlane(Arc::new(cap.plane));
             for &vertex in cap.outline.iter().flatten() {
-                freedoms[vertex as usize] = Freedom::InPlane(cap.plane);
+                freedoms[vertex as usize] = in_plane.clone();
             }
         } else {
             edges.extend(cap.outline);
@@ -132,9 +135,8 @@ fn constrain_runs(mesh: &Mesh, chain: &[u32], rounding: f64, freedoms: &mut [Fre
                 pending.extend([&run[..=farthest], &run[farthest..]]);
             }
             _ => {
-                inner
-                    .iter()
-                    .for_each(|&vertex| freedoms[vertex as usize] = Freedom::OnRun([from, to]));
+                let on_run = Freedom::OnRun(Arc::new([from, to]));
+                inner.iter().for_each(|&vertex| freedoms[vertex as usize] = on_run.clone());
                 freedoms[first as usize] = Freedom::Fixed;
                 freedoms[last as usize] = Freedom::Fixed;
             }

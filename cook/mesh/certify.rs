@@ -27,6 +27,13 @@ const FACE_CHUNK: usize = 64;
 /// When more than one face in this many has changed, all is proven afresh, which costs less than to find what need not be.
 const FACES_PER_CHANGE: usize = 6;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    /// All but the distance from the art to the mesh, of which the samples are good evidence while collapses go on.
+    FromMesh,
+    Whole,
+}
+
 /// What has been proven of a mesh so far. Limits may widen between its calls, but not narrow.
 pub struct Certifier<'a> {
     art: &'a Surface,
@@ -45,11 +52,16 @@ impl<'a> Certifier<'a> {
     }
 
     /// Returns the faces that it has changed, in order.
-    pub fn certify(&mut self, mesh: &mut ProgressiveMesh, limits: Limits) -> Vec<u32> {
+    pub fn certify(
+        &mut self,
+        mesh: &mut ProgressiveMesh,
+        limits: Limits,
+        extent: Extent,
+    ) -> Vec<u32> {
         let mut is_changed = mesh.take_changes();
         let mut undone = Vec::new();
         loop {
-            let culprits = self.round(mesh, &is_changed, limits);
+            let culprits = self.round(mesh, &is_changed, limits, extent);
             if culprits.is_empty() {
                 undone.sort_unstable();
                 undone.dedup();
@@ -67,6 +79,7 @@ impl<'a> Certifier<'a> {
         mesh: &ProgressiveMesh,
         is_changed: &[bool],
         limits: Limits,
+        extent: Extent,
     ) -> Vec<CollapseId> {
         let live =
             Vec::from_iter(mesh.live_faces().map(|face| (face, mesh.triangle(face).bounds())));
@@ -80,10 +93,14 @@ impl<'a> Certifier<'a> {
         }
         self.proven_on = live;
 
-        let slots = 0..self.art.triangles().len() as u32;
-        let unproven = slots.filter(|&slot| self.is_art_unproven[slot as usize]);
-        let slots: Vec<u32> = unproven.filter(|&slot| !mesh.is_intact(slot)).collect();
-        self.is_art_unproven.fill(false);
+        let mut slots = Vec::new();
+        if extent == Extent::Whole {
+            let unproven = (0..)
+                .zip(&self.is_art_unproven)
+                .filter(|&(slot, &is_unproven)| is_unproven && !mesh.is_intact(slot));
+            slots.extend(unproven.map(|(slot, _)| slot));
+            self.is_art_unproven.fill(false);
+        }
 
         let near = match is_afresh {
             true => mesh.live_faces().collect(),
@@ -95,7 +112,10 @@ impl<'a> Certifier<'a> {
                 let collider = Surface::new(near.iter().map(|&face| mesh.triangle(face)));
                 let find =
                     |defects: &Defects| defects.culprits(mesh, &changed, &collider, &near, limits);
-                let (_, found) = rayon::join(|| collider.prepare(), || self.defects.map(find));
+                let (_, found) = rayon::join(
+                    || (!slots.is_empty()).then(|| collider.prepare()),
+                    || self.defects.map(find),
+                );
                 (collider, found)
             },
         );

@@ -22,13 +22,7 @@ pub fn cook(
     limits: Limits,
 ) -> Result<Option<Decimated>> {
     let welding_tolerance = limits.tolerance.min(limits.passages.least_room());
-    let (_, Welded { mut mesh, moved }) = rayon::join(
-        || art.solid(),
-        || {
-            art.surface.prepare();
-            weld(mesh, space, welding_tolerance)
-        },
-    );
+    let Welded { mut mesh, moved } = weld(mesh, space, welding_tolerance);
     // By the triangle inequality, the distances of the weld and of the simplification add up.
     let tolerance = PROVEN_SHARE * limits.tolerance - moved;
     let has_room = tolerance > 0.0;
@@ -52,7 +46,7 @@ pub fn cook(
 /// A collider that keeps to none of the rules of [`cook`] but the sides that `art` shows. Islands that
 /// are smaller than `tolerance` go, but for the largest, and the rest is simplified to that.
 pub fn cook_roughly(art: &Art, space: Space, tolerance: f64) -> Mesh {
-    let soup = Mesh::of(art.faces().iter().map(|face| face.triangle));
+    let soup = Mesh::of(art.triangles());
     let mut islands = weld(soup, space, tolerance).mesh.islands();
     islands.sort_by(|a, b| b.bounds().diagonal().total_cmp(&a.bounds().diagonal()));
     let mut mesh = Mesh::default();

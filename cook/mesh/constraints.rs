@@ -34,7 +34,7 @@ impl Constraints {
 
     /// After a collapse, the kept vertex is bound by whatever bound either end.
     pub fn merge(&mut self, kept: u32, removed: u32) {
-        let of_removed = self.freedoms[removed as usize];
+        let of_removed = self.freedoms[removed as usize].clone();
         let of_kept = &mut self.freedoms[kept as usize];
         if of_removed.degrees() < of_kept.degrees() {
             *of_kept = of_removed;

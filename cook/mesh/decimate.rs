@@ -5,7 +5,7 @@ use forge_geometry::{Art, Mesh, Surface};
 use glam::DVec3;
 
 use super::allowance;
-use super::certify::Certifier;
+use super::certify::{Certifier, Extent};
 use super::constraints::Constraints;
 use super::defects::Defects;
 use super::limits::Limits;
@@ -66,10 +66,10 @@ pub fn decimate(
         allowance::reduce_to(&mut refinement, allowance, &triangles).then_some(())?;
     } else {
         refinement.simplifier.reduce(0);
-        if refinement.prove_and_go_on() {
+        if refinement.end_first_try() {
             refinement.simplifier.reduce(0);
-            refinement.prove_at_last();
         }
+        refinement.prove(Extent::Whole);
     }
 
     let tolerance = refinement.tolerance();
@@ -80,7 +80,7 @@ pub fn decimate(
 
 /// Whether welding and the choice of sides have left every face as it was, so that the art's own index serves.
 fn is_as_drawn(mesh: &Mesh, drawn: &Art) -> bool {
-    let is_same = |(&[a, b, c], face): (&[u32; 3], &Face)| {
+    let is_same = |(&[a, b, c], face): (&[u32; 3], Face)| {
         [[a, b, c], [b, c, a], [c, a, b]]
             .iter()
             .any(|&corners| mesh.triangle(corners) == face.triangle)

@@ -48,10 +48,10 @@ impl Facing {
     }
 
     /// Whether collapsing the edge may turn a face's normal from `before` to `after`.
+    #[inline]
     pub fn allows(&self, ends: [u32; 2], before: DVec3, after: DVec3) -> bool {
-        let length_before = before.length();
-        let length_after = after.length();
         let keeps_facing = |axis: &DVec3| {
+            let (length_before, length_after) = (before.length(), after.length());
             let cosine = before.dot(*axis) / length_before;
             let was_against = cosine < -EDGE_ON_COSINE;
             let was_toward = cosine > EDGE_ON_COSINE;

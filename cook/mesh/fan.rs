@@ -28,9 +28,9 @@ pub struct FanFace {
 
 impl FanFace {
     /// With `N = (b − a) × (c − a)`, the gradients are `(c − a) × N / N²` and `N × (b − a) / N²`.
-    fn new(face: u32, triangle: Triangle) -> Self {
+    #[inline]
+    fn new(face: u32, triangle: Triangle, scaled: DVec3) -> Self {
         let [a, b, c] = triangle.0;
-        let scaled = triangle.scaled_normal();
         let inverse = scaled.length_squared().recip();
         let gradients = [(c - a).cross(scaled) * inverse, scaled.cross(b - a) * inverse];
         Self { face, triangle, normal: scaled * inverse.sqrt(), gradients }
@@ -60,7 +60,7 @@ pub struct TrialCollapse<'a> {
 
 impl TrialCollapse<'_> {
     fn triangle_after(&self, face: u32) -> Triangle {
-        let moved = |vertex| match self.ends.contains(&vertex) {
+        let moved = |vertex| match (vertex == self.ends[0]) | (vertex == self.ends[1]) {
             true => self.position,
             false => self.mesh.position(vertex),
         };
@@ -74,8 +74,9 @@ impl TrialCollapse<'_> {
             let triangle = self.triangle_after(face);
             let before = self.mesh.triangle(face).scaled_normal();
             let after = triangle.scaled_normal();
-            let lengths = (before.length_squared() * after.length_squared()).sqrt();
-            let flips = before.dot(after) <= LEAST_TURN_COSINE * lengths;
+            let along = before.dot(after);
+            let flips = along * along.abs()
+                <= LEAST_TURN_COSINE.powi(2) * before.length_squared() * after.length_squared();
             let is_sliver = after.length_squared() < SLIVER_RATIO_SQUARED * before.length_squared();
             if flips || is_sliver || !triangle.has_area() {
                 return false;
@@ -83,7 +84,7 @@ impl TrialCollapse<'_> {
             if facing.is_some_and(|facing| !facing.allows(self.ends, before, after)) {
                 return false;
             }
-            fan.push(FanFace::new(face, triangle));
+            fan.push(FanFace::new(face, triangle, after));
         }
         !fan.is_empty()
     }

@@ -61,12 +61,12 @@ impl Floors {
         };
         let solid = job.art.solid();
         let nudge = job.art.nudge(job.tolerance);
-        let is_top = |face: &&forge_geometry::solid::Face| {
+        let is_top = |face: &forge_geometry::solid::Face| {
             let behind = face.triangle.centre() - face.triangle.normal() * nudge;
             let shows_back = || face.is_double_sided && !solid.contains(behind);
             gentleness.allows(&face.triangle) && (!is_underside(&face.triangle) || shows_back())
         };
-        let tops = job.art.faces().iter().filter(is_top).map(|face| face.triangle).collect();
+        let tops = job.art.faces().filter(is_top).map(|face| face.triangle).collect();
         let radius = job.reach.unwrap_or(walker.radius);
         let surface = Surface::new(in_large_patches(tops, LEAST_AREA * radius * radius));
         let tolerance = job.tolerance.min(EXACT * radius);

@@ -5,10 +5,18 @@
 //! the topology if `Lk a ∩ Lk b = Lk ab`. As in the paper, borders are handled as if each border edge had a
 //! face to one imaginary vertex. Unlike there, an edge with three or more faces is simply a border too.
 
+use smallvec::SmallVec;
+
 use super::progressive::{Neighbour, ProgressiveMesh, Star};
 
 /// False if the collapse would close a hole, pinch the surface or remove a part. `star` is that of the edge.
 pub fn keeps_topology(mesh: &ProgressiveMesh, [a, b]: [u32; 2], star: &Star) -> bool {
+    if mesh.is_regular(a) && mesh.is_regular(b) {
+        let of_a = SmallVec::<[u32; 16]>::from_iter(mesh.ring(a));
+        let shared_vertices = mesh.ring(b).filter(|vertex| of_a.contains(vertex)).count();
+        return star.lost.len() == 2 && shared_vertices == 2 && star.moved.len() > 2;
+    }
+
     let of_a = mesh.neighbours(a);
     let of_b = mesh.neighbours(b);
     let mut shared_vertices = 0;

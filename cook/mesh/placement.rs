@@ -63,13 +63,15 @@ impl Placer {
         limit: f64,
     ) -> Option<Placement> {
         let quadric = self.quadrics[ends[0] as usize] + self.quadrics[ends[1] as usize];
-        let [at_a, at_b] = ends.map(|end| {
+        let at = |end: u32| {
             let position = mesh.position(end);
             Placement { position, error: quadric.mean_square(position - self.centre) }
-        });
+        };
+        let (at_a, at_b) = (at(ends[0]), at(ends[1]));
         let better_end = if at_b.error < at_a.error { at_b } else { at_a };
 
-        let [of_a, of_b] = ends.map(|end| &constraints.freedoms[end as usize]);
+        let (of_a, of_b) =
+            (&constraints.freedoms[ends[0] as usize], &constraints.freedoms[ends[1] as usize]);
         if let (Freedom::Free, Freedom::Free) = (of_a, of_b) {
             let minimum = quadric.minimum(at_a.position.midpoint(at_b.position) - self.centre);
             let error = quadric.mean_square(minimum);

@@ -31,6 +31,9 @@ pub struct ProgressiveMesh {
     is_changed: Vec<bool>,
     /// For each vertex, its live faces.
     around: Vec<SmallVec<[u32; 8]>>,
+    /// For each vertex, whether its faces are known to be wound alike, with two at each edge. A collapse that keeps the
+    /// topology leaves that so.
+    is_regular: Vec<bool>,
     /// For each vertex, the last collapse in force that had it as an end.
     latest: Vec<CollapseId>,
     log: Vec<Collapse>,
@@ -89,7 +92,10 @@ impl ProgressiveMesh {
         for (face, corners) in (0..).zip(&mesh.faces) {
             corners.iter().for_each(|&vertex| around[vertex as usize].push(face));
         }
+        let is_regular =
+            |(vertex, faces): (usize, &SmallVec<[u32; 8]>)| is_regular(&mesh, vertex as u32, faces);
         Self {
+            is_regular: around.iter().enumerate().map(is_regular).collect(),
             is_alive: vec![true; mesh.faces.len()],
             is_changed: vec![false; mesh.faces.len()],
             latest: vec![NO_COLLAPSE; mesh.vertices.len()],
@@ -115,19 +121,23 @@ impl ProgressiveMesh {
         self.live_count
     }
 
+    #[inline]
     pub fn position(&self, vertex: u32) -> DVec3 {
         self.mesh.vertices[vertex as usize]
     }
 
+    #[inline]
     pub fn corners(&self, face: u32) -> [u32; 3] {
         self.mesh.faces[face as usize]
     }
 
+    #[inline]
     pub fn triangle(&self, face: u32) -> Triangle {
         self.mesh.triangle(self.corners(face))
     }
 
     /// The live faces at a vertex.
+    #[inline]
     pub fn around(&self, vertex: u32) -> &[u32] {
         &self.around[vertex as usize]
     }
@@ -151,7 +161,26 @@ impl ProgressiveMesh {
         std::mem::replace(&mut self.is_changed, vec![false; self.mesh.faces.len()])
     }
 
-    /// The one-ring of a vertex.
+    #[inline]
+    pub fn is_regular(&self, vertex: u32) -> bool {
+        self.is_regular[vertex as usize]
+    }
+
+    /// The one-ring of a regular vertex.
+    #[inline]
+    pub fn ring(&self, vertex: u32) -> impl Iterator<Item = u32> {
+        self.around(vertex).iter().map(move |&face| others(self.corners(face), vertex).0)
+    }
+
+    #[inline]
+    pub fn for_each_neighbour(&self, vertex: u32, visit: impl FnMut(u32)) {
+        match self.is_regular(vertex) {
+            true => self.ring(vertex).for_each(visit),
+            false => self.neighbours(vertex).iter().map(|edge| edge.vertex).for_each(visit),
+        }
+    }
+
+    /// The one-ring of any vertex.
     pub fn neighbours(&self, vertex: u32) -> SmallVec<[Neighbour; 16]> {
         let faces = self.around(vertex);
         let corners = faces.iter().flat_map(|&face| self.corners(face));
@@ -181,7 +210,8 @@ impl ProgressiveMesh {
     pub fn star(&self, [a, b]: [u32; 2]) -> Star {
         let mut star = Star { lost: SmallVec::new(), moved: SmallVec::new(), moved_at_first: 0 };
         for &face in self.around(a) {
-            if self.corners(face).contains(&b) {
+            let [first, second, third] = self.corners(face);
+            if (first == b) | (second == b) | (third == b) {
                 star.lost.push(face);
             } else {
                 star.moved.push(face);
@@ -197,15 +227,22 @@ impl ProgressiveMesh {
         self.record([kept, removed], star);
         self.mesh.vertices[kept as usize] = position;
         self.live_count -= star.lost.len();
+        self.is_regular[kept as usize] &= self.is_regular[removed as usize];
         for &face in &star.lost {
             self.is_alive[face as usize] = false;
             for corner in self.corners(face) {
-                self.around[corner as usize].retain(|other| *other != face);
+                let faces = &mut self.around[corner as usize];
+                if let Some(place) = faces.iter().position(|&other| other == face) {
+                    faces.swap_remove(place);
+                }
             }
         }
         for face in std::mem::take(&mut self.around[removed as usize]) {
             let corners = &mut self.mesh.faces[face as usize];
-            *corners = corners.map(|corner| if corner == removed { kept } else { corner });
+            corners
+                .iter_mut()
+                .filter(|corner| **corner == removed)
+                .for_each(|corner| *corner = kept);
             self.around[kept as usize].push(face);
         }
     }
@@ -233,8 +270,9 @@ impl ProgressiveMesh {
 
     /// The last collapse that moved or removed a corner of the face.
     pub fn latest_at(&self, face: u32) -> CollapseId {
-        let [a, b, c] = self.corners(face).map(|corner| self.latest[corner as usize]);
-        a.max(b).max(c)
+        self.corners(face)
+            .iter()
+            .fold(NO_COLLAPSE, |last, &corner| last.max(self.latest[corner as usize]))
     }
 
     /// Whether the face is still the triangle of the art that it began as.
@@ -287,4 +325,25 @@ impl ProgressiveMesh {
             }
         }
     }
+}
+
+/// The corners of a face that follow and precede `vertex`.
+#[inline]
+fn others([a, b, c]: [u32; 3], vertex: u32) -> (u32, u32) {
+    let next = if a == vertex {
+        b
+    } else if b == vertex {
+        c
+    } else {
+        a
+    };
+    (next, a ^ b ^ c ^ vertex ^ next)
+}
+
+fn is_regular(mesh: &Mesh, vertex: u32, faces: &[u32]) -> bool {
+    let ring = faces.iter().map(|&face| others(mesh.faces[face as usize], vertex));
+    let (mut following, mut preceding): (SmallVec<[u32; 16]>, SmallVec<[u32; 16]>) = ring.unzip();
+    following.sort_unstable();
+    preceding.sort_unstable();
+    following == preceding && following.is_sorted_by(|a, b| a < b)
 }

@@ -58,6 +58,9 @@ impl Quadric {
             let (normal, twice_area) = mesh.triangle(face).scaled_normal().normalize_and_length();
             quadric += Self::of_plane(from - origin, normal, twice_area / 2.0);
         }
+        if mesh.is_regular(vertex) {
+            return quadric;
+        }
         for border in mesh.neighbours(vertex).iter().filter(|edge| edge.is_border()) {
             let to = mesh.position(border.vertex);
             let weight = BORDER_WEIGHT * from.distance_squared(to);
@@ -70,6 +73,7 @@ impl Quadric {
     }
 
     /// `Q(point) / Σ w`.
+    #[inline]
     pub fn mean_square(&self, point: DVec3) -> f64 {
         let square_terms = self.diagonal.dot(point * point);
         let cross_terms = self.off_diagonal.dot(point * dvec3(point.y, point.z, point.x));
@@ -79,18 +83,26 @@ impl Quadric {
 
     /// The best point, held to `near` in the directions that the planes leave free. It minimises
     /// `Q(x) + λ|x − near|²`, and so solves `(A + λI) x = b + λ near`.
+    #[inline]
     pub fn minimum(&self, near: DVec3) -> DVec3 {
         let lambda = REGULARISATION * self.weight;
         let [xx, yy, zz] = (self.diagonal + lambda).to_array();
         let [xy, yz, zx] = self.off_diagonal.to_array();
-        let matrix = DMat3::from_cols(dvec3(xx, xy, zx), dvec3(xy, yy, yz), dvec3(zx, yz, zz));
-        matrix.try_inverse().map_or(near, |inverse| inverse * (self.b + near * lambda))
+        // The adjugate, which is symmetric too.
+        let first = dvec3(yy * zz - yz * yz, zx * yz - xy * zz, xy * yz - zx * yy);
+        let second = dvec3(first.y, xx * zz - zx * zx, zx * xy - xx * yz);
+        let third = dvec3(first.z, second.z, xx * yy - xy * xy);
+        let determinant = first.dot(dvec3(xx, xy, zx));
+        let solution =
+            DMat3::from_cols(first, second, third) * (self.b + near * lambda) * determinant.recip();
+        if solution.is_finite() { solution } else { near }
     }
 }
 
 impl Add for Quadric {
     type Output = Self;
 
+    #[inline]
     fn add(self, other: Self) -> Self {
         Self {
             diagonal: self.diagonal + other.diagonal,

@@ -3,7 +3,7 @@
 //! The first collapses are made on cheap evidence, well within the limit. After a proof they go on, nearer to the limit, and
 //! each is then tested for defects.
 
-use super::certify::Certifier;
+use super::certify::{Certifier, Extent};
 use super::defects::Defects;
 use super::simplify::Simplifier;
 
@@ -26,22 +26,17 @@ impl Refinement<'_> {
         self.simplifier.limits().tolerance
     }
 
-    /// Undoes collapses until the mesh is proven, and leaves it ready for more.
-    pub fn prove(&mut self) {
-        let undone = self.prove_at_last();
-        self.simplifier.note_undone(&undone);
-    }
-
-    /// As [`Self::prove`], where no collapse will follow. Returns the faces that it changed.
-    pub fn prove_at_last(&mut self) -> Vec<u32> {
+    /// Undoes collapses until the mesh is proven. Returns the faces that it changed.
+    pub fn prove(&mut self, extent: Extent) -> Vec<u32> {
         let limits = self.simplifier.limits();
-        self.certifier.certify(&mut self.simplifier.mesh, limits)
+        self.certifier.certify(&mut self.simplifier.mesh, limits, extent)
     }
 
-    /// Proves the first try. Returns whether a second is worth making.
-    pub fn prove_and_go_on(&mut self) -> bool {
+    /// Undoes the worst of the first try, and makes ready for a second. Returns whether that is worth making.
+    pub fn end_first_try(&mut self) -> bool {
         let before = self.simplifier.mesh.live_count();
-        self.prove();
+        let undone = self.prove(Extent::FromMesh);
+        self.simplifier.note_undone(&undone);
         let is_thin_walled =
             self.simplifier.mesh.live_count() as f64 > THIN_WALLED_GROWTH * before as f64;
 

@@ -177,9 +177,9 @@ impl<'a> Simplifier<'a> {
         let of_task = |vertices: &[u32]| {
             let mut edges = Vec::with_capacity(8 * vertices.len());
             for &a in vertices {
-                for b in self.mesh.neighbours(a).iter().map(|edge| edge.vertex) {
+                self.mesh.for_each_neighbour(a, |b| {
                     edges.extend((a < b || !is_listed(b)).then(|| self.priced([a, b])).flatten());
-                }
+                });
             }
             edges
         };
@@ -190,9 +190,9 @@ impl<'a> Simplifier<'a> {
     fn priced(&self, ends: [u32; 2]) -> Option<Edge> {
         let Placement { position, error } = self.placement(ends)?;
         let limit = self.limit(ends);
-        let [to_a, to_b] = ends.map(|end| position.distance_squared(self.mesh.position(end)));
-        let cost = (error + LENGTH_WEIGHT * (to_a + to_b)) / (limit * limit);
-        (error.sqrt() <= self.sample_share * limit).then_some(Edge {
+        let to = |end: u32| position.distance_squared(self.mesh.position(end));
+        let cost = (error + LENGTH_WEIGHT * (to(ends[0]) + to(ends[1]))) / (limit * limit);
+        (error <= (self.sample_share * limit).powi(2)).then_some(Edge {
             ends,
             cost: cost as f32,
             turn: self.turn,
@@ -238,11 +238,7 @@ impl<'a> Simplifier<'a> {
     /// Keeps the other edges of this turn off the faces round this one.
     fn claim(&mut self, ends: [u32; 2]) {
         for end in ends {
-            for &face in self.mesh.around(end) {
-                for corner in self.mesh.corners(face) {
-                    self.claimed_in[corner as usize] = self.turn;
-                }
-            }
+            self.mesh.for_each_neighbour(end, |other| self.claimed_in[other as usize] = self.turn);
         }
     }
 
@@ -320,9 +316,8 @@ impl<'a> Simplifier<'a> {
             self.tolerances[kept as usize].min(self.tolerances[removed as usize]);
         self.constraints.merge(kept, removed);
         self.placer.merge(kept, removed);
-        for corner in star.moved.iter().flat_map(|&face| self.mesh.corners(face)) {
-            self.is_dirty[corner as usize] = true;
-        }
+        self.is_dirty[kept as usize] = true;
+        self.mesh.for_each_neighbour(kept, |other| self.is_dirty[other as usize] = true);
     }
 }
 

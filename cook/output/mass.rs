@@ -106,8 +106,8 @@ fn sheets(art: &Art) -> Vec<Triangle> {
     };
     let of_solid = art.solid().lumps().iter().flat_map(|lump| &lump.faces);
     let mut seen =
-        FxHashSet::from_iter(of_solid.map(|&(face, _)| key(&art.faces()[face as usize].triangle)));
-    art.faces().iter().map(|face| face.triangle).filter(|face| seen.insert(key(face))).collect()
+        FxHashSet::from_iter(of_solid.map(|&(face, _)| key(&art.face(face as usize).triangle)));
+    art.triangles().filter(|face| seen.insert(key(face))).collect()
 }
 
 /// Of a thin wall along each sheet.

@@ -14,6 +14,7 @@ use crate::track::Layout;
 /// `piece` is the first instance.
 pub fn shapes(job: &Job, piece: &Piece) -> Result<Shapes> {
     let Job { recipe, space, .. } = *job;
+    rayon::join(|| job.art.solid(), || job.art.surface.prepare());
     let floors = Floors::of(job);
     let floors = floors.as_ref();
     let simplified = |map: &dyn ToleranceMap, note: Option<Note>| {

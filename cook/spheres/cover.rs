@@ -25,7 +25,7 @@ pub fn samples(art: &Art, spheres: usize) -> Vec<DVec3> {
     let inner = (0..count / 2)
         .map(|index| bounds.min + bounds.size() * quasirandom(index))
         .filter(|&at| art.solid().contains(at));
-    spread_over(art.faces().iter().map(|face| face.triangle), count)
+    spread_over(art.triangles(), count)
         .into_iter()
         .map(|(point, _)| point)
         .chain(extremes)

@@ -32,10 +32,34 @@ const FACES_PER_PATCH: usize = 4;
 
 pub struct Overlay<'a> {
     surface: &'a Surface,
-    gathered: FxHashSet<u32>,
-    pending: Vec<usize>,
+    gathered: Gathered,
     /// The parts of the last triangle that its bound does not hold for, each with the slot that is seen over it.
     pub patches: Vec<(Polygon, usize)>,
+}
+
+/// Slots in the order in which they were met. A few are searched, and the rest are hashed.
+#[derive(Default)]
+struct Gathered {
+    slots: Vec<u32>,
+    later: FxHashSet<u32>,
+}
+
+impl Gathered {
+    const SEARCHED: usize = 24;
+
+    fn start_at(&mut self, slot: usize) {
+        self.slots.clear();
+        self.later.clear();
+        self.slots.push(slot as u32);
+    }
+
+    #[inline]
+    fn add(&mut self, slot: usize) {
+        let (slot, count) = (slot as u32, self.slots.len());
+        let is_new = !self.slots[..count.min(Self::SEARCHED)].contains(&slot)
+            && (count < Self::SEARCHED || self.later.insert(slot));
+        self.slots.extend(is_new.then_some(slot));
+    }
 }
 
 /// A triangle as it is seen: x and y are across the line of sight, from the counting point, and z is along it.
@@ -51,12 +75,12 @@ struct View {
 
 impl<'a> Overlay<'a> {
     pub fn new(surface: &'a Surface) -> Self {
-        Self { surface, gathered: FxHashSet::default(), pending: Vec::new(), patches: Vec::new() }
+        Self { surface, gathered: Gathered::default(), patches: Vec::new() }
     }
 
     /// The number of faces that the last triangle took.
     pub fn faces_seen(&self) -> usize {
-        self.gathered.len()
+        self.gathered.slots.len()
     }
 
     /// A bound within `limit` for all of the triangle but `patches`.
@@ -67,24 +91,27 @@ impl<'a> Overlay<'a> {
         let view = View::of(triangle, &faces[first], inset)?;
 
         self.patches.clear();
-        self.gathered.clear();
-        self.gathered.insert(first as u32);
-        self.pending.clear();
-        self.pending.push(first);
+        self.gathered.start_at(first);
 
         let (mut worst, mut count) = (0.0_f64, 0);
-        while let Some(slot) = self.pending.pop() {
-            let face = faces[slot].0.map(|corner| view.see(corner));
+        let mut next = 0;
+        while let Some(slot) = self.gathered.slots.get(next).map(|&slot| slot as usize) {
+            next += 1;
+            let [a, b, c] = faces[slot].0;
+            let face = [view.see(a), view.see(b), view.see(c)];
             count += view.count(&face)?;
 
             let weights = view.weights_in(&face);
-            let sides = face.map(|corner| view.sides_beyond(corner));
+            let sides = [
+                view.sides_beyond(face[0]),
+                view.sides_beyond(face[1]),
+                view.sides_beyond(face[2]),
+            ];
             for edge in 0..3 {
                 let is_beside =
                     weights[edge].min_element() > 0.0 || weights[edge].max_element() < 0.0;
                 if !is_beside && sides[edge] & sides[(edge + 1) % 3] == 0 {
-                    let next = neighbours.across(slot, edge)?;
-                    self.pending.extend(self.gathered.insert(next as u32).then_some(next));
+                    self.gathered.add(neighbours.across(slot, edge)?);
                 }
             }
 
@@ -98,7 +125,7 @@ impl<'a> Overlay<'a> {
                     distance if distance <= room => worst = worst.max(distance),
                     _ => self.patches.push((patch, slot)),
                 }
-                if self.patches.len() > FEW_PATCHES + self.gathered.len() / FACES_PER_PATCH {
+                if self.patches.len() > FEW_PATCHES + self.gathered.slots.len() / FACES_PER_PATCH {
                     return None;
                 }
             }
@@ -112,18 +139,26 @@ impl View {
     fn of(triangle: &Triangle, face: &Triangle, inset: f64) -> Option<Self> {
         let origin = DMat3::from_cols(triangle.0[0], triangle.0[1], triangle.0[2])
             * DVec3::from(COUNTING_POINT);
-        let spokes = triangle.0.map(|corner| corner - origin);
-        let longest = spokes.iter().map(|it| it.length_squared()).fold(0.0, f64::max).sqrt();
-        let kept = (1.0 - inset / longest).max(0.5);
-        let spokes = spokes.map(|spoke| spoke * kept);
+        let spokes = DMat3::from_cols(
+            triangle.0[0] - origin,
+            triangle.0[1] - origin,
+            triangle.0[2] - origin,
+        );
+        let longest = spokes
+            .x_axis
+            .length_squared()
+            .max(spokes.y_axis.length_squared())
+            .max(spokes.z_axis.length_squared());
+        let kept = (1.0 - inset / longest.sqrt()).max(0.5);
 
-        let [own, other] = [triangle, face].map(Triangle::scaled_normal);
+        let (own, other) = (triangle.scaled_normal(), face.scaled_normal());
         let is_square_on = own.length_squared() > other.length_squared();
         let sight = if is_square_on { own } else { other }.try_normalize()?;
         let (x, y) = sight.any_orthonormal_pair();
         let to_view = DMat3::from_cols(x, y, sight).transpose();
 
-        let corners = spokes.map(|spoke| to_view * spoke);
+        let seen = to_view * spokes * kept;
+        let corners = [seen.x_axis, seen.y_axis, seen.z_axis];
         let sense = turn(corners[0], corners[1], corners[2]).signum();
         Some(Self { origin, to_view, corners, sense, is_square_on })
     }
@@ -137,7 +172,7 @@ impl View {
     /// share, so rounding cannot count both or neither. `None` if the point is seen on the line of an edge.
     #[inline]
     fn count(&self, face: &[DVec3; 3]) -> Option<i32> {
-        let [a, b, c] = face.map(Vec3Swizzles::xy);
+        let (a, b, c) = (face[0].xy(), face[1].xy(), face[2].xy());
         let sides = DVec3::new(a.perp_dot(b), b.perp_dot(c), c.perp_dot(a));
         let (least, most) = (sides.min_element(), sides.max_element());
         let is_on_edge = (least == 0.0) || (most == 0.0);
@@ -147,7 +182,9 @@ impl View {
     /// For each edge of the face, and each corner of the triangle: twice the signed area that they are seen to span.
     #[inline]
     fn weights_in(&self, face: &[DVec3; 3]) -> [DVec3; 3] {
-        let of_edge = |from, to| DVec3::from(self.corners.map(|corner| turn(from, to, corner)));
+        let [a, b, c] = self.corners;
+        let of_edge =
+            |from, to| DVec3::new(turn(from, to, a), turn(from, to, b), turn(from, to, c));
         [of_edge(face[0], face[1]), of_edge(face[1], face[2]), of_edge(face[2], face[0])]
     }
 
@@ -169,7 +206,8 @@ impl View {
         }
         let area = turn(*a, *b, *c);
         let heights = (weights[0] * c.z + weights[1] * a.z + weights[2] * b.z) / area;
-        let gaps = (heights - DVec3::from(self.corners.map(|corner| corner.z))).abs();
+        let gaps =
+            (heights - DVec3::new(self.corners[0].z, self.corners[1].z, self.corners[2].z)).abs();
         if gaps.is_finite() { gaps.max_element() } else { f64::INFINITY }
     }
 

@@ -89,9 +89,9 @@ impl<'a> Patches<'a> {
         for _ in 0..MOST_STEPS {
             let face = &self.target.triangles()[slot];
             let normal = face.scaled_normal();
-            let weights =
-                face.edges().map(|[from, to]| (to - from).cross(point - from).dot(normal));
-            let weights = DVec3::from(weights);
+            let [a, b, c] = face.0;
+            let weight = |from: DVec3, to: DVec3| (to - from).cross(point - from).dot(normal);
+            let weights = DVec3::new(weight(a, b), weight(b, c), weight(c, a));
             if weights.min_element() >= 0.0 {
                 let height = normal.dot(point - face.0[0]);
                 if height * height <= reach * reach * normal.length_squared() {

@@ -181,7 +181,7 @@ fn assemble(art: &Arc<Surface>, solids: &[&Shell], cavities: &[(&Shell, bool)]) 
     let lump = |shell: &&Shell| Lump {
         faces: shell.sources.clone(),
         caps: shell.caps.iter().flat_map(|cap| cap.triangles.iter().copied()).collect(),
-        boundary: shell.closed().collect(),
+        boundary: (!shell.is_as_drawn).then(|| shell.closed().collect()),
     };
     let mut lumps: Vec<Lump> = solids.iter().map(lump).collect();
     if !kept.is_empty() {
@@ -192,7 +192,7 @@ fn assemble(art: &Arc<Surface>, solids: &[&Shell], cavities: &[(&Shell, bool)]) 
         let faces =
             lumps.iter().flat_map(|lump| lump.faces.iter().copied()).chain(inward).collect();
         let caps = lumps.iter().flat_map(|lump| lump.caps.iter().copied()).collect();
-        lumps = vec![Lump { faces, caps, boundary: fillable().collect() }];
+        lumps = vec![Lump { faces, caps, boundary: Some(fillable().collect()) }];
     }
     let backed = |shell: &&Shell| {
         Vec::from_iter(shell.caps.iter().flat_map(|cap| backed_triangles(shell, cap)))

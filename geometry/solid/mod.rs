@@ -59,8 +59,8 @@ pub struct Lump {
     /// The faces of the art, by their index and with whether they look into it.
     pub faces: Vec<(u32, bool)>,
     pub caps: Vec<Triangle>,
-    /// Watertight.
-    pub boundary: Vec<Triangle>,
+    /// Watertight. `None` where that is just its faces, as the art has them.
+    pub boundary: Option<Vec<Triangle>>,
 }
 
 impl Solid {

@@ -4,6 +4,11 @@
 //!
 //! - `missing`: from a vertex outside every hitbox to the nearest one. Hair and cloth do not count;
 //! - `phantom`: from a point of a hitbox, outside the skin and every other hitbox, to the skin.
+//!
+//! Only the greatest is sought, so a sample is passed over once it is known to be no worse than the worst so far. What was
+//! nearest to it at rest is usually enough to show that.
+
+use std::cell::LazyCell;
 
 use forge_asset::measure::Collision;
 use forge_asset::{Collider, Piece, Shape};
@@ -24,6 +29,8 @@ const FEW_FACES: usize = 5000;
 const PROBES_PER_HITBOX: usize = 300;
 /// What `Collision` is asked for, as a share of the character's diagonal. Round shapes then sag by 1/5000 of that.
 const TESSELLATION_SHARE: f64 = 0.05;
+/// One frame in this many is measured first, which gives the others a worst to beat. It bears on speed alone.
+const SCOUTING_STRIDE: usize = 24;
 
 pub struct Hitbox {
     pub bone: usize,
@@ -114,22 +121,41 @@ impl Character<'_> {
         let vertices: usize = self.pieces.iter().map(|piece| piece.mesh.vertices.len()).sum();
         let frames =
             repertoire.frames((VERTEX_VISITS / vertices).clamp(FEWEST_FRAMES, MOST_FRAMES));
-        let samples = Vec::from_iter(self.pieces.iter().map(|piece| self.samples(piece)));
-        let measure = |&frame: &Frame| {
-            let posed = Posed::new(self, &hitboxes, &repertoire.worlds(frame));
-            let nothing = Deviation { frame, ..nothing };
-            [posed.missing(&samples, nothing), posed.phantom(nothing)]
+        let samples =
+            Vec::from_iter(self.pieces.iter().map(|piece| self.samples(piece, &hitboxes)));
+        let faces = self.faces_nearest_to_probes(&hitboxes);
+
+        let worst_of = |frames: Vec<&Frame>, known: [Deviation; 2]| {
+            let measure = |&&frame: &&Frame| {
+                let posed = Posed::new(self, &hitboxes, &repertoire.worlds(frame));
+                let [missing, phantom] = known.map(|it| Deviation { frame, ..it });
+                [posed.missing(&samples, missing), posed.phantom(&faces, phantom)]
+            };
+            let by_frame: Vec<[Deviation; 2]> = frames.par_iter().map(measure).collect();
+            // A later frame must be worse by more than rounding, so that a rigid part is reported at rest.
+            let worse =
+                |a: Deviation, b: Deviation| if b.distance > 1.0001 * a.distance { b } else { a };
+            [0, 1].map(|it| by_frame.iter().map(|both| both[it]).fold(known[it], worse))
         };
-        let by_frame: Vec<[Deviation; 2]> = frames.par_iter().map(measure).collect();
-        // A later frame must be worse by more than rounding, so that a rigid part is reported at rest.
-        let worse =
-            |a: Deviation, b: Deviation| if b.distance > 1.0001 * a.distance { b } else { a };
-        let [missing, phantom] =
-            [0, 1].map(|it| by_frame.iter().map(|both| both[it]).fold(nothing, worse));
+        let scouted = worst_of(frames.iter().step_by(SCOUTING_STRIDE).collect(), [nothing; 2]);
+        let others = frames.chunks(SCOUTING_STRIDE).flat_map(|chunk| &chunk[1..]);
+        let [missing, phantom] = worst_of(others.collect(), scouted);
         Some(HitboxError { missing, phantom, frames: frames.len() })
     }
 
-    fn samples(&self, piece: &Piece) -> Vec<SkinPoint> {
+    /// For each probe of each hitbox: the piece and the face that are nearest at rest.
+    fn faces_nearest_to_probes(&self, hitboxes: &[&Hitbox]) -> Vec<Vec<(usize, [u32; 3])>> {
+        let pieces = self.pieces.iter().enumerate();
+        let faces = pieces
+            .flat_map(|(index, piece)| piece.mesh.faces.iter().map(move |&face| (index, face)));
+        let triangle = |&(piece, face): &(usize, [u32; 3])| self.pieces[piece].mesh.triangle(face);
+        let faces = Vec::from_iter(faces.filter(|face| triangle(face).has_area()));
+        let skin = Surface::new(faces.iter().map(triangle));
+        let nearest = |probe: &DVec3| faces[skin.source_index(skin.nearest(*probe, 0).slot)];
+        hitboxes.iter().map(|hitbox| hitbox.probes.iter().map(nearest).collect()).collect()
+    }
+
+    fn samples(&self, piece: &Piece, hitboxes: &[&Hitbox]) -> Vec<SkinPoint> {
         let leaders = self.leading_joints(piece);
         let mut used = piece.mesh.faces.as_flattened().to_vec();
         used.sort_unstable();
@@ -138,9 +164,23 @@ impl Character<'_> {
             piece.mesh.faces.iter().copied().filter(|_| piece.mesh.faces.len() < FEW_FACES);
         let sample = |corners: [u32; 3]| {
             let [bone, second, third] = corners.map(|corner| leaders[corner as usize]);
-            Some(SkinPoint { corners, bone: third.and(second).and(bone)? })
+            let bone = third.and(second).and(bone)?;
+            let point = mean_of(corners, &piece.mesh.vertices);
+            let own = hitboxes.iter().position(|it| it.bone == bone);
+            let gap =
+                |index: usize| hitboxes[index].collision.surface().bounds().distance_squared(point);
+            let hitbox =
+                own.or_else(|| (0..hitboxes.len()).min_by(|&a, &b| gap(a).total_cmp(&gap(b))))?;
+            Some(SkinPoint {
+                corners,
+                bone,
+                hitbox,
+                point,
+                distance: hitboxes[hitbox].distance(point),
+            })
         };
-        used.into_iter().map(|vertex| [vertex; 3]).chain(centres).filter_map(sample).collect()
+        let all = Vec::from_iter(used.into_iter().map(|vertex| [vertex; 3]).chain(centres));
+        all.into_par_iter().filter_map(sample).collect()
     }
 }
 
@@ -148,12 +188,14 @@ impl Character<'_> {
 struct SkinPoint {
     corners: [u32; 3],
     bone: usize,
+    /// At rest: where it is, a hitbox that is near, and its distance from that.
+    point: DVec3,
+    hitbox: usize,
+    distance: f64,
 }
 
-impl SkinPoint {
-    fn among(&self, vertices: &[DVec3]) -> DVec3 {
-        self.corners.iter().map(|&corner| vertices[corner as usize]).sum::<DVec3>() / 3.0
-    }
+fn mean_of(corners: [u32; 3], vertices: &[DVec3]) -> DVec3 {
+    corners.iter().map(|&corner| vertices[corner as usize]).sum::<DVec3>() / 3.0
 }
 
 /// A character in one frame.
@@ -161,8 +203,8 @@ struct Posed<'a> {
     character: &'a Character<'a>,
     /// For each piece.
     vertices: Vec<Vec<DVec3>>,
-    /// Each with the way from this frame back to its rest.
-    hitboxes: Vec<(&'a Hitbox, DAffine3)>,
+    /// Each with the way from this frame back to its rest. An animation may hide a bone by scaling it to nothing.
+    hitboxes: Vec<Option<(&'a Hitbox, DAffine3)>>,
 }
 
 impl<'a> Posed<'a> {
@@ -173,67 +215,94 @@ impl<'a> Posed<'a> {
         Self {
             character,
             vertices: character.pieces.iter().map(skinned).collect(),
-            // An animation may hide a bone by scaling it to nothing.
-            hitboxes: placed.filter(|(_, to_rest)| to_rest.is_finite()).collect(),
+            hitboxes: placed.map(|it| it.1.is_finite().then_some(it)).collect(),
         }
     }
 
     fn missing(&self, samples: &[Vec<SkinPoint>], mut worst: Deviation) -> Deviation {
-        // Neighbours in a mesh tend to share a hitbox, so the last one that served is asked first.
-        let mut hint = 0;
-        for ((piece, vertices), samples) in
-            self.character.pieces.iter().zip(&self.vertices).zip(samples)
-        {
+        for (vertices, samples) in self.vertices.iter().zip(samples) {
             for sample in samples {
-                let point = sample.among(vertices);
-                let mut least = f64::INFINITY;
-                for index in (hint..self.hitboxes.len()).chain(0..hint) {
-                    let (hitbox, to_rest) = self.hitboxes[index];
+                let point = mean_of(sample.corners, vertices);
+                // A distance changes by no more than the point moves.
+                let moved = |(_, to_rest): (_, DAffine3)| {
+                    to_rest.transform_point3(point).distance(sample.point)
+                };
+                let mut least =
+                    sample.distance + self.hitboxes[sample.hitbox].map_or(f64::INFINITY, moved);
+                if least <= worst.distance {
+                    continue;
+                }
+
+                least = f64::INFINITY;
+                let (earlier, later) = self.hitboxes.split_at(sample.hitbox);
+                for (hitbox, to_rest) in later.iter().chain(earlier).flatten() {
                     let at_rest = to_rest.transform_point3(point);
-                    let bounds = hitbox.collision.surface().bounds();
-                    if least > worst.distance && bounds.distance_squared(at_rest) < least * least {
-                        let distance = hitbox.distance(at_rest);
-                        hint = if distance < least { index } else { hint };
-                        least = least.min(distance);
+                    if hitbox.collision.surface().bounds().distance_squared(at_rest) < least * least
+                    {
+                        least = least.min(hitbox.distance(at_rest));
+                    }
+                    if least <= worst.distance {
+                        break;
                     }
                 }
                 if least > worst.distance && least.is_finite() {
-                    let point = sample.among(&piece.mesh.vertices);
-                    worst = Deviation { distance: least, point, bone: sample.bone, ..worst };
+                    worst = Deviation {
+                        distance: least,
+                        point: sample.point,
+                        bone: sample.bone,
+                        ..worst
+                    };
                 }
             }
         }
         worst
     }
 
-    fn phantom(&self, mut worst: Deviation) -> Deviation {
-        let triangles =
-            self.character.pieces.iter().zip(&self.vertices).flat_map(|(piece, vertices)| {
-                piece.mesh.faces.iter().map(|face| Triangle(face.map(|it| vertices[it as usize])))
-            });
-        let skin = Surface::new(triangles.filter(Triangle::has_area));
-        let mut hint = 0;
-        for (index, &(hitbox, to_rest)) in
-            self.hitboxes.iter().enumerate().filter(|_| !skin.is_empty())
-        {
+    fn skin(&self) -> Surface {
+        let pieces = self.character.pieces.iter().enumerate();
+        let triangles = pieces.flat_map(|(index, piece)| {
+            piece.mesh.faces.iter().map(move |&face| self.triangle(index, face))
+        });
+        Surface::new(triangles.filter(Triangle::has_area))
+    }
+
+    fn triangle(&self, piece: usize, [a, b, c]: [u32; 3]) -> Triangle {
+        let vertices = &self.vertices[piece];
+        Triangle([vertices[a as usize], vertices[b as usize], vertices[c as usize]])
+    }
+
+    /// `faces` has, for each probe, one that is likely to be near it.
+    fn phantom(&self, faces: &[Vec<(usize, [u32; 3])>], mut worst: Deviation) -> Deviation {
+        let skin = LazyCell::new(|| self.skin());
+        for (index, placed) in self.hitboxes.iter().enumerate() {
+            let Some((hitbox, to_rest)) = placed else { continue };
             let from_rest = to_rest.inverse();
-            for &probe in &hitbox.probes {
+            for (&probe, &(piece, face)) in hitbox.probes.iter().zip(&faces[index]) {
                 let point = from_rest.transform_point3(probe);
-                let nearest = skin.nearest(point, hint);
-                hint = nearest.slot;
-                let is_in = |(other, (hitbox, to_rest)): (usize, &(&Hitbox, DAffine3))| {
-                    other != index && hitbox.collision.holds(to_rest.transform_point3(point))
-                };
-                if nearest.distance > worst.distance
-                    && !self.hitboxes.iter().enumerate().any(is_in)
-                    && !skin.contains(point)
-                {
-                    worst = Deviation {
-                        distance: nearest.distance,
-                        point: probe,
-                        bone: hitbox.bone,
-                        ..worst
+                let squared = worst.distance * worst.distance;
+                let is_in = |(other, placed): (usize, &Option<(&Hitbox, DAffine3)>)| {
+                    let holds = |(hitbox, to_rest): (&Hitbox, DAffine3)| {
+                        hitbox.collision.holds(to_rest.transform_point3(point))
                     };
+                    other != index && placed.is_some_and(holds)
+                };
+                let has_near_corner = || {
+                    let mut corners =
+                        self.character.pieces[piece].mesh.faces.iter().map(|face| face[0]);
+                    corners.any(|corner| {
+                        self.vertices[piece][corner as usize].distance_squared(point) <= squared
+                    })
+                };
+                let is_harmless = self.triangle(piece, face).distance_squared(point) <= squared
+                    || self.hitboxes.iter().enumerate().any(is_in)
+                    || has_near_corner();
+                if is_harmless || skin.is_empty() {
+                    continue;
+                }
+
+                let distance = skin.nearest(point, 0).distance;
+                if distance > worst.distance && !skin.contains(point) {
+                    worst = Deviation { distance, point: probe, bone: hitbox.bone, ..worst };
                 }
             }
         }

@@ -10,7 +10,7 @@ mod step;
 
 use std::sync::Arc;
 
-use forge_asset::measure::walk::{Course, Probes, Scenery};
+use forge_asset::measure::walk::{Course, Probe, Probes, Scenery};
 use forge_asset::{Collider, Piece};
 use glam::DVec3;
 use rayon::prelude::*;
@@ -60,6 +60,22 @@ struct Tried {
     faults: Vec<Fault>,
 }
 
+impl Tried {
+    /// At each probe of an item.
+    fn at(probes: &Probes, item: usize, try_one: impl Fn(&Probe, &mut Self) + Sync) -> Self {
+        let runs = probes.in_runs_on(item).map(|run| {
+            let mut tried = Self::default();
+            run.for_each(|probe| try_one(&probe, &mut tried));
+            tried
+        });
+        runs.reduce(Self::default, |mut all, tried| {
+            all.samples += tried.samples;
+            all.faults.extend(tried.faults);
+            all
+        })
+    }
+}
+
 pub fn check(inspection: &Inspection) -> Vec<Finding> {
     let of_walkway = |walkway| judge(inspection, walkway);
     Finding::worst_of_each(inspection.walkways.iter().flat_map(of_walkway).collect())
@@ -81,20 +97,18 @@ fn judge(inspection: &Inspection, walkway: &Walkway) -> Vec<(usize, Finding)> {
     let collision = Scenery::of_colliders(&walkway.colliders);
     let art = Course::new(&walkway.art, walkway.walker);
     let trial = Trial { inspection, walkway, art, colliders: art.guided_through(&collision) };
-    let [on_art, on_colliders] =
-        [&walkway.art, &collision].map(|it| Probes::of(it, walkway.walker));
+    let probes = |scenery| Probes::of(scenery, walkway.walker);
+    let (on_art, on_colliders) = rayon::join(|| probes(&walkway.art), || probes(&collision));
 
     let of_piece = |item: usize| {
-        let mut tried = Tried::default();
-        on_art.on(item).for_each(|probe| fall::try_on_art(&trial, &probe, &mut tried));
+        let tried = Tried::at(&on_art, item, |probe, tried| fall::try_on_art(&trial, probe, tried));
         trial.findings(Blame::Piece(item), tried)
     };
     let of_collider = |item: usize| {
-        let mut tried = Tried::default();
-        for probe in on_colliders.on(item) {
-            fall::try_beside(&trial, &probe, &mut tried);
-            step::try_at(&trial, &probe, item, &mut tried);
-        }
+        let mut tried = Tried::at(&on_colliders, item, |probe, tried| {
+            fall::try_beside(&trial, probe, tried);
+            step::try_at(&trial, probe, item, tried);
+        });
         let obstacles = on_colliders.obstacles(item, |at, heights| art.floors(at, heights));
         shut::try_at(&trial, &obstacles, &mut tried);
         trial.findings(Blame::Collider(item), tried)

@@ -13,8 +13,8 @@ use super::colliders::{Colliders, PlacedColliders};
 use super::math::Pose;
 use crate::rigid::scene::Scene;
 
-/// Of a box's diagonal. By judgement; it changes the speed alone.
-const SPARE_ROOM: f64 = 0.02;
+/// Of a box's diagonal. Tuned on piles of boxes and of props; it changes the speed alone.
+const SPARE_ROOM: f64 = 0.08;
 /// The hierarchy is built again when more than one collider in this many is a stray, or when there are more than
 /// the most, as each is tested against all the others. By judgement; they change the speed alone.
 const COLLIDERS_PER_STRAY: usize = 4;
@@ -136,8 +136,9 @@ impl BroadPhase {
         let room = &self.rooms[item];
         near.clear();
         near.extend(self.fixed_in(*room));
+        let body = scene.parts[self.moving[item]].body;
         let mut visit = |other: usize| {
-            if self.rooms[other].overlaps(room) {
+            if self.rooms[other].overlaps(room) && scene.parts[self.moving[other]].body != body {
                 near.push(self.moving[other]);
             }
         };

@@ -2,8 +2,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::manifold::MAX_POINTS;
-use super::math::Matrix;
+use super::manifold::{Impulses, MAX_POINTS};
+use super::math::{Matrix, Real};
 use super::row::{Row, Velocity};
 use super::velocity::ContactConstraint;
 use super::wide::{
@@ -21,6 +21,7 @@ pub struct Bundle<S: Simd> {
     normals: [WideRow<S>; MAX_POINTS],
     twist_radii: [Wide<S>; MAX_POINTS],
     friction: Wide<S>,
+    rebounds: [[Real; MAX_POINTS]; LANES],
 }
 
 /// A [`Row`] in each lane, but for its direction.
@@ -81,6 +82,7 @@ impl<S: Simd> Bundle<S> {
                 gather(simd, lanes, |it| it.twist_radii[point])
             }),
             friction: gather(simd, lanes, |it| it.friction),
+            rebounds: std::array::from_fn(|lane| lanes[lane].rebounds),
         }
     }
 
@@ -98,13 +100,16 @@ impl<S: Simd> Bundle<S> {
         self.store_pair(&pair, velocities);
     }
 
-    pub fn store_impulses(&self, lane: usize, constraint: &mut ContactConstraint) {
-        constraint.twist.impulse = self.twist.impulse[lane];
-        for (row, wide) in constraint.tangents.iter_mut().zip(&self.tangents) {
-            row.impulse = wide.impulse[lane];
-        }
-        for (row, wide) in constraint.normals.iter_mut().zip(&self.normals) {
-            row.impulse = wide.impulse[lane];
+    #[inline(always)]
+    pub fn impulses(&self, lane: usize) -> Impulses {
+        let along = |axis: usize| {
+            in_lane(&self.tangent_directions[axis], lane) * self.tangents[axis].impulse[lane]
+        };
+        Impulses {
+            friction: along(0) + along(1),
+            twist: self.twist.impulse[lane],
+            normals: std::array::from_fn(|point| self.normals[point].impulse[lane]),
+            rebounds: self.rebounds[lane],
         }
     }
 

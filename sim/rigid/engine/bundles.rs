@@ -9,43 +9,58 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 use super::bundle::Bundle;
+use super::island::Island;
+use super::manifold::Contact;
 use super::math::{Matrix, Real};
+use super::params::StepParams;
 use super::row::Velocity;
 use super::velocity::{ContactConstraint, VelocitySolver};
 use super::wide::{LANES, Wide};
 
-/// As [`VelocitySolver::start_contacts`], then [`VelocitySolver::iterate`]. The first `dynamic` bodies are
-/// those that impulses move. Each `level` of vector instructions gives the same result.
+/// As [`VelocitySolver::start_contacts`], then [`VelocitySolver::iterate`]; and the island's manifolds get their impulses.
+/// Each `level` of vector instructions gives the same result.
 pub fn solve(
     level: Level,
     solver: &mut VelocitySolver,
-    dynamic: usize,
-    max_iterations: usize,
-    target: Real,
+    island: &mut Island,
+    params: &StepParams,
+    (max_iterations, target): (usize, Real),
 ) -> Real {
-    dispatch!(level, simd => solve_with(simd, solver, dynamic, max_iterations, target))
+    dispatch!(level, simd => solve_with(simd, solver, island, params, (max_iterations, target)))
 }
 
 #[inline(always)]
 fn solve_with<S: Simd>(
     simd: S,
     solver: &mut VelocitySolver,
-    dynamic: usize,
-    max_iterations: usize,
-    target: Real,
+    island: &mut Island,
+    params: &StepParams,
+    (max_iterations, target): (usize, Real),
 ) -> Real {
-    let VelocitySolver { velocities, inverse_inertias, constraints, joint_rows } = solver;
-    let schedule = schedule(constraints, dynamic);
+    let VelocitySolver { velocities, inverse_inertias, joint_rows, .. } = solver;
+    let schedule = schedule(&island.contacts, island.members.len());
+
     // Lanes without a contact act on a body of their own.
-    let mut idle = ContactConstraint::default();
-    idle.bodies = [velocities.len(); 2];
+    let idle = [velocities.len(); 2];
     velocities.push(Velocity::default());
     inverse_inertias.push(Matrix::ZERO);
+
+    // The scalar rows are large, so only those of one bundle are there at a time.
     let mut bundles = Vec::with_capacity(schedule.len());
     for members in &schedule {
-        let in_lane = |lane| members.get(lane).map_or(&idle, |&index| &constraints[index]);
-        let lanes = std::array::from_fn(in_lane);
-        let bundle = bundles.push_mut(Bundle::new(simd, &lanes, velocities, inverse_inertias));
+        let mut constraints = [ContactConstraint::default(); LANES];
+        for (lane, constraint) in constraints.iter_mut().enumerate() {
+            match members.get(lane) {
+                Some(&index) => constraint.prepare(&island.contacts[index], &island.bodies, params),
+                None => constraint.bodies = idle,
+            }
+        }
+        let bundle = bundles.push_mut(Bundle::new(
+            simd,
+            &constraints.each_ref(),
+            velocities,
+            inverse_inertias,
+        ));
         bundle.warm_start(simd, velocities);
     }
 
@@ -66,7 +81,7 @@ fn solve_with<S: Simd>(
     inverse_inertias.pop();
     for (bundle, members) in bundles.iter().zip(&schedule) {
         for (lane, &index) in members.iter().enumerate() {
-            bundle.store_impulses(lane, &mut constraints[index]);
+            island.contacts[index].manifold.keep(&bundle.impulses(lane));
         }
     }
     residual
@@ -74,13 +89,13 @@ fn solve_with<S: Simd>(
 
 type Members = smallvec::SmallVec<[usize; LANES]>;
 
-fn schedule(constraints: &[ContactConstraint], dynamic: usize) -> Vec<Members> {
+fn schedule(contacts: &[Contact], dynamic: usize) -> Vec<Members> {
     let mut bundles: Vec<Members> = Vec::new();
     // For each dynamic body, the first bundle that it may enter. For each full bundle, a later one to try.
     let mut earliest = vec![0; dynamic];
     let mut onward: Vec<usize> = Vec::new();
-    for (index, constraint) in constraints.iter().enumerate() {
-        let moved = constraint.bodies.into_iter().filter(|&body| body < dynamic);
+    for (index, contact) in contacts.iter().enumerate() {
+        let moved = contact.bodies.into_iter().filter(|&body| body < dynamic);
         let start = moved.clone().map(|body| earliest[body]).fold(0, usize::max);
         let mut place = start;
         while bundles.get(place).is_some_and(|bundle| bundle.len() == LANES) {

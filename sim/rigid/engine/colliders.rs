@@ -7,7 +7,7 @@ use glam::{DAffine3, DVec3};
 
 use super::body::Body;
 use super::convex::Convex;
-use super::math::{Pose, Real, pose, rotation_f64, vector_f64};
+use super::math::{Pose, Real, Vector, pose, rotation_f64, vector, vector_f64};
 use super::params::StepParams;
 use crate::rigid::polyhedron::Polyhedron;
 use crate::rigid::scene::{Geometry, Part, Scene};
@@ -30,6 +30,8 @@ pub struct Colliders<'a> {
     pub shapes: Vec<PreparedShape>,
     /// For each body, its parts.
     pub of_body: Vec<Vec<usize>>,
+    /// For each part, as it was last placed.
+    reaches: Vec<Reach>,
 }
 
 pub struct PreparedShape {
@@ -44,27 +46,45 @@ pub struct PreparedShape {
     /// A point well inside a convex shape, and its distance from the surface.
     pub centre: DVec3,
     depth: Real,
+    /// A ball round the shape: its centre in the body's axes, and its radius.
+    ball: (Vector, Real),
     inscribed: OnceLock<Polyhedron>,
 }
 
 impl<'a> Colliders<'a> {
     pub fn new(scene: &'a Scene) -> Self {
         let shapes = scene.parts.iter().map(PreparedShape::new).collect();
-        Self { scene, parts: &scene.parts, shapes, of_body: scene.parts_by_body() }
+        Self {
+            scene,
+            parts: &scene.parts,
+            shapes,
+            of_body: scene.parts_by_body(),
+            reaches: Vec::new(),
+        }
     }
 
+    /// Only the `moving` parts may have changed since the last call.
     pub fn placed_on<'t>(
-        &'t self,
+        &'t mut self,
+        moving: &[usize],
         bodies: &'t [Body],
         params: &'t StepParams,
     ) -> PlacedColliders<'t> {
-        PlacedColliders {
-            scene: self.scene,
-            parts: self.parts,
-            shapes: &self.shapes,
-            bodies,
-            params,
+        let Self { scene, parts, shapes, reaches, .. } = self;
+        let reach = |part: usize| {
+            let (body, shape) = (&bodies[parts[part].body], &shapes[part]);
+            let (centre, radius) = shape.ball;
+            Reach {
+                centre: body.pose.transform_point(centre),
+                radius,
+                half_margin: half_margin(body, shape, params),
+            }
+        };
+        if reaches.is_empty() {
+            reaches.extend((0..parts.len()).map(reach));
         }
+        moving.iter().for_each(|&part| reaches[part] = reach(part));
+        PlacedColliders { scene, parts, shapes, bodies, params, reaches }
     }
 }
 
@@ -83,7 +103,14 @@ impl PreparedShape {
             Geometry::Hull(hull) => (hull.centre(), hull.depth(hull.centre())),
             _ => (DVec3::ZERO, bounds.size().min_element() / 2.0),
         };
+        let radius = match &part.geometry {
+            Geometry::Hull(hull) => {
+                hull.vertices.iter().map(|it| it.distance(centre)).fold(0.0, f64::max)
+            }
+            _ => (core_radius + rounding).min(MAX_SWEEP_RADIUS),
+        };
         Self {
+            ball: (vector(part.position + part.rotation * centre), radius as Real),
             convex,
             bounds,
             offset: Some(pose(part.position, part.rotation)).filter(|it| *it != Pose::IDENTITY),
@@ -108,6 +135,23 @@ pub struct PlacedColliders<'a> {
     pub shapes: &'a [PreparedShape],
     bodies: &'a [Body],
     pub params: &'a StepParams,
+    reaches: &'a [Reach],
+}
+
+/// A ball round a collider, in world space, and the collider's share of a pair's speculative margin.
+#[derive(Clone, Copy)]
+struct Reach {
+    centre: Vector,
+    radius: Real,
+    half_margin: Real,
+}
+
+fn half_margin(body: &Body, shape: &PreparedShape, params: &StepParams) -> Real {
+    if !params.settings.is_speculative {
+        return 0.0;
+    }
+    let speed = body.linear.length() + body.angular.length() * shape.sweep_radius;
+    SPECULATIVE_SLOPS / 2.0 * params.slop + speed * params.dt
 }
 
 impl PlacedColliders<'_> {
@@ -151,23 +195,21 @@ impl PlacedColliders<'_> {
     /// The gap under which a pair gets contacts: the least distance, and as far as each can move in a tick.
     /// With their relative speed in place of that sum, a stack that is dropped whole would fall.
     pub fn speculative_margin(&self, [first, second]: [usize; 2]) -> Real {
-        self.half_margin(first) + self.half_margin(second)
+        self.reaches[first].half_margin + self.reaches[second].half_margin
     }
 
-    fn half_margin(&self, collider: usize) -> Real {
-        let StepParams { dt, slop, settings, .. } = self.params;
-        if !settings.is_speculative {
-            return 0.0;
-        }
-        let body = self.body(collider);
-        let speed =
-            body.linear.length() + body.angular.length() * self.shapes[collider].sweep_radius;
-        SPECULATIVE_SLOPS / 2.0 * slop + speed * dt
+    /// Whether the balls round two colliders show that they are farther apart than that.
+    #[inline]
+    pub fn are_clear(&self, [first, second]: [usize; 2]) -> bool {
+        let (first, second) = (&self.reaches[first], &self.reaches[second]);
+        let reach = first.radius + first.half_margin + second.radius + second.half_margin;
+        first.centre.distance_squared(second.centre) > reach * reach
     }
 
     /// In world space, grown by its whole margin against a collider that stands still.
     pub fn swept_bounds(&self, collider: usize) -> Aabb {
-        let margin = self.half_margin(collider) + SPECULATIVE_SLOPS / 2.0 * self.params.slop;
+        let margin =
+            self.reaches[collider].half_margin + SPECULATIVE_SLOPS / 2.0 * self.params.slop;
         self.shapes[collider].bounds.transformed(self.world(collider)).grown(margin.into())
     }
 }

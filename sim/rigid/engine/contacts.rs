@@ -79,7 +79,7 @@ impl<'a> ContactQuery<'a> {
         for other in near {
             if !placed.body(other).is_dynamic() {
                 self.add_candidates(other, &mut candidates);
-            } else if other > collider {
+            } else if other > collider && !placed.are_clear([collider, other]) {
                 found.manifolds.extend(self.against_dynamic(other));
             }
         }

@@ -35,6 +35,8 @@ pub enum Core {
     Cuboid(Vector),
     Hull {
         vertices: Vec<Vector>,
+        /// The vertices again, for the search for a support point.
+        quads: Vec<Quad>,
         faces: Vec<HullFace>,
     },
     Triangle([Vector; 3]),
@@ -46,6 +48,9 @@ pub struct End {
     y: Real,
     radius: Real,
 }
+
+/// The x, y and z of four vertices, which the compiler takes at once. The last vertex fills the last quad.
+type Quad = [[Real; 4]; 3];
 
 pub struct HullFace {
     normal: Vector,
@@ -85,12 +90,16 @@ impl Convex {
     }
 
     pub fn of_polyhedron(hull: &Polyhedron) -> Self {
-        let vertices = hull.vertices.iter().copied().map(vector).collect();
+        let vertices: Vec<Vector> = hull.vertices.iter().copied().map(vector).collect();
+        let quad = |four: &[Vector]| {
+            [0, 1, 2].map(|axis| [0, 1, 2, 3].map(|lane| four[lane.min(four.len() - 1)][axis]))
+        };
+        let quads = vertices.chunks(4).map(quad).collect();
         let faces = hull
             .faces
             .iter()
             .map(|face| HullFace { normal: vector(face.normal), corners: face.corners.clone() });
-        Self::sharp(Core::Hull { vertices, faces: faces.collect() })
+        Self::sharp(Core::Hull { vertices, quads, faces: faces.collect() })
     }
 
     /// The support function: how far the shape reaches along a unit direction.
@@ -113,7 +122,7 @@ impl Core {
             Self::Balls(ends) => side_edge(ends, toward),
             Self::Discs(ends) => cylinder_feature(ends, toward),
             Self::Cuboid(half) => cuboid_face(*half, toward),
-            Self::Hull { vertices, faces } => {
+            Self::Hull { vertices, faces, .. } => {
                 let facing = |face: &HullFace| face.normal.dot(toward);
                 match faces.iter().max_by(|a, b| facing(a).total_cmp(&facing(b))) {
                     Some(face) => Feature {
@@ -189,6 +198,7 @@ impl Feature {
 }
 
 impl SupportMap for Core {
+    #[inline]
     fn local_support_point(&self, toward: Vector) -> Vector {
         let of_ends = |ends: &[End; 2], outward: Vector| {
             let outward = outward.normalize_or_zero();
@@ -199,10 +209,31 @@ impl SupportMap for Core {
             Self::Balls(ends) => of_ends(ends, toward),
             Self::Discs(ends) => of_ends(ends, toward.with_y(0.0)),
             Self::Cuboid(half) => half.copysign(toward),
-            Self::Hull { vertices, .. } => farthest(vertices, toward),
+            Self::Hull { quads, .. } => farthest_of_quads(quads, toward),
             Self::Triangle(corners) => farthest(corners, toward),
         }
     }
+}
+
+#[inline]
+fn farthest_of_quads(quads: &[Quad], toward: Vector) -> Vector {
+    let mut reaches = [Real::NEG_INFINITY; 4];
+    let mut places = [0.0; 4];
+    let mut place: Real = 0.0;
+    for [x, y, z] in quads {
+        for lane in 0..4 {
+            let reach = x[lane] * toward.x + y[lane] * toward.y + z[lane] * toward.z;
+            let is_farther = reach > reaches[lane];
+            places[lane] = if is_farther { place } else { places[lane] };
+            reaches[lane] = if is_farther { reach } else { reaches[lane] };
+        }
+        place += 1.0;
+    }
+    let farther = |a: usize, b: usize| if reaches[b] > reaches[a] { b } else { a };
+    let lane = farther(farther(0, 1), farther(2, 3));
+    quads
+        .get(places[lane] as usize)
+        .map_or(Vector::ZERO, |[x, y, z]| Vector::new(x[lane], y[lane], z[lane]))
 }
 
 /// The first, of those that are as far.

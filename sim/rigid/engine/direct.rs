@@ -27,11 +27,9 @@ use super::manifold::Contact;
 use super::math::{Real, matrix_f64, rotation_f64, vector, vector_f64};
 use super::row::{Row, Velocity};
 use super::velocity::{ContactConstraint, RowKind, VelocitySolver};
-use crate::rigid::cholesky::EnvelopeMatrix;
+use crate::rigid::cholesky::{Column, DOF, EnvelopeMatrix, add_scaled, dot};
 use crate::rigid::ordering::EnvelopeOrdering;
 
-/// A body's degrees of freedom: three linear, then three angular.
-const DOF: usize = 6;
 /// D, in effective masses. A lone row keeps 1 / (1 + D) of its error, and the factorisation loses about
 /// seven of an f64's sixteen digits. Tuned to hold a stack of 100 cubes, and a mass ratio of 10,000.
 const PENALTY: f64 = 1e7;
@@ -58,7 +56,8 @@ pub struct DirectSolver {
 
 /// One body's block of S.
 struct MassBlock {
-    first_column: usize,
+    /// The body's row and column in the matrix.
+    place: usize,
     linear: f64,
     angular: DMat3,
 }
@@ -87,8 +86,8 @@ enum RowPlace {
 }
 
 struct JacobianBlock {
-    first_column: usize,
-    entries: [f64; DOF],
+    place: usize,
+    entries: Column,
 }
 
 impl DirectSolver {
@@ -111,18 +110,17 @@ impl DirectSolver {
         if ordering.cost() > budget {
             return None;
         }
-        let block = |(body, place): (&Body, &usize)| MassBlock::new(body, DOF * place);
-        let first_columns = ordering.first_columns.iter().flat_map(|first| [DOF * first; DOF]);
+        let block = |(body, place): (&Body, &usize)| MassBlock::new(body, *place);
         Some(Self {
             blocks: dynamic.iter().zip(&ordering.places).map(block).collect(),
-            matrix: EnvelopeMatrix::new(first_columns.collect()),
+            matrix: EnvelopeMatrix::new(ordering.first_columns),
         })
     }
 
     /// Changes nothing if the factorisation fails.
     pub fn step(&mut self, solver: &mut VelocitySolver) {
         let mut equations = self.active_set(solver);
-        let mut solution = vec![0.0; DOF * self.blocks.len()];
+        let mut solution = vec![[0.0; DOF]; self.blocks.len()];
         for round in 1..=MAX_ACTIVE_SET_ROUNDS {
             self.assemble(&equations, &mut solution);
             if !self.matrix.solve(&mut solution) {
@@ -136,7 +134,8 @@ impl DirectSolver {
     }
 
     fn active_set(&self, solver: &VelocitySolver) -> Vec<Equation> {
-        let mut equations = Vec::new();
+        let mut equations =
+            Vec::with_capacity(solver.joint_rows.len() + 4 * solver.constraints.len());
         let mut add = |place,
                        bodies: [usize; 2],
                        row: &Row,
@@ -176,7 +175,7 @@ impl DirectSolver {
             });
         }
         for (index, it) in solver.joint_rows.iter().enumerate() {
-            let pair = it.bodies.map(|body| solver.velocities[body]);
+            let pair = it.pair(&solver.velocities);
             if it.is_active(&pair) {
                 add(
                     RowPlace::Joint(index),
@@ -192,9 +191,9 @@ impl DirectSolver {
     }
 
     /// Fills in the matrix 1 + (J S)ᵀ D (J S), and the right-hand side.
-    fn assemble(&mut self, equations: &[Equation], right_side: &mut [f64]) {
+    fn assemble(&mut self, equations: &[Equation], right_side: &mut [Column]) {
         self.matrix.set_identity();
-        right_side.fill(0.0);
+        right_side.fill([0.0; DOF]);
         for equation in equations {
             if let Some(bound) = equation.released_at {
                 equation.add_to_vector(bound - equation.impulse, right_side);
@@ -205,7 +204,7 @@ impl DirectSolver {
         }
     }
 
-    fn apply(&self, equations: &[Equation], solution: &[f64], solver: &mut VelocitySolver) {
+    fn apply(&self, equations: &[Equation], solution: &[Column], solver: &mut VelocitySolver) {
         for equation in equations {
             let row = match equation.place {
                 RowPlace::Contact(index, kind) => solver.constraints[index].row_mut(kind),
@@ -214,7 +213,7 @@ impl DirectSolver {
             row.impulse = equation.impulse_after(solution) as Real;
         }
         for (velocity, block) in solver.velocities.iter_mut().zip(&self.blocks) {
-            let (linear, angular) = solution[block.first_column..].split_at(3);
+            let (linear, angular) = solution[block.place].split_at(3);
             velocity.linear += vector(DVec3::from_slice(linear) * block.linear);
             velocity.angular += vector(block.angular * DVec3::from_slice(angular));
         }
@@ -247,7 +246,7 @@ fn for_each_active_row(
 }
 
 /// Releases the rows whose impulses would pass a bound, such as normals that would pull. False if there are none.
-fn release_bounded(equations: &mut [Equation], solution: &[f64]) -> bool {
+fn release_bounded(equations: &mut [Equation], solution: &[Column]) -> bool {
     let mut has_released = false;
     for equation in equations {
         let impulse = equation.impulse_after(solution);
@@ -261,12 +260,12 @@ fn release_bounded(equations: &mut [Equation], solution: &[f64]) -> bool {
 }
 
 impl MassBlock {
-    fn new(body: &Body, first_column: usize) -> Self {
+    fn new(body: &Body, place: usize) -> Self {
         let (inverse_moments, axes) = principal_axes(matrix_f64(body.inverse_inertia));
         let world_axes = DMat3::from_quat(rotation_f64(body.pose.rotation)) * axes;
         let roots = inverse_moments.map(|inverse| inverse.max(0.0).sqrt());
         Self {
-            first_column,
+            place,
             linear: f64::from(body.inverse_mass).sqrt(),
             angular: world_axes * DMat3::from_diagonal(roots),
         }
@@ -277,7 +276,7 @@ impl MassBlock {
         let linear = vector_f64(row.direction) * self.linear * sign;
         let angular = self.angular.transpose() * vector_f64(row.angular_jacobians[side]) * sign;
         let entries = [linear.x, linear.y, linear.z, angular.x, angular.y, angular.z];
-        JacobianBlock { first_column: self.first_column, entries }
+        JacobianBlock { place: self.place, entries }
     }
 }
 
@@ -287,37 +286,33 @@ impl Equation {
     }
 
     /// Adds (J S)ᵀ times `impulse`.
-    fn add_to_vector(&self, impulse: f64, vector: &mut [f64]) {
+    fn add_to_vector(&self, impulse: f64, vector: &mut [Column]) {
         for block in self.blocks() {
-            add_scaled(&mut vector[block.first_column..], &block.entries, impulse);
+            add_scaled(&mut vector[block.place], &block.entries, impulse);
         }
     }
 
     /// Adds the lower triangle of (J S)ᵀ D (J S).
     fn add_to_matrix(&self, matrix: &mut EnvelopeMatrix) {
         for rows in self.blocks() {
-            for columns in self.blocks().filter(|it| it.first_column <= rows.first_column) {
-                for (row, entry) in (rows.first_column..).zip(&rows.entries) {
-                    let sums = matrix.row_from(row, columns.first_column);
-                    add_scaled(sums, &columns.entries, self.penalty * entry);
-                }
+            for columns in self.blocks().filter(|it| it.place <= rows.place) {
+                matrix.add_product(
+                    [rows.place, columns.place],
+                    &rows.entries,
+                    &columns.entries,
+                    self.penalty,
+                );
             }
         }
     }
 
     /// λ + Δλ.
-    fn impulse_after(&self, solution: &[f64]) -> f64 {
+    fn impulse_after(&self, solution: &[Column]) -> f64 {
         if let Some(bound) = self.released_at {
             return bound;
         }
-        let terms =
-            self.blocks().flat_map(|it| it.entries.iter().zip(&solution[it.first_column..]));
-        let velocity_change: f64 = terms.map(|(entry, unknown)| entry * unknown).sum();
+        let velocity_change: f64 =
+            self.blocks().map(|it| dot(&it.entries, &solution[it.place])).sum();
         self.impulse - self.penalty * (self.error + velocity_change)
     }
-}
-
-/// As far as `sums` goes.
-fn add_scaled(sums: &mut [f64], terms: &[f64; DOF], factor: f64) {
-    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term * factor);
 }

@@ -79,8 +79,8 @@ impl Island<'_> {
         if !self.links.is_empty() {
             tension::stiffen(&mut self.bodies[..dynamic], &self.links, params.dt);
         }
-        let mut solver = VelocitySolver::new(&self.bodies, &self.contacts, &self.links, params);
-        self.solve_velocities(&mut solver, leeway);
+        let mut solver = VelocitySolver::new(&self.bodies, &self.links, params);
+        self.solve_velocities(&mut solver, leeway, params);
         solver.store(&mut self.bodies, &mut self.contacts, &mut self.links);
         for body in &mut self.bodies {
             body.integrate_pose(params.dt);
@@ -100,7 +100,7 @@ impl Island<'_> {
     }
 
     /// A residual under `leeway` is lost in the motion, so direct steps need not be repeated for it.
-    fn solve_velocities(&mut self, solver: &mut VelocitySolver, leeway: Real) {
+    fn solve_velocities(&mut self, solver: &mut VelocitySolver, leeway: Real, params: &StepParams) {
         let noise = ROUNDING_EPSILONS * Real::EPSILON * self.top_speed();
         let target = TARGET_RESIDUAL + noise;
         // An iteration hardly sees the slow sway of a tall stack, so more bodies must show a smaller
@@ -115,9 +115,9 @@ impl Island<'_> {
             || DirectSolver::new(&self.bodies[..self.members.len()], &self.contacts, &self.links);
         let planned = (self.contacts.len() >= FEWEST_BUNDLED).then(plan);
         let residual = if let Some(None) = planned {
-            bundles::solve(Level::new(), solver, self.members.len(), iterations, target)
+            bundles::solve(Level::new(), solver, self, params, (iterations, target))
         } else {
-            solver.start_contacts();
+            solver.start_contacts(&self.bodies, &self.contacts, params);
             let first_residual = solver.iterate(FIRST_ITERATIONS, strict_target);
             if first_residual <= strict_target {
                 return;
@@ -178,14 +178,5 @@ impl Island<'_> {
             bodies[index] = body;
             bodies[index].inverse_inertia = inverse_inertia;
         }
-    }
-}
-
-#[cfg(test)]
-impl Island<'_> {
-    /// As this tick's would start.
-    pub fn solver(&mut self, params: &StepParams) -> VelocitySolver {
-        self.members_mut().for_each(|(_, body)| body.integrate_velocity(params));
-        VelocitySolver::new(&self.bodies, &self.contacts, &self.links, params)
     }
 }

@@ -127,25 +127,37 @@ impl JointRow {
         self.bounds = self.bounds.map(|bound| bound.clamp(-max_force * dt, max_force * dt));
     }
 
+    #[inline(always)]
+    pub fn pair(&self, velocities: &[Velocity]) -> [Velocity; 2] {
+        [velocities[self.bodies[0]], velocities[self.bodies[1]]]
+    }
+
     /// How much faster the row moves than it should.
     pub fn error(&self, pair: &[Velocity; 2]) -> Real {
         self.row.velocity(pair) - self.row.target_velocity + self.softness * self.row.impulse
     }
 
     /// Sets the accumulated impulse, as near as the bounds allow. Returns the size of the change in J v.
+    #[inline(always)]
     pub fn set_impulse(&mut self, impulse: Real, velocities: &mut [Velocity]) -> Real {
-        let mut pair = self.bodies.map(|body| velocities[body]);
-        let change = self.row.set_impulse(impulse.clamp(self.bounds[0], self.bounds[1]), &mut pair);
+        // Most rows are limits that are not reached, whose impulse stays zero.
+        let impulse = impulse.max(self.bounds[0]).min(self.bounds[1]);
+        if impulse == self.row.impulse {
+            return 0.0;
+        }
+        let mut pair = self.pair(velocities);
+        let change = self.row.set_impulse(impulse, &mut pair);
         [velocities[self.bodies[0]], velocities[self.bodies[1]]] = pair;
         change
     }
 
     /// One visit of Gauss–Seidel. Returns the residual.
+    #[inline]
     pub fn solve(&mut self, velocities: &mut [Velocity]) -> Real {
         if self.row.inverse_effective_mass <= 0.0 {
             return 0.0;
         }
-        let error = self.error(&self.bodies.map(|body| velocities[body]));
+        let error = self.error(&self.pair(velocities));
         let change = error / (self.row.inverse_effective_mass + self.softness);
         self.set_impulse(self.row.impulse - change, velocities)
     }

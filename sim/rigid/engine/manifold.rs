@@ -60,6 +60,15 @@ pub struct ManifoldPoint {
     pub rebound: Real,
 }
 
+/// What a tick's solve has given a manifold.
+pub struct Impulses {
+    pub friction: Vector,
+    pub twist: Real,
+    pub normals: [Real; MAX_POINTS],
+    /// For each point, the speed at which it is to rebound if the manifold has landed.
+    pub rebounds: [Real; MAX_POINTS],
+}
+
 /// A manifold in an island.
 pub struct Contact<'a> {
     /// Indices into the island's bodies.
@@ -82,6 +91,16 @@ pub fn separation([first, second]: [&Body; 2], arms: [Vector; 2], normal: Vector
 }
 
 impl Manifold {
+    #[inline]
+    pub fn keep(&mut self, impulses: &Impulses) {
+        self.friction_impulse = impulses.friction;
+        self.twist_impulse = impulses.twist;
+        let has_landed = impulses.normals.iter().any(|&impulse| impulse > 0.0);
+        for (index, point) in self.points.iter_mut().enumerate() {
+            point.impulse = impulses.normals[index];
+            point.rebound = if has_landed { impulses.rebounds[index] } else { 0.0 };
+        }
+    }
     /// Each old impulse goes to the nearest point, so that the load as a whole is kept. `previous` holds
     /// last tick's manifolds of the same first collider.
     pub fn inherit_impulses(&mut self, previous: &[Self]) {

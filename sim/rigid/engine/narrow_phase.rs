@@ -10,7 +10,7 @@
 //! The searches are parry's, in the engine's precision. What is added here is that a face's normal is
 //! preferred whenever it is nearly as good, and that a whole manifold is made at once, by `clip.rs`.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
 use super::clip::{ContactPoint, ContactPoints, clip_features};
 use super::convex::{Convex, Core, Feature};
@@ -109,22 +109,15 @@ impl<'a> ShapePair<'a> {
     /// them best. It is exact on a floor of any size, and where GJK has no direction since the cores just touch.
     fn over_face(&self) -> Option<Proximity> {
         let pose = &self.second_pose;
-        let inward: SmallVec<[Vector; 6]> = match self.second.core {
-            Core::Cuboid(_) => Vector::AXES
-                .iter()
-                .map(|&axis| pose.rotation * axis)
-                .flat_map(|it| [it, -it])
-                .collect(),
+        let best = match self.second.core {
+            Core::Cuboid(half) => self.best_face_of_box(half),
             Core::Triangle([a, b, c]) => {
                 let normal = pose.rotation * (b - a).cross(c - a).try_normalize()?;
-                smallvec![normal, -normal]
+                let [front, back] = [normal, -normal].map(|normal| self.along(normal));
+                if front.gap > back.gap { front } else { back }
             }
             _ => return None,
         };
-        let best = inward
-            .into_iter()
-            .map(|normal| self.along(normal))
-            .max_by(|a, b| a.gap.total_cmp(&b.gap))?;
         let lowest = self.first.core.local_support_point(best.normal);
         let [_, face] = self.features(best.normal);
         let core_gap = best.gap + self.rounding();
@@ -132,6 +125,26 @@ impl<'a> ShapePair<'a> {
         // A point that is sunk deeper than it is far from an edge has a shorter way out past that edge.
         face.lies_under(lowest, (-core_gap).max(0.0))
             .then_some(Proximity { witness: Some(witness), ..best })
+    }
+
+    /// Of the second, which is a box with these half extents. No face parts the first from it by more than it parts any one of the
+    /// first's points, which spares most faces a search.
+    fn best_face_of_box(&self, half: Vector) -> Proximity {
+        let pose = &self.second_pose;
+        let point = pose.inverse_transform_point(self.first.core.local_support_point(Vector::Y));
+        let along =
+            |axis: usize, side: Real| self.along(pose.rotation * Vector::AXES[axis] * -side);
+
+        let likely = (point.abs() - half).max_position();
+        let mut best = along(likely, point[likely].signum());
+        for (axis, side) in (0..3).flat_map(|axis| [(axis, 1.0), (axis, -1.0)]) {
+            let is_tried = axis == likely && side == point[likely].signum();
+            if !is_tried && side * point[axis] - half[axis] - self.rounding() > best.gap {
+                let other = along(axis, side);
+                best = if other.gap > best.gap { other } else { best };
+            }
+        }
+        best
     }
 
     fn by_gjk(&self, margin: Real) -> Option<Proximity> {

@@ -74,7 +74,7 @@ impl<'a> Engine<'a> {
     }
 
     fn detect_collisions(&mut self) {
-        let placed = self.colliders.placed_on(&self.bodies, &self.params);
+        let placed = self.colliders.placed_on(&self.broad_phase.moving, &self.bodies, &self.params);
         self.broad_phase.update(&placed);
         self.stats.ghosts += update_manifolds(&mut self.manifolds, &placed, &self.broad_phase);
     }
@@ -147,6 +147,7 @@ mod tests {
     use forge_formats::{Imported, NoFiles};
 
     use super::super::bundles;
+    use super::super::velocity::VelocitySolver;
     use super::*;
 
     #[test]
@@ -157,17 +158,28 @@ mod tests {
         (0..30).for_each(|_| engine.step().unwrap());
         engine.detect_collisions();
         let mut islands = awake_islands(&engine.bodies, &mut engine.manifolds, &mut engine.joints);
-        let dynamic = islands[0].members.len();
-        let start = islands[0].solver(&engine.params);
-        assert!(start.constraints.len() > 100);
+        let (island, params) = (&mut islands[0], &engine.params);
+        assert!(island.contacts.len() > 100);
+        island.members_mut().for_each(|(_, body)| body.integrate_velocity(params));
+        let manifolds = Vec::from_iter(island.contacts.iter().map(|it| it.manifold.clone()));
+        let start = VelocitySolver::new(&island.bodies, &island.links, params);
         let mut scalar = start.clone();
-        scalar.start_contacts();
+        scalar.start_contacts(&island.bodies, &island.contacts, params);
         let residual = scalar.iterate(8, 0.0);
         for level in [Level::baseline(), Level::new()] {
             let mut bundled = start.clone();
+            island
+                .contacts
+                .iter_mut()
+                .zip(&manifolds)
+                .for_each(|(it, before)| it.manifold.clone_from(before));
             assert!(
-                residual > 0.0 && residual == bundles::solve(level, &mut bundled, dynamic, 8, 0.0)
+                residual > 0.0
+                    && residual == bundles::solve(level, &mut bundled, island, params, (8, 0.0))
             );
+            for (constraint, contact) in scalar.constraints.iter().zip(&island.contacts) {
+                assert_eq!(constraint.normals[0].impulse, contact.manifold.points[0].impulse);
+            }
             for (a, b) in scalar.velocities.iter().zip(&bundled.velocities) {
                 assert_eq!((a.linear, a.angular), (b.linear, b.angular));
             }

@@ -20,7 +20,7 @@
 
 use super::body::Body;
 use super::joints::{IslandJoint, JointRow};
-use super::manifold::{Contact, MAX_POINTS, separation};
+use super::manifold::{Contact, Impulses, MAX_POINTS, separation};
 use super::math::{Matrix, Real, Vector};
 use super::params::StepParams;
 use super::row::{Row, Velocity};
@@ -61,7 +61,7 @@ pub struct ContactConstraint {
     /// ρ, for each point.
     pub twist_radii: [Real; MAX_POINTS],
     /// For each point, the speed at which it is to rebound if it lands in this tick.
-    rebounds: [Real; MAX_POINTS],
+    pub rebounds: [Real; MAX_POINTS],
     /// μ.
     pub friction: Real,
 }
@@ -81,18 +81,8 @@ pub struct FrictionLimits {
 }
 
 impl VelocitySolver {
-    /// The joints' rows are ready. The contacts' wait for [`Self::start_contacts`], or for `bundles.rs`.
-    pub fn new(
-        bodies: &[Body],
-        contacts: &[Contact],
-        links: &[IslandJoint],
-        params: &StepParams,
-    ) -> Self {
-        // They are large, so each is filled in where it lies.
-        let mut constraints = vec![ContactConstraint::default(); contacts.len()];
-        for (constraint, contact) in constraints.iter_mut().zip(contacts) {
-            constraint.prepare(contact, bodies, params);
-        }
+    /// The joints' rows are ready. The contacts wait for [`Self::start_contacts`], or for `bundles.rs`.
+    pub fn new(bodies: &[Body], links: &[IslandJoint], params: &StepParams) -> Self {
         let mut velocities = Vec::from_iter(bodies.iter().map(Velocity::of));
         let inverse_inertias = Vec::from_iter(bodies.iter().map(Body::world_inverse_inertia));
         let rows =
@@ -102,7 +92,7 @@ impl VelocitySolver {
         for (row, &impulse) in joint_rows.iter_mut().zip(kept) {
             row.set_impulse(impulse, &mut velocities);
         }
-        Self { velocities, inverse_inertias, constraints, joint_rows }
+        Self { velocities, inverse_inertias, constraints: Vec::new(), joint_rows }
     }
 
     /// With no contacts, and no velocities to start from.
@@ -111,9 +101,12 @@ impl VelocitySolver {
         Self { velocities, inverse_inertias: Vec::new(), constraints: Vec::new(), joint_rows }
     }
 
-    /// Finds the contacts' effective masses, and applies last tick's impulses: the warm start.
-    pub fn start_contacts(&mut self) {
-        for constraint in &mut self.constraints {
+    /// Makes the contacts' rows, and applies last tick's impulses: the warm start.
+    pub fn start_contacts(&mut self, bodies: &[Body], contacts: &[Contact], params: &StepParams) {
+        // They are large, so each is filled in where it lies.
+        self.constraints = vec![ContactConstraint::default(); contacts.len()];
+        for (constraint, contact) in self.constraints.iter_mut().zip(contacts) {
+            constraint.prepare(contact, bodies, params);
             let [first, second] = constraint.bodies;
             constraint.weigh([&self.inverse_inertias[first], &self.inverse_inertias[second]]);
             let mut pair = [self.velocities[first], self.velocities[second]];
@@ -161,20 +154,19 @@ impl VelocitySolver {
             }
         }
         for (Contact { manifold, .. }, constraint) in contacts.iter_mut().zip(&self.constraints) {
-            manifold.friction_impulse =
-                constraint.tangents.iter().map(|row| row.direction * row.impulse).sum();
-            manifold.twist_impulse = constraint.twist.impulse;
-            let has_landed = constraint.normals().iter().any(|row| row.impulse > 0.0);
-            for (index, point) in manifold.points.iter_mut().enumerate() {
-                point.impulse = constraint.normals[index].impulse;
-                point.rebound = if has_landed { constraint.rebounds[index] } else { 0.0 };
-            }
+            manifold.keep(&Impulses {
+                friction: constraint.tangents.iter().map(|row| row.direction * row.impulse).sum(),
+                twist: constraint.twist.impulse,
+                normals: std::array::from_fn(|point| constraint.normals[point].impulse),
+                rebounds: constraint.rebounds,
+            });
         }
     }
 }
 
 impl ContactConstraint {
-    fn prepare(&mut self, contact: &Contact, bodies: &[Body], params: &StepParams) {
+    /// Of one that has its default value.
+    pub fn prepare(&mut self, contact: &Contact, bodies: &[Body], params: &StepParams) {
         let manifold = &*contact.manifold;
         let pair = BodyPair::new(contact.bodies, bodies, params);
         self.bodies = contact.bodies;

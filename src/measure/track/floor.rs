@@ -4,7 +4,7 @@
 //! It is like the layered heightfield from which Recast builds navigation meshes, but its heights are
 //! those of the ball's centre. That is configuration space, so the ball is a point from here on.
 
-use forge_geometry::{Crease, Surface, UnionFind, creases};
+use forge_geometry::{Surface, UnionFind, creases};
 use glam::{DVec3, IVec2, Vec3Swizzles, dvec3};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -180,7 +180,7 @@ impl Floor {
 }
 
 fn sharp_length(art: &Surface) -> f64 {
-    creases(art.triangles()).iter().filter(|crease| crease.is_sharp).map(Crease::length).sum()
+    creases(art.triangles()).filter(|crease| crease.is_sharp).map(|crease| crease.length()).sum()
 }
 
 /// Inside a solid the ball lies on the back of a face. An open pipe winds round its lane as a solid

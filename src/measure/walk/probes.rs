@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use forge_geometry::{Crease, Mesh, Triangle, axis_lengths, creases};
-use glam::{DMat3, DVec3, I64Vec3};
+use glam::{DMat3, DVec3, I8Vec3};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -16,6 +16,11 @@ use crate::Walker;
 const PITCH: f64 = 0.7;
 /// Past this many on one mesh they are spread more thinly, so that a tiny walker cannot take for ever.
 const MOST_PROBES: f64 = 2e6;
+/// It bears on speed alone.
+const PROBES_PER_TASK: usize = 4096;
+/// In pitches: the middle of a face with no longer edge stands for its smooth edges too. The middles of two such faces are
+/// at most two thirds of this apart, which is less than the walker's width.
+const SMALL_FACE: f64 = 4.0;
 
 #[derive(Clone, Copy)]
 pub struct Probe {
@@ -57,12 +62,25 @@ impl<'a> Probes<'a> {
 
     /// In world space.
     pub fn on(&self, item: usize) -> impl Iterator<Item = Probe> {
+        self.placed(item, &self.by_mesh[&key(self.scenery, item)])
+    }
+
+    /// The same, in runs that threads can share.
+    pub fn in_runs_on(
+        &self,
+        item: usize,
+    ) -> impl IndexedParallelIterator<Item = impl Iterator<Item = Probe> + Send> {
+        let runs = self.by_mesh[&key(self.scenery, item)].par_chunks(PROBES_PER_TASK);
+        runs.map(move |run| self.placed(item, run))
+    }
+
+    fn placed(&self, item: usize, probes: &[Probe]) -> impl Iterator<Item = Probe> + Send {
         let (_, world) = self.scenery.placed(item);
         let DMat3 { x_axis, y_axis, z_axis } = world.matrix3;
         let cofactors =
             DMat3::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis));
         let side = if world.matrix3.determinant() < 0.0 { -1.0 } else { 1.0 };
-        self.by_mesh[&key(self.scenery, item)].iter().filter_map(move |probe| {
+        probes.iter().filter_map(move |probe| {
             Some(Probe {
                 point: world.transform_point3(probe.point),
                 normal: (cofactors * probe.normal * side).try_normalize()?,
@@ -111,17 +129,19 @@ fn key(scenery: &Scenery, item: usize) -> (usize, i32) {
 }
 
 /// The nearest of the 26 directions to a cell's neighbours.
-fn compass(direction: DVec3) -> I64Vec3 {
-    (1.3 * direction).round().as_i64vec3()
+fn compass(direction: DVec3) -> I8Vec3 {
+    (1.3 * direction).round().as_i8vec3()
 }
 
 fn on_mesh(mesh: &Mesh, pitch: f64) -> Vec<Probe> {
     let triangles: Vec<Triangle> = mesh.triangles().collect();
-    let edges = creases(&triangles);
-    let length: f64 = edges.iter().map(Crease::length).sum();
+    let is_on_small_face = |Crease { ends: [from, to], apex, .. }: &Crease| {
+        [from - to, apex - from, apex - to].iter().all(|edge| edge.length() <= SMALL_FACE * pitch)
+    };
+    let edges = creases(&triangles).filter(|edge| edge.is_sharp || !is_on_small_face(edge));
+    let length: f64 = edges.clone().map(|edge| edge.length()).sum();
     let spacing = pitch.max(length / MOST_PROBES);
-    let along_edge = |edge: &Crease| {
-        let Crease { ends: [from, to], apex, normal, is_sharp } = *edge;
+    let along_edge = |Crease { ends: [from, to], apex, normal, is_sharp }| {
         let beyond = is_sharp.then(|| (to - from).cross(normal).normalize_or_zero());
         let count = (from.distance(to) / spacing).ceil();
         let point = move |number: u32| from.lerp(to, (f64::from(number) + 0.5) / count);
@@ -133,7 +153,7 @@ fn on_mesh(mesh: &Mesh, pitch: f64) -> Vec<Probe> {
     };
     let mut taken = FxHashSet::default();
     let is_first_in_cell = |probe: &Probe| {
-        let cell = |point: DVec3, size: f64| (point / size).floor().as_i64vec3();
+        let cell = |point: DVec3, size: f64| (point / size).floor().as_ivec3();
         let reach = cell(probe.apex - probe.point + 2.0 * pitch, 4.0 * pitch);
         taken.insert((
             cell(probe.point, pitch),
@@ -142,6 +162,6 @@ fn on_mesh(mesh: &Mesh, pitch: f64) -> Vec<Probe> {
             probe.beyond.map(compass),
         ))
     };
-    let all = edges.iter().flat_map(along_edge).chain(triangles.iter().map(in_middle));
+    let all = edges.flat_map(along_edge).chain(triangles.iter().map(in_middle));
     all.filter(is_first_in_cell).collect()
 }
