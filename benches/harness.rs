@@ -88,8 +88,14 @@ pub const LAUNCH: &str = "--launch-forge";
 pub fn launch(args: &[String]) -> Result<()> {
     let start = Instant::now();
     let mut command = Command::new(env!("CARGO_BIN_EXE_forge"));
-    let ended = command.args(args).arg("--quiet").stdout(Stdio::null()).spawn()?.wait4()?;
-    ensure!(matches!(ended.status.code(), Some(0 | 1)), "forge failed");
+    let ended = command
+        .args(args)
+        .arg("--quiet")
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()?
+        .wait4()?;
+    ensure!(matches!(ended.status.code(), Some(0 | 1)), "forge {args:?} failed");
     let cpu = (ended.rusage.utime + ended.rusage.stime).as_secs_f64();
     let peak_mib = ended.rusage.maxrss as f64 / f64::from(1 << 20);
     println!(

@@ -56,7 +56,7 @@ impl<'a> Shadow<'a> {
             let continues = |edge| {
                 surface.neighbours().across(slot, edge).is_some_and(|other| sides.of(other) == side)
             };
-            if side != 0 && (0..3).all(continues) {
+            if side != Side::Cut && (0..3).all(continues) {
                 continue;
             }
             let corners = surface.triangles()[slot].0.map(|at| to_frame.transform_point3(at));
@@ -83,6 +83,18 @@ impl<'a> Shadow<'a> {
         }
     }
 
+    /// As [`Self::clearance`] where that is over `least`. Otherwise it is zero, which is found sooner.
+    fn clearance_over(&self, axis: DVec2, least: f64) -> f64 {
+        let point = dvec3(axis.x, 0.0, axis.y);
+        let is_near =
+            |slot: usize| self.rim.triangles()[slot].distance_squared(point) <= least * least;
+        if least > 0.0 && self.rim.any_near(point, least, is_near) {
+            0.0
+        } else {
+            self.clearance(axis)
+        }
+    }
+
     fn covers(&self, axis: DVec2) -> bool {
         let [low, high] = [self.region.min.y, self.region.max.y]
             .map(|y| self.to_world.transform_point3(dvec3(axis.x, y, axis.y)));
@@ -98,7 +110,7 @@ impl<'a> Shadow<'a> {
     /// The widest opening that can be reached from `start` without narrowing. `None` where it
     /// outgrows `most`.
     pub fn widest(&self, start: DVec2, first_step: f64, most: f64) -> Option<Opening> {
-        compass_search(|axis| self.clearance(axis), start, first_step, most)
+        compass_search(|axis, least| self.clearance_over(axis, least), start, first_step, most)
     }
 
     /// Whether something stands on that side of the opening, within half its radius.
@@ -113,15 +125,19 @@ impl<'a> Shadow<'a> {
     pub fn openings(&self, outline: Aabb, least: f64) -> Vec<Opening> {
         let low = outline.min.xz();
         let size = outline.size().xz();
-        let clearance = |at: DVec2| {
+        let clearance = |at: DVec2, least: f64| {
             let to_outline = (at - low).min(low + size - at).min_element();
-            to_outline.min(self.clearance(at))
+            if to_outline <= least {
+                to_outline
+            } else {
+                to_outline.min(self.clearance_over(at, least))
+            }
         };
         let seed = |index: usize| {
             let cell = dvec2((index % SEEDS) as f64, (index / SEEDS) as f64);
             low + size * (cell + 0.5) / SEEDS as f64
         };
-        let grid: Vec<f64> = (0..SEEDS * SEEDS).map(|index| clearance(seed(index))).collect();
+        let grid: Vec<f64> = (0..SEEDS * SEEDS).map(|index| clearance(seed(index), 0.0)).collect();
 
         let mut found: Vec<Opening> = Vec::new();
         // A seed lies off its opening's axis, so half the radius is enough.
@@ -142,30 +158,40 @@ impl<'a> Shadow<'a> {
     pub fn loss(&self, opening: Opening) -> f64 {
         let Opening { axis, radius } = opening;
         // A cylinder that has to leave the opening to get wider is no longer in it.
-        let clearance = |at: DVec2| self.clearance(at).min(2.0 * radius - at.distance(axis));
+        let clearance = |at: DVec2, least: f64| {
+            self.clearance_over(at, least).min(2.0 * radius - at.distance(axis))
+        };
         let left = compass_search(clearance, axis, radius / 4.0, radius);
         left.map_or(0.0, |left| radius - left.radius)
     }
 }
 
-/// The triangles that reach into a region, and the side that each shows from above: 1 for its front, −1 for its back, and 0 if
-/// it is edge-on or not wholly between the region's heights.
+/// What a triangle shows from above. A shadow can end only where neighbours differ in that.
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Front,
+    Back,
+    Edge,
+    /// It is not wholly between the heights.
+    Cut,
+}
+
+/// The triangles that reach into a region.
 struct Sides {
     /// Ascending.
     slots: Vec<usize>,
-    of_each: Vec<i8>,
+    of_each: Vec<Side>,
 }
 
 impl Sides {
-    /// 0 for a triangle that is outside the region.
-    fn of(&self, slot: usize) -> i8 {
+    fn of(&self, slot: usize) -> Side {
         // Where the region takes in all the triangles, each is in its own place.
         let place = if self.slots.get(slot) == Some(&slot) {
             Ok(slot)
         } else {
             self.slots.binary_search(&slot)
         };
-        place.map_or(0, |place| self.of_each[place])
+        place.map_or(Side::Cut, |place| self.of_each[place])
     }
 }
 
@@ -176,8 +202,12 @@ fn sides_shown(surface: &Surface, to_world: DAffine3, region: Aabb) -> Sides {
         let triangle = &surface.triangles()[slot];
         let (low, high) = height.span(&triangle.0);
         let facing = triangle.scaled_normal().dot(to_world.matrix3.y_axis);
-        let is_between = low > region.min.y && high < region.max.y;
-        if is_between { i8::from(facing > 0.0) - i8::from(facing < 0.0) } else { 0 }
+        match facing {
+            _ if low <= region.min.y || high >= region.max.y => Side::Cut,
+            0.0 => Side::Edge,
+            0.0.. => Side::Front,
+            _ => Side::Back,
+        }
     };
     let slots = Vec::from_iter(surface.slots_in(region.transformed(to_world)));
     Sides { of_each: slots.iter().map(side).collect(), slots }
@@ -195,21 +225,28 @@ fn peaks(grid: &[f64], least: f64) -> Vec<usize> {
     peaks
 }
 
-/// A local maximum of `clearance`. `None` if it is over `most`.
+/// A local maximum of `clearance`. `None` if it is over `most`. That is also given the value to beat, and need not be exact under it.
 fn compass_search(
-    clearance: impl Fn(DVec2) -> f64,
+    clearance: impl Fn(DVec2, f64) -> f64,
     start: DVec2,
     first_step: f64,
     most: f64,
 ) -> Option<Opening> {
-    let at = |axis: DVec2| Opening { axis, radius: clearance(axis) };
-    let mut best = at(start);
+    let spokes = Vec::from_iter(Shadow::spokes());
+    let mut best = Opening { axis: start, radius: clearance(start, 0.0) };
     let mut step = first_step;
     while step > LAST_STEP * first_step && best.radius <= most {
-        let polled = Shadow::spokes().map(|spoke| at(best.axis + spoke * step));
-        match polled.max_by(|a, b| a.radius.total_cmp(&b.radius)) {
-            Some(wider) if wider.radius > best.radius + SUFFICIENT_GAIN * step => best = wider,
-            _ => step /= 2.0,
+        let centre = best.axis;
+        let mut to_beat = best.radius + SUFFICIENT_GAIN * step;
+        for axis in spokes.iter().map(|&spoke| centre + spoke * step) {
+            let radius = clearance(axis, to_beat);
+            if radius > to_beat {
+                best = Opening { axis, radius };
+                to_beat = radius;
+            }
+        }
+        if best.axis == centre {
+            step /= 2.0;
         }
     }
     (best.radius <= most).then_some(best)

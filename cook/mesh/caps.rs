@@ -54,7 +54,7 @@ pub fn caps(mesh: &Mesh, uses: &[EdgeUse], flatness: f64) -> Vec<Cap> {
 
 /// The regions whose outline is sharp for more than half its length.
 fn sharp_regions(mesh: &Mesh, uses: &[EdgeUse]) -> Vec<Region> {
-    let normals: Vec<DVec3> = mesh.triangles().map(|triangle| triangle.normal()).collect();
+    let normals: Vec<DVec3> = mesh.faces.iter().map(|&face| mesh.triangle(face).normal()).collect();
     let edges = || {
         let by_edge = uses.chunk_by(|a, b| a.ends == b.ends);
         by_edge.map(|edge| (edge, turn_cosine(edge, &normals)))
@@ -124,4 +124,22 @@ fn supports(plane: Plane, vertices: &[DVec3], flatness: f64) -> bool {
         probes.clone().chain(vertices).all(|&vertex| side * plane.height(vertex) <= flatness)
     };
     has_none_on(1.0) || has_none_on(-1.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use forge_geometry::Primitive;
+
+    use super::*;
+
+    /// Welding leaves such a face where nothing else stands for it.
+    #[test]
+    fn a_face_without_area_hides_no_cap() {
+        let mut mesh = Mesh {
+            vertices: vec![DVec3::ZERO, DVec3::X * 0.1, DVec3::X * 0.2],
+            faces: vec![[0, 1, 2]],
+        };
+        mesh.append(&Primitive::Box { size: DVec3::ONE }.tessellate(1.0).0);
+        assert_eq!(caps(&mesh, &mesh.edge_uses(), 1e-6).len(), 6);
+    }
 }

@@ -31,7 +31,8 @@ pub struct Facing {
 impl Facing {
     /// `ups` are the verticals of the mesh's instances, of which there is at least one.
     pub fn of(mesh: &Mesh, ups: &[DVec3]) -> Self {
-        let normals: Vec<DVec3> = mesh.triangles().map(|triangle| triangle.normal()).collect();
+        let normals: Vec<DVec3> =
+            mesh.faces.iter().map(|&face| mesh.triangle(face).normal()).collect();
         let net: DVec3 = mesh.triangles().map(|triangle| triangle.scaled_normal()).sum();
         let axes = DVec3::AXES.iter().chain(ups).flat_map(|&axis| [axis, -axis]);
         let height_axes = axes

@@ -239,6 +239,45 @@ mod tests {
         assert!(all.bound >= 0.5 && exposed.bound < 1e-4, "{all:?} {exposed:?}");
     }
 
+    /// Rolling ground of 2 × 24 × 24 faces, with one vertex sunk by `depth`.
+    fn ground(depth: f64) -> Vec<Triangle> {
+        let at = |x: u32, z: u32| {
+            let rise = if (x, z) == (7, 13) { -depth } else { 0.0 };
+            dvec3(x.into(), 0.05 * libm::sin(f64::from(x + 2 * z)) + rise, z.into())
+        };
+        let cells = (0..24).flat_map(|x| (0..24).map(move |z| (x, z)));
+        let halves = |(x, z)| {
+            [[at(x, z), at(x, z + 1), at(x + 1, z)], [at(x + 1, z), at(x, z + 1), at(x + 1, z + 1)]]
+        };
+        cells.flat_map(halves).map(Triangle).collect()
+    }
+
+    /// Each is measured against a dense sampling, which a bound may not be under.
+    #[test]
+    fn an_overlay_misses_no_pit_hole_or_border() {
+        let lid = |reach: f64| {
+            Triangle([dvec3(1.0, 0.0, 1.0), dvec3(2.0, 0.0, reach), dvec3(21.0, 0.0, 9.0)])
+        };
+        let mut holed = ground(0.0);
+        holed.remove(2 * (7 * 24 + 12));
+        let cases = [(ground(0.0), 22.0), (ground(0.6), 22.0), (holed, 22.0), (ground(0.0), 24.4)];
+        for (index, (faces, reach)) in cases.into_iter().enumerate() {
+            let (surface, lid) = (Surface::new(faces), lid(reach));
+            let shares = (0..=300)
+                .flat_map(|u| (0..=300 - u).map(move |v| glam::dvec2(u.into(), v.into()) / 300.0));
+            let sampled =
+                shares.map(|at| surface.nearest(lid.point_at(at), 0).distance).fold(0.0, f64::max);
+            assert_eq!(sampled > 0.2, index > 0);
+
+            let found = directed_hausdorff(&[lid], &surface, &Exposure::ALL, PRECISION);
+            assert!(
+                (sampled..1.2 * sampled).contains(&found.bound),
+                "{index}: {found:?} for {sampled}"
+            );
+            assert_eq!(escape([lid], &surface, |_| 0.1).len(), usize::from(index > 0));
+        }
+    }
+
     #[test]
     fn an_escape_is_reported_only_past_the_limit() {
         let (inner, outer) = (Surface::new(cube(1.0, DVec3::ZERO)), cube(1.2, DVec3::ZERO));

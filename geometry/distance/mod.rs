@@ -7,12 +7,12 @@ mod hausdorff;
 mod overlay;
 mod patches;
 mod reach;
-mod swept;
+mod round;
 mod union;
 
 pub use exposure::Exposure;
 pub use filled::Air;
 pub use hausdorff::{Farthest, Precision, directed_hausdorff, escape, first_escape};
 pub use reach::Reach;
-pub use swept::SweptSphere;
+pub use round::RoundShape;
 pub use union::union_moments;

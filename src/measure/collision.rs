@@ -7,9 +7,9 @@
 //! - `filled`: h(the air inside convex shapes, the art).
 
 use forge_geometry::distance::{
-    Air, Exposure, Farthest, Precision, Reach, SweptSphere, directed_hausdorff,
+    Air, Exposure, Farthest, Precision, Reach, RoundShape, directed_hausdorff,
 };
-use forge_geometry::{Art, Mesh, Surface, Triangle, greatest_stretch};
+use forge_geometry::{Aabb, Art, Bvh, Mesh, Surface, Triangle, greatest_stretch};
 use glam::{DAffine3, DVec3};
 
 use super::track::Zone;
@@ -53,8 +53,8 @@ pub struct Collision {
     solids: Surface,
     /// The faces of each of those shapes.
     each_solid: Vec<Vec<Triangle>>,
-    /// For each of those shapes, if it is a sphere or a capsule.
-    each_swept: Vec<Option<SweptSphere>>,
+    /// For each of those shapes, if it is round.
+    each_round: Vec<Option<RoundShape>>,
     /// Both, where there are both.
     mixed: Option<Surface>,
     /// The farthest that these triangles stray from the round shapes that they stand for.
@@ -66,7 +66,7 @@ impl Collision {
     pub fn of<'a>(shapes: impl IntoIterator<Item = (&'a Shape, DAffine3)>, budget: f64) -> Self {
         let mut sheets = Vec::<Triangle>::new();
         let mut each_solid = Vec::<Vec<Triangle>>::new();
-        let mut each_swept = Vec::new();
+        let mut each_round = Vec::new();
         let mut slack = 0.0_f64;
         for (shape, world) in shapes {
             match shape {
@@ -74,13 +74,13 @@ impl Collision {
                 Shape::Hull(hull) if hull.is_flat => sheets.extend(hull.boundary.placed(world)),
                 Shape::Hull(hull) => {
                     each_solid.push(hull.boundary.placed(world).collect());
-                    each_swept.push(None);
+                    each_round.push(None);
                 }
                 Shape::Primitive(primitive) => {
                     let stretch = greatest_stretch(world.matrix3);
                     let (mesh, sag) = primitive.tessellate(SAG_SHARE * budget / stretch);
                     each_solid.push(mesh.placed(world).collect());
-                    each_swept.push(SweptSphere::of(primitive, world));
+                    each_round.push(RoundShape::of(primitive, world));
                     slack = slack.max(sag * stretch);
                 }
                 Shape::Plane { .. } => {
@@ -95,7 +95,7 @@ impl Collision {
             sheets: Surface::new(sheets),
             solids: Surface::new(solids),
             each_solid,
-            each_swept,
+            each_round,
             mixed,
             slack,
         }
@@ -172,9 +172,9 @@ impl Collision {
         });
         let precision = Precision { budget: scope.budget, slack: self.slack };
         let is_settled =
-            |swept: &SweptSphere| swept.has_no_air_past(air.solid, known.bound + self.slack);
-        let shapes = self.each_solid.iter().zip(&self.each_swept);
-        let unsettled = shapes.filter(|(_, swept)| !swept.as_ref().is_some_and(is_settled));
+            |round: &RoundShape| round.has_no_air_past(air.solid, known.bound + self.slack);
+        let shapes = self.each_solid.iter().zip(&self.each_round);
+        let unsettled = shapes.filter(|(_, round)| !round.as_ref().is_some_and(is_settled));
         let found = air.farthest_in(unsettled.map(|(faces, _)| faces.as_slice()), known, precision);
         Some(Farthest { bound: found.bound + self.slack, ..found })
     }
@@ -185,11 +185,25 @@ impl Collision {
             return None;
         }
         let exposure = Exposure::new(art.nudge(scope.budget)).without_inside(&self.solids);
-        Some(self.bound(
-            &art.surface,
-            self.surface(),
-            &exposure.without_buried(whole.solid().boundary()),
-            scope,
+        let exposure = exposure.without_buried(whole.solid().boundary());
+        let outside = self.outside_round_shapes(&art.surface);
+        Some(self.bound(outside.as_ref().unwrap_or(&art.surface), self.surface(), &exposure, scope))
+    }
+
+    /// The art, less the triangles that one round shape holds to within the slack, which every bound allows for. Those weave in and
+    /// out of its tessellation, and would be cut along each crossing. `None` if there is no such shape.
+    fn outside_round_shapes(&self, art: &Surface) -> Option<Surface> {
+        let round =
+            Some(Vec::from_iter(self.each_round.iter().flatten())).filter(|it| !it.is_empty())?;
+        let tree = Bvh::new(round.len(), |index| round[index].bounds().grown(self.slack));
+        let is_held = |face: &Triangle| {
+            tree.items_in(Aabb::around([face.0[0]]))
+                .any(|index| round[index].holds(face, self.slack))
+        };
+        // The first stays, so that the result has a place on the art.
+        let (first, others) = art.triangles().split_first()?;
+        Some(Surface::new(
+            [first].into_iter().chain(others.iter().filter(|face| !is_held(face))).copied(),
         ))
     }
 
