@@ -94,7 +94,9 @@ fn the_curve_falls_and_is_what_a_cook_records() {
     let run = sandbox.forge("measure model.glb --curve --csv -").exits(0);
     let error = |count: usize| run.row("quantity", &format!("hull_error_{count}")).number("value");
     let errors = [1, 2, 4, 8, 16, 32, 64].map(error);
-    assert!(errors.is_sorted_by(|a, b| a >= b) && errors[6] < errors[0] / 10.0, "{errors:?}");
+    // Half a ring spans the hole just as the whole does. So the first two are bounds on one distance, each within 2% of it.
+    assert_near(errors[1] / errors[0], 1.0, 0.02);
+    assert!(errors[1..].is_sorted_by(|a, b| a > b) && errors[6] < errors[0] / 10.0, "{errors:?}");
     for count in [4, 16] {
         assert_near(recorded(&sandbox.cook(&format!("--hulls {count}"))), error(count), 1e-9);
     }
