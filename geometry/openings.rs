@@ -238,7 +238,7 @@ fn compass_search(
     while step > LAST_STEP * first_step && best.radius <= most {
         let centre = best.axis;
         let mut to_beat = best.radius + SUFFICIENT_GAIN * step;
-        for axis in spokes.iter().map(|&spoke| centre + spoke * step) {
+        for axis in spokes.iter().rev().map(|&spoke| centre + spoke * step) {
             let radius = clearance(axis, to_beat);
             if radius > to_beat {
                 best = Opening { axis, radius };
