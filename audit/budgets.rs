@@ -33,6 +33,8 @@ impl Brief<'_> {
     /// The asset with a piece for each part of a node that has colliders of its own, and without the parts
     /// that are meant to have none. Each piece knows what it is said to hold. `None` if that changes nothing.
     pub(crate) fn divide(&self, asset: &Asset) -> Option<Asset> {
+        let recast = asset.with_colliders_by_role(|name| (self.budgets)(name, None).is_collider);
+        let asset = recast.as_ref().unwrap_or(asset);
         let divided =
             asset.divided_as_cooked(|node, it| (self.budgets)(&asset.name_of(node), it).is_exempt);
         let asset = divided.as_ref().unwrap_or(asset);
@@ -45,7 +47,7 @@ impl Brief<'_> {
             let claimed = || claiming.first_holding(piece)?.provenance.as_ref()?.inside;
             budgets.inside.or_else(|| claimed().filter(|_| budgets.given(Check::FILLED).is_none()))
         };
-        asset.with_insides(inside).or(divided)
+        asset.with_insides(inside).or(divided).or(recast)
     }
 
     /// Segment collision is for runtimes of one's own, which follow the specification.
@@ -71,6 +73,8 @@ pub struct Budgets {
     pub by_check: BTreeMap<Check, Length>,
     /// The node is meant to have no solid collider.
     pub is_exempt: bool,
+    /// Its mesh is an artist's collider, and no art.
+    pub is_collider: bool,
     /// A radius, in metres.
     pub ball: Option<f64>,
     /// Of the ball, in m/s.

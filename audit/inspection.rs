@@ -112,8 +112,8 @@ impl<'a> Inspection<'a> {
 
     /// Of a subject, which may be a piece.
     pub fn budgets_for(&self, subject: &str, piece: Option<&Piece>) -> Budgets {
-        let groups = piece.map_or(Vec::new(), |it| self.asset.name_of(it.node).groups);
-        let name = NodeName { own: subject.into(), groups };
+        let of_art = piece.map_or(NodeName::alone(""), |it| self.asset.name_of(it.node));
+        let name = NodeName { own: subject.into(), ..of_art };
         let budgets =
             (self.brief.budgets)(&name, piece.and_then(|it| self.asset.first_material(it)));
         let is_coarser = piece.is_some_and(|it| self.asset.nodes[it.node].is_coarser_level);

@@ -8,6 +8,7 @@ mod budgets;
 mod check;
 mod checks;
 mod finding;
+mod ground;
 mod inspection;
 mod qualifiers;
 pub mod report;

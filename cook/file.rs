@@ -76,6 +76,7 @@ fn cook_colliders(source: &Imported, files: &dyn Files, brief: &Brief) -> Result
         |piece: &Piece| brief.recipe(asset, piece).is_some_and(|it| it.goal.parts().is_some());
     cooked.notes.extend(output::cost_of_parts(asset, &gathered, &is_budgeted));
 
+    cooked.notes.extend(cooked.excess_of_triangles());
     output::write(source, asset, files, gathered, brief.target, &mut cooked)?;
     cooked.warnings.extend(passages.warning());
     Ok(cooked)

@@ -51,6 +51,11 @@ pub enum Note {
         mean: Option<f64>,
     },
     PoorFit,
+    /// Of all the file's mesh colliders, and the art that they stand for.
+    MoreTrianglesThanArt {
+        colliders: usize,
+        art: usize,
+    },
     FloorsMissed(f64),
     CutBackFor(Clearance),
     Thickened,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use forge_asset::Asset;
 use forge_asset::measure::track::track_measurements;
 use forge_asset::measure::{Measurement, mean_errors, measurements};
-use forge_cook::Brief;
+use forge_cook::{Brief, Rules};
 use glam::DVec3;
 
 use crate::batch::{self, Outcome};
@@ -45,13 +45,14 @@ pub fn run(
         let settings = ModelSettings::new(project, model, &request.overrides);
         let source = Source::new(model, project);
         let imported = source.import(&settings.assumptions())?;
-        let mut measurements =
-            of_asset(&imported, &settings, |point| imported.in_file_axes(point))?;
+        let recast = imported.with_colliders_by_role(|node| settings.is_collider(node));
+        let asset = recast.as_ref().unwrap_or(&imported);
+        let mut measurements = of_asset(asset, &settings, |point| imported.in_file_axes(point))?;
         let brief = Brief { rules: &settings, clips: &[], target: settings.target(), progress };
         if !imported.is_robot && imported.avatar.is_none() {
             measurements.extend(forge_cook::masses(&imported, &brief).map_err(Cause::Cook)?);
         }
-        measurements.extend(mean_errors(&imported));
+        measurements.extend(mean_errors(asset));
         if request.curve {
             // A curve is of the art, and would leave out each link that has shapes.
             let art = imported

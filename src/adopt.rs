@@ -17,27 +17,8 @@ impl Asset {
             *known = node.filter(|_| *known == node);
         }
         by_name.remove("");
-        let as_collider = |piece: &Piece, shape: Shape| Collider {
-            node: piece.node,
-            label: other.label(piece.node),
-            material: Material::PLAIN,
-            filter: None,
-            shape,
-            world: piece.world,
-            scene: other.nodes[piece.node].scene.unwrap_or_default(),
-            owner: Some(piece.node),
-            provenance: None,
-            convention: Convention::Declared,
-            is_trigger: false,
-        };
-        let of_piece = |piece: &Piece| match Hull::parts_of(&piece.mesh) {
-            Some(hulls) => {
-                hulls.into_iter().map(|hull| as_collider(piece, Shape::Hull(hull.into()))).collect()
-            }
-            None => vec![as_collider(piece, Shape::Mesh(piece.mesh.clone()))],
-        };
         let mut colliders = match other.colliders.is_empty() {
-            true => other.pieces.iter().flat_map(of_piece).collect(),
+            true => other.pieces.iter().flat_map(|piece| other.colliders_from(piece)).collect(),
             false => [other.colliders.as_slice(), &other.triggers].concat(),
         };
         colliders.retain(|collider| collider.scene == other.default_scene);
@@ -50,5 +31,28 @@ impl Asset {
         }
         (self.triggers, self.colliders) = colliders.into_iter().partition(|it| it.is_trigger);
         self.has_adopted_colliders = true;
+    }
+
+    /// A mesh that is meant as a collider: hulls if it is convex or its islands are, and else the mesh itself.
+    pub(crate) fn colliders_from(&self, piece: &Piece) -> Vec<Collider> {
+        let as_collider = |shape: Shape| Collider {
+            node: piece.node,
+            label: self.label(piece.node),
+            material: Material::PLAIN,
+            filter: None,
+            shape,
+            world: piece.world,
+            scene: self.nodes[piece.node].scene.unwrap_or_default(),
+            owner: Some(piece.node),
+            provenance: None,
+            convention: Convention::Declared,
+            is_trigger: false,
+        };
+        match Hull::parts_of(&piece.mesh) {
+            Some(hulls) => {
+                hulls.into_iter().map(|hull| as_collider(Shape::Hull(hull.into()))).collect()
+            }
+            None => vec![as_collider(Shape::Mesh(piece.mesh.clone()))],
+        }
     }
 }

@@ -53,6 +53,8 @@ pub struct Asset {
 pub struct Node {
     /// Empty where the node has none.
     pub name: String,
+    /// The texts, numbers and truth values among its glTF extras or FBX properties, each as `key=value`.
+    pub extras: Vec<String>,
     pub parent: Option<usize>,
     pub children: Vec<usize>,
     pub local: Transform,

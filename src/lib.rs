@@ -19,6 +19,7 @@ pub mod naming;
 mod node_name;
 mod parts;
 pub mod physics;
+mod roles;
 pub mod skeleton;
 mod target;
 mod walker;

@@ -39,6 +39,7 @@ mod records;
 mod report;
 mod rigid;
 mod robots;
+mod roles;
 mod solids;
 mod support;
 mod surfaces;

@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 use crate::check::Check;
 use crate::finding::{Finding, Verdict};
+use crate::ground;
 use crate::inspection::Inspection;
 
 /// Colliders lie alike if they do to this share of their size, which is the rounding of f32.
@@ -62,7 +63,14 @@ fn key(inspection: &Inspection, piece: &Piece) -> Key {
     let colliders = inspection.coverage.own(piece);
     // A ball's lanes are found in the world.
     let has_ball = inspection.budgets(piece).any_ball(&colliders).is_some();
-    if has_ball || inspection.brief.measures_each_copy || piece.world.matrix3.determinant() == 0.0 {
+    // So is the earth round a ground collider.
+    let has_ground =
+        colliders.iter().any(|collider| ground::may_be_ground(inspection.asset, collider));
+    if has_ball
+        || has_ground
+        || inspection.brief.measures_each_copy
+        || piece.world.matrix3.determinant() == 0.0
+    {
         return (std::ptr::from_ref(piece).addr(), None, Vec::new());
     }
     let from_world = piece.world.inverse();

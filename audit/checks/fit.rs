@@ -15,6 +15,7 @@ use crate::advice::Case;
 use crate::budgets::Budgets;
 use crate::check::{Check, Release};
 use crate::finding::{Finding, Severity, Verdict};
+use crate::ground;
 use crate::inspection::Inspection;
 
 impl Check {
@@ -91,8 +92,11 @@ struct Terms<'a> {
     lanes: Vec<&'a Survey>,
     /// Convex shapes may fill what a ball of this radius cannot reach.
     ball: Option<f64>,
-    /// Where a ramp may stand for stairs.
-    ramps: Option<Surface>,
+    /// Where a ramp may stand for stairs, or ground may be thick.
+    excused: Option<Surface>,
+    has_ramps: bool,
+    /// Where some of the colliders are thick ground, the others.
+    beside_ground: Option<Vec<&'a Collider>>,
     /// The piece whose rules hold.
     piece: Option<&'a Piece>,
 }
@@ -119,7 +123,22 @@ impl Fit<'_> {
         let lanes = if has_ball { self.inspection.lanes_on(pieces) } else { Vec::new() };
         let ball = self.reach(&subject, piece, check, colliders);
         let ramps = self.inspection.ramps(pieces, check, colliders);
+        let has_ramps = ramps.is_some();
+
         let asset = self.asset;
+        let is_ground =
+            |collider: &&Collider| check == Check::PHANTOM && ground::is_ground(asset, collider);
+        let (grounds, others): (Vec<&Collider>, Vec<&Collider>) =
+            colliders.iter().copied().partition(is_ground);
+        let earth =
+            Vec::from_iter(grounds.iter().flat_map(|it| ground::earth_under(pieces, it, budget)));
+        let beside_ground = (!earth.is_empty()).then_some(others);
+        let excused = match earth.is_empty() {
+            true => ramps,
+            false => {
+                Some(Surface::new(ramps.iter().flat_map(Surface::triangles).copied().chain(earth)))
+            }
+        };
         Terms {
             asset,
             budgets,
@@ -130,7 +149,9 @@ impl Fit<'_> {
             colliders,
             ball,
             lanes,
-            ramps,
+            excused,
+            has_ramps,
+            beside_ground,
             piece,
         }
     }
@@ -172,8 +193,10 @@ impl Fit<'_> {
             .into_inner()
             .flatten()
             .filter(|_| budget == terms.budget && ball == terms.ball);
-        let scope = Scope { budget, zone: None, ball, excused: terms.ramps.as_ref() };
-        let Some(found) = collision.filled(art, scope, known) else {
+        let scope = Scope { budget, zone: None, ball, excused: terms.excused.as_ref() };
+        // Ground holds no cellar, so any air in it that is not earth shows at its faces.
+        let others = terms.beside_ground.as_ref().map(|others| place(others, budget));
+        let Some(found) = others.as_ref().unwrap_or(collision).filled(art, scope, known) else {
             return vec![phantom];
         };
         let is_overhang = phantom.verdict == Verdict::Fail
@@ -275,7 +298,7 @@ impl Fit<'_> {
 impl Terms<'_> {
     fn judge(&self, measure: impl Fn(Scope) -> Option<Farthest> + Sync) -> Finding {
         let within = |budget: f64, zone: Option<&Zone>, context: &str| {
-            let scope = Scope { budget, zone, ball: self.ball, excused: self.ramps.as_ref() };
+            let scope = Scope { budget, zone, ball: self.ball, excused: self.excused.as_ref() };
             let mut finding = self.finding(measure(scope), budget);
             finding.add_context(context);
             finding
@@ -304,7 +327,10 @@ impl Terms<'_> {
         let context = if is_by_reach { "the ball's reach is sampled" } else { "" }.into();
         let mut finding =
             Finding { point: Some(found.point), samples: found.patches, context, ..finding };
-        if self.ramps.is_some() {
+        if self.beside_ground.is_some() {
+            finding.add_context("the ground may be thick");
+        }
+        if self.has_ramps {
             finding.add_context("stairs may be a ramp");
         }
         finding.advised(&self.case())

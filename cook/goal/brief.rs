@@ -14,6 +14,11 @@ pub trait Rules: Sync {
     /// `None` for what is to be left as it is.
     fn asked(&self, node: &NodeName, material: Option<&str>) -> Option<Asked>;
     fn substance(&self, node: &NodeName, material: Option<&str>) -> Substance;
+
+    /// Whether the node's mesh is an artist's collider, and no art.
+    fn is_collider(&self, _node: &NodeName) -> bool {
+        false
+    }
 }
 
 pub struct Brief<'a> {
@@ -55,11 +60,13 @@ impl Brief<'_> {
     /// With a piece for each group of a node's materials that the rules treat alike, which knows what they say
     /// that it holds. `None` if that changes nothing.
     pub(crate) fn divide(&self, asset: &Asset) -> Option<Asset> {
+        let recast = asset.with_colliders_by_role(|node| self.rules.is_collider(node));
+        let asset = recast.as_ref().unwrap_or(asset);
         let divided = asset.divided(|node, material| {
             let node = asset.name_of(node);
             Some((self.rules.asked(&node, material)?, self.rules.substance(&node, material)))
         });
         let asset = divided.as_ref().unwrap_or(asset);
-        asset.with_insides(|piece| self.asked(asset, piece)?.inside).or(divided)
+        asset.with_insides(|piece| self.asked(asset, piece)?.inside).or(divided).or(recast)
     }
 }

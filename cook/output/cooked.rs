@@ -8,6 +8,9 @@ use forge_geometry::Transform;
 
 use crate::remark::{Note, Remark, Shortfall, Warning};
 
+/// So few cost nothing that is worth a word, as for a sign that is drawn from both sides.
+const FEW_TRIANGLES: usize = 32;
+
 #[derive(Default)]
 pub struct Cooked {
     /// A self-contained GLB.
@@ -24,6 +27,21 @@ pub struct Cooked {
     pub notes: Vec<Remark<Note>>,
     pub warnings: Vec<Warning>,
     pub shortfalls: Vec<Remark<Shortfall>>,
+}
+
+impl Cooked {
+    /// A collider is meant to be cheaper than its art.
+    pub fn excess_of_triangles(&self) -> Option<Remark<Note>> {
+        let (mut colliders, mut art) = (0, 0);
+        for product in &self.products {
+            if let [(Shape::Mesh(mesh), _)] = &product.shapes[..] {
+                colliders += mesh.faces.len();
+                art += product.art_triangles;
+            }
+        }
+        (colliders > art.max(FEW_TRIANGLES))
+            .then(|| Remark::on_file(Note::MoreTrianglesThanArt { colliders, art }))
+    }
 }
 
 pub struct Product {

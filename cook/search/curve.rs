@@ -66,6 +66,10 @@ impl Rules for AnyBudget<'_> {
         })
     }
 
+    fn is_collider(&self, node: &NodeName) -> bool {
+        self.0.is_collider(node)
+    }
+
     fn substance(&self, node: &NodeName, material: Option<&str>) -> Substance {
         self.0.substance(node, material)
     }

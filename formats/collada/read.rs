@@ -154,6 +154,7 @@ impl<'a> ColladaReader<'a> {
                 local,
                 mesh,
                 is_hidden: false,
+                properties: Vec::new(),
             }));
             for (element, name) in self.nodes_below(element)?.into_iter().rev() {
                 pending.push(Visit { element, name, parent, parent_world, depth: depth + 1 });

@@ -33,13 +33,22 @@ pub struct Node {
     pub mesh: Option<usize>,
     /// With all that is under it.
     pub is_hidden: bool,
+    /// Those that its artist added, which become its extras.
+    pub properties: Vec<(String, serde_json::Value)>,
 }
 
 impl Node {
     /// For the formats that have no transforms, and need not name a mesh.
     pub fn in_place(name: &str, parent: Option<usize>, mesh: Option<usize>) -> Self {
         let name = if name.is_empty() { "Mesh" } else { name };
-        Self { name: name.into(), parent, local: DAffine3::IDENTITY, mesh, is_hidden: false }
+        Self {
+            name: name.into(),
+            parent,
+            local: DAffine3::IDENTITY,
+            mesh,
+            is_hidden: false,
+            properties: Vec::new(),
+        }
     }
 }
 

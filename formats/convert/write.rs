@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::mesh::{Primitive, Vertex};
 use super::scene::{Material, Node, Scene};
-use crate::gltf::document::write_glb;
+use crate::gltf::document::{MARK, write_glb};
 
 const VISIBILITY: &str = "KHR_node_visibility";
 
@@ -91,6 +91,9 @@ fn hierarchy(nodes: &[Node]) -> Result<(Vec<Value>, Vec<usize>)> {
         }
         if let Some(mesh) = node.mesh {
             written[innermost]["mesh"] = mesh.into();
+        }
+        for (key, value) in node.properties.iter().filter(|(key, _)| key != MARK) {
+            written[innermost]["extras"][key] = value.clone();
         }
         if node.is_hidden {
             written[innermost]["extensions"] = json!({VISIBILITY: {"visible": false}});

@@ -5,6 +5,7 @@ mod clip;
 pub(super) mod load;
 pub(super) mod materials;
 pub(super) mod polygons;
+mod properties;
 mod read;
 
 pub(super) use clip::clips;

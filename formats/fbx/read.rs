@@ -101,7 +101,14 @@ impl FbxReader<'_> {
             let mesh = self.mesh_of(node).at(|| format!("node `{name}`"))?;
             let index = self.add_node(
                 node,
-                Node { name, parent, local: local(node), mesh, is_hidden: !is_shown(node) },
+                Node {
+                    name,
+                    parent,
+                    local: local(node),
+                    mesh,
+                    is_hidden: !is_shown(node),
+                    properties: super::properties::of(node),
+                },
             );
             for (number, child) in node.children.iter().enumerate().rev() {
                 // The levels of a group lie on top of each other, and would each get a collider.

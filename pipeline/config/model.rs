@@ -14,7 +14,7 @@ use forge_formats::{Assumptions, Standing};
 use super::explain::explain;
 use super::project::Project;
 use super::rule::Rule;
-use super::settings::Settings;
+use super::settings::{Role, Settings};
 use crate::error::{Cause, Result};
 use crate::inputs::Input;
 
@@ -67,6 +67,7 @@ impl<'a> ModelSettings<'a> {
             inside: settings.inside,
             by_check,
             is_exempt: settings.collider == Some(false) || settings.trigger == Some(true),
+            is_collider: settings.role == Some(Role::Collider),
             walker,
             walker_of_file: None,
             ball: settings.ball.map(|ball| ball.0),
@@ -215,6 +216,10 @@ impl Rules for ModelSettings<'_> {
             colliders: settings.colliders,
             levers: settings.vary.as_deref().map(Levers::of).unwrap_or_default(),
         })
+    }
+
+    fn is_collider(&self, node: &NodeName) -> bool {
+        self.of_part(node, None).role == Some(Role::Collider)
     }
 
     fn substance(&self, node: &NodeName, material: Option<&str>) -> Substance {

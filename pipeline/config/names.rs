@@ -46,6 +46,12 @@ impl ModelNames {
         Vec::from_iter(BTreeSet::from_iter(self.0.keys().flat_map(NodeName::all)))
     }
 
+    pub fn extras(&self) -> Vec<&str> {
+        Vec::from_iter(BTreeSet::from_iter(
+            self.0.keys().flat_map(|node| &node.extras).map(String::as_str),
+        ))
+    }
+
     pub fn materials(&self) -> Vec<&str> {
         Vec::from_iter(BTreeSet::from_iter(self.pairs().filter_map(|(_, material)| material)))
     }

@@ -2,7 +2,7 @@
 
 use forge_asset::NodeName;
 use globset::{GlobBuilder, GlobMatcher};
-use toml::{Spanned, Table};
+use toml::{Spanned, Table, Value};
 
 use super::settings::{Settings, WrittenRule};
 use super::text::Text;
@@ -14,6 +14,8 @@ pub struct Rule {
     pub files: Vec<Pattern>,
     pub nodes: Vec<Pattern>,
     pub materials: Vec<Pattern>,
+    /// Each is for a `key=value`, and a node must match them all.
+    pub extras: Vec<Pattern>,
     pub settings: Settings,
     /// Where it is in forge.toml, and its keys as they stand there.
     pub place: String,
@@ -28,19 +30,22 @@ pub struct Pattern {
 
 impl Rule {
     pub(super) fn defaults(parsed: WrittenRule, written: Table, text: &Text) -> Result<Self> {
-        if let Some(key) =
-            [&parsed.files, &parsed.nodes, &parsed.materials].into_iter().flatten().next()
-        {
-            let place = text.place(key.span().start);
+        let lists = [&parsed.files, &parsed.nodes, &parsed.materials]
+            .into_iter()
+            .flatten()
+            .map(Spanned::span);
+        if let Some(span) = lists.chain(parsed.extras.iter().map(Spanned::span)).next() {
+            let place = text.place(span.start);
             return Err(Error::config(
                 &place,
-                "`files`, `nodes` and `materials` belong in a [[rule]]",
+                "`files`, `nodes`, `materials` and `extras` belong in a [[rule]]",
             ));
         }
         Ok(Self {
             files: Vec::new(),
             nodes: Vec::new(),
             materials: Vec::new(),
+            extras: Vec::new(),
             settings: parsed.into_settings(),
             place: format!("{}, [defaults]", text.name),
             written,
@@ -61,21 +66,28 @@ impl Rule {
         )?;
         let nodes = patterns(&parsed.nodes, text, str::to_owned, true)?;
         let materials = patterns(&parsed.materials, text, str::to_owned, false)?;
+        let extras = extras(&parsed.extras, text)?;
         let settings = parsed.into_settings();
-        let is_for_parts = !nodes.is_empty() || !materials.is_empty();
+        let is_for_parts = !nodes.is_empty() || !materials.is_empty() || !extras.is_empty();
         if files.is_empty() && !is_for_parts {
-            return Err(Error::config(&place, "a [[rule]] needs `files`, `nodes` or `materials`"));
+            return Err(Error::config(
+                &place,
+                "a [[rule]] needs `files`, `nodes` or `materials`, or `extras`",
+            ));
+        }
+        if settings.role.is_some() && !materials.is_empty() {
+            return Err(Error::config(&place, "`role` is for whole nodes, not `materials`"));
         }
         if let Some(key) = settings.whole_file_key().filter(|_| is_for_parts) {
             let text = format!("`{key}` is for whole files, not `nodes` or `materials`");
             return Err(Error::config(&place, text));
         }
-        Ok(Self { files, nodes, materials, settings, place, written })
+        Ok(Self { files, nodes, materials, extras, settings, place, written })
     }
 
     /// Whether it holds for all of a file that it covers.
     pub fn is_for_whole_files(&self) -> bool {
-        self.nodes.is_empty() && self.materials.is_empty()
+        self.nodes.is_empty() && self.materials.is_empty() && self.extras.is_empty()
     }
 
     pub fn covers_file(&self, paths: &[String]) -> bool {
@@ -87,6 +99,10 @@ impl Rule {
     pub fn covers(&self, node: &NodeName, material: Option<&str>) -> bool {
         (self.nodes.is_empty()
             || self.nodes.iter().any(|pattern| node.all().any(|name| pattern.matches(name))))
+            && self
+                .extras
+                .iter()
+                .all(|pattern| node.extras.iter().any(|extra| pattern.matches(extra)))
             && (self.materials.is_empty() || material.is_some_and(|it| self.names_material(it)))
     }
 
@@ -103,19 +119,43 @@ fn patterns(
 ) -> Result<Vec<Pattern>> {
     let Some(names) = names else { return Ok(Vec::new()) };
     let place = text.place(names.span().start);
-    let pattern = |written: &String| {
-        let text = tidy(written);
+    names
+        .get_ref()
+        .0
+        .iter()
+        .map(|written| Pattern::new(tidy(written), &place, stops_at_slash))
+        .collect()
+}
+
+fn extras(table: &Option<Spanned<Table>>, text: &Text) -> Result<Vec<Pattern>> {
+    let Some(table) = table else { return Ok(Vec::new()) };
+    let place = text.place(table.span().start);
+    let pattern = |(key, value): (&String, &Value)| {
+        let value = match value {
+            Value::String(text) => text.clone(),
+            Value::Float(number) => number.to_string(),
+            Value::Integer(_) | Value::Boolean(_) => value.to_string(),
+            _ => {
+                return Err(Error::config(
+                    &place,
+                    format!("the extra `{key}` must be a text, a number, true or false"),
+                ));
+            }
+        };
+        Pattern::new(format!("{key}={value}"), &place, false)
+    };
+    table.get_ref().iter().map(pattern).collect()
+}
+
+impl Pattern {
+    fn new(text: String, place: &str, stops_at_slash: bool) -> Result<Self> {
         let glob = GlobBuilder::new(&text)
             .literal_separator(stops_at_slash)
             .allow_unclosed_class(true)
             .build();
-        let glob = glob.map_err(|error| Error::config(&place, error))?.compile_matcher();
-        Ok(Pattern { text, place: place.clone(), glob })
-    };
-    names.get_ref().0.iter().map(pattern).collect()
-}
-
-impl Pattern {
+        let glob = glob.map_err(|error| Error::config(place, error))?.compile_matcher();
+        Ok(Self { text, place: place.into(), glob })
+    }
     /// A name that holds `[` or `{` matches itself as well.
     pub fn matches(&self, name: &str) -> bool {
         self.text == name || self.glob.is_match(name)

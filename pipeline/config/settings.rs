@@ -17,6 +17,13 @@ use super::values::{
     StepHeight, Triangles, TypedLength,
 };
 
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Art,
+    Collider,
+}
+
 /// What a setting can differ between.
 #[derive(PartialEq)]
 enum Scope {
@@ -70,6 +77,7 @@ macro_rules! settings {
             pub files: Option<Spanned<Names>>,
             pub nodes: Option<Spanned<Names>>,
             pub materials: Option<Spanned<Names>>,
+            pub extras: Option<Spanned<toml::Table>>,
             $($key: $value,)*
         }
 
@@ -166,6 +174,8 @@ settings! {
     spheres: Option<NonZeroUsize> => Node,
     /// It is a body apart from its prop, as a wheel is.
     own_body: Option<bool> => Node,
+    /// What the node's mesh is, where the file does not say.
+    role: Option<Role> => Node,
 }
 
 impl Settings {

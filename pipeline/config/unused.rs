@@ -18,11 +18,15 @@ pub struct RuleUse<'a> {
     waiting: Vec<Unmatched<'a>>,
 }
 
-/// A pattern for nodes or materials that has not matched yet.
+/// What a pattern can be for, besides files.
+const KINDS: [&str; 3] = ["node", "material", "node's extras"];
+
+/// Such a pattern that has not matched yet.
 struct Unmatched<'a> {
     rule: &'a Rule,
     pattern: &'a Pattern,
-    is_for_materials: bool,
+    /// An index into [`KINDS`].
+    kind: usize,
     /// Of the names so far. `None` until a model that it covers is seen, and empty if that had no name.
     nearest: Option<String>,
 }
@@ -36,9 +40,10 @@ impl<'a> RuleUse<'a> {
         }
         let mut waiting = Vec::new();
         for rule in &project.rules {
-            for (patterns, is_for_materials) in [(&rule.nodes, false), (&rule.materials, true)] {
-                let unmatched =
-                    |pattern| Unmatched { rule, pattern, is_for_materials, nearest: None };
+            for (kind, patterns) in
+                [&rule.nodes, &rule.materials, &rule.extras].into_iter().enumerate()
+            {
+                let unmatched = |pattern| Unmatched { rule, pattern, kind, nearest: None };
                 waiting.extend(patterns.iter().map(unmatched));
             }
         }
@@ -51,12 +56,12 @@ impl<'a> RuleUse<'a> {
         }
         let paths = self.project.paths_of(model);
         paths.iter().for_each(|path| _ = self.unseen.remove(path));
-        let [nodes, materials] = [names.nodes(), names.materials()];
-        self.waiting.retain_mut(|Unmatched { rule, pattern, is_for_materials, nearest }| {
+        let of_each_kind = [names.nodes(), names.materials(), names.extras()];
+        self.waiting.retain_mut(|Unmatched { rule, pattern, kind, nearest }| {
             if !rule.covers_file(&paths) {
                 return true;
             }
-            let names = if *is_for_materials { &materials } else { &nodes };
+            let names = &of_each_kind[*kind];
             if names.iter().any(|name| pattern.matches(name)) {
                 return false;
             }
@@ -76,11 +81,11 @@ impl<'a> RuleUse<'a> {
                     .notice(Notice::UnusedRule(format!("{place}: `{text}` matches no file{hint}")));
             }
         }
-        for Unmatched { rule, pattern, is_for_materials, nearest } in &self.waiting {
+        for Unmatched { rule, pattern, kind, nearest } in &self.waiting {
             let Pattern { place, text, .. } = pattern;
             let may_match = |file: &String| rule.covers_file(std::slice::from_ref(file));
             if nearest.is_some() && !self.unseen.iter().any(may_match) {
-                let kind = if *is_for_materials { "material" } else { "node" };
+                let kind = KINDS[*kind];
                 let hint = suggestion(text, nearest.as_deref().filter(|it| !it.is_empty()));
                 let text = format!("{place}: `{text}` matches no {kind}{hint}");
                 progress.notice(Notice::UnusedRule(text));

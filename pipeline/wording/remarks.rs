@@ -97,6 +97,10 @@ fn note(note: &Note) -> String {
         Note::PoorFit => {
             "is off by over a tenth of its size; a higher budget would fit it better".into()
         }
+        Note::MoreTrianglesThanArt { colliders, art } => format!(
+            "its colliders have more triangles than its art, {colliders} to {art}, mostly since a sheet that is drawn from both sides \
+             needs both windings. A rule with `collider = false` for leaves and trim, a wider `--tolerance` or `--triangles` lightens them"
+        ),
         Note::FloorsMissed(error) => {
             format!("has floors that its convex parts miss by {}", readable(*error))
         }

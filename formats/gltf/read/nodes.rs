@@ -4,6 +4,7 @@ use forge_asset::{Animated, Locate, Node, OrInvalid, Result, limits, reject, req
 use forge_geometry::{Transform, is_rotation};
 use glam::{DAffine3, DMat4, DQuat, DVec3};
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::gltf::document::{Document, MARK, entries};
 
@@ -75,11 +76,12 @@ pub fn read(document: &Document) -> Result<NodeTree> {
         let name = node.mesh.and_then(|mesh| document.json["meshes"][mesh]["name"].as_str());
         node.mesh_name = name.unwrap_or_default().into();
     }
-    let unlinked = |node: &WrittenNode| {
+    let unlinked = |(index, node): (usize, &WrittenNode)| {
         let (world, local) = node.placement();
         let (name, orientation) = (node.name.clone(), local.rotation);
         Node {
             name,
+            extras: extras(&document.json["nodes"][index]["extras"]),
             orientation,
             parent: None,
             children: vec![],
@@ -92,7 +94,7 @@ pub fn read(document: &Document) -> Result<NodeTree> {
             coarser_levels: Vec::new(),
         }
     };
-    let mut nodes: Vec<Node> = written.iter().map(unlinked).collect();
+    let mut nodes: Vec<Node> = written.iter().enumerate().map(unlinked).collect();
     link(&mut nodes, &written)?;
     let default_scene = assign_scenes(document, &mut nodes)?;
     detach_scene_roots(&mut nodes);
@@ -100,6 +102,18 @@ pub fn read(document: &Document) -> Result<NodeTree> {
     mark_joints(document, &mut nodes);
     restore_names(document, &mut nodes);
     Ok(NodeTree { nodes, written, order, default_scene })
+}
+
+/// Blender writes a whole number as 1 or as 1.0, by the type of its property, and both read the same here.
+fn extras(written: &Value) -> Vec<String> {
+    let pair = |(key, value): (&String, &Value)| match value {
+        Value::String(text) => Some(format!("{key}={text}")),
+        Value::Number(number) => Some(format!("{key}={}", number.as_f64()?)),
+        Value::Bool(truth) => Some(format!("{key}={truth}")),
+        _ => None,
+    };
+    let pairs = written.as_object().into_iter().flatten().filter_map(pair);
+    pairs.filter(|pair| !pair.contains(char::is_control)).collect()
 }
 
 fn link(nodes: &mut [Node], written: &[WrittenNode]) -> Result<()> {

@@ -18,10 +18,12 @@ pub fn colliders(output: &mut Output, asset: &Imported, nodes: impl Iterator<Ite
         let old = node.iter().filter(|(key, _)| CHANGED_KEYS.contains(&key.as_str()));
         records.push(json!({"node": index, "was": Value::from_iter(old.map(|(key, it)| (key.clone(), it.clone())))}));
 
-        let first = asset.colliders.partition_point(|collider| collider.node < index);
-        if asset.colliders[first].convention == Convention::Named {
+        // A node that the file itself does not call a collider is one by a rule, and its mesh is its shape.
+        let found = asset.colliders.binary_search_by_key(&index, |collider| collider.node);
+        if found.ok().is_none_or(|at| asset.colliders[at].convention == Convention::Named) {
             node.shift_remove("mesh");
-            node["name"] = without_hint(&asset.nodes[index].name).into();
+            node.entry("name")
+                .and_modify(|name| *name = without_hint(&asset.nodes[index].name).into());
         } else if let Some(Value::Object(extensions)) = node.get_mut("extensions") {
             extensions.retain(|name, extension| match (name.as_str(), extension) {
                 ("KHR_physics_rigid_bodies" | "OMI_physics_body", Value::Object(members)) => {

@@ -1,0 +1,118 @@
+//! Ground colliders that are thick on purpose, so that nothing fast falls through them.
+//!
+//! In: an artist's static convex collider that is wide and flat, and its art. Out: the *earth* under that art, as a watertight
+//! solid. Nothing can reach the earth, so the collider may fill it. A collider that holds a cellar is no such ground.
+
+use std::collections::HashMap;
+
+use forge_asset::measure::surface_of;
+use forge_asset::{Asset, Collider, Piece, Shape};
+use forge_geometry::{Aabb, Surface, Triangle, position_key};
+use glam::DVec3;
+
+// In metres, and by judgement.
+/// A narrower shape is a prop, which may be put on top of something.
+const LEAST_WIDTH: f64 = 4.0;
+/// A floor that lies less far under the collider's top is the buried rim of a mesh, and no cellar.
+const LEAST_HEADROOM: f64 = 1.2;
+/// The earth reaches this far past each edge of the art. That closes the cracks between meshes, and takes in a side of the collider
+/// that is flush with the art's edge.
+const SKIRT: f64 = 0.05;
+
+/// Of 10°. A cellar's floor is level, and the inside of a tyre that is half buried is not.
+const LEVEL_COSINE: f64 = 0.985;
+
+/// By its own shape, whatever it holds.
+pub fn may_be_ground(asset: &Asset, collider: &Collider) -> bool {
+    let size = bounds_of(collider).size();
+    matches!(collider.shape, Shape::Primitive(_) | Shape::Hull(_))
+        && collider.is_authored()
+        && asset.is_static(collider.node)
+        && !asset.is_robot
+        && size.x.min(size.z) >= size.y.max(LEAST_WIDTH)
+}
+
+pub fn is_ground(asset: &Asset, collider: &Collider) -> bool {
+    may_be_ground(asset, collider) && !holds_a_cellar(asset, collider)
+}
+
+/// A floor inside the collider that has art over its middle. One that is open to the sky shows as an error of the collider's top.
+fn holds_a_cellar(asset: &Asset, collider: &Collider) -> bool {
+    let bounds = bounds_of(collider);
+    let deep = Aabb { min: bounds.min, max: bounds.max - DVec3::Y * LEAST_HEADROOM };
+    let is_fixture =
+        |piece: &&Piece| asset.scene_of(piece) == collider.scene && asset.is_static(piece.node);
+    if !asset.pieces_in(deep).any(|piece| is_fixture(&piece)) {
+        return false;
+    }
+    let art = surface_of(asset.pieces_in(column_over(bounds)).filter(is_fixture));
+    let is_covered =
+        |floor: Triangle| art.cast(floor.centre() + DVec3::Y * SKIRT, DVec3::Y, f64::MAX).is_some();
+    floors_in(&art, deep).filter(|floor| floor.normal().y >= LEVEL_COSINE).any(is_covered)
+}
+
+/// Under the floors of `pieces`. The skirts lie `margin` lower, so that a top which overhangs the art's edge still counts.
+pub fn earth_under(pieces: &[&Piece], collider: &Collider, margin: f64) -> Vec<Triangle> {
+    let bounds = bounds_of(collider);
+    let column = column_over(bounds).grown(margin);
+    let art = surface_of(pieces.iter().copied().filter(|piece| piece.bounds.overlaps(&column)));
+    let floors = Vec::from_iter(floors_in(&art, column));
+    let bottom = art.bounds().min.y.min(bounds.min.y) - 1.0;
+
+    let mut earth = extruded(&floors, bottom);
+    for [from, to] in borders(&floors) {
+        let along = (to - from).with_y(0.0).normalize_or_zero() * SKIRT;
+        let (aside, down) = (along.cross(DVec3::Y), DVec3::Y * margin);
+        let (start, end) = (from - along - down, to + along - down);
+        let corners = [start + aside, end + aside, end - aside, start - aside];
+        let skirt = [[0, 1, 2], [0, 2, 3]].map(|half| Triangle(half.map(|corner| corners[corner])));
+        earth.extend(extruded(&skirt, bottom));
+    }
+    earth
+}
+
+fn bounds_of(collider: &Collider) -> Aabb {
+    collider.shape.bounds().transformed(collider.world)
+}
+
+fn column_over(bounds: Aabb) -> Aabb {
+    Aabb { max: bounds.max.with_y(f64::INFINITY), ..bounds }
+}
+
+/// The faces that look up at all.
+fn floors_in(art: &Surface, region: Aabb) -> impl Iterator<Item = Triangle> {
+    art.slots_in(region)
+        .map(|slot| art.triangles()[slot])
+        .filter(|face| face.scaled_normal().y > 0.0)
+}
+
+/// The edges that no other face runs back along.
+fn borders(faces: &[Triangle]) -> Vec<[DVec3; 2]> {
+    let edges = || faces.iter().flat_map(Triangle::edges);
+    let mut surplus = HashMap::<_, i32>::new();
+    for [from, to] in edges() {
+        *surplus.entry([from, to].map(position_key)).or_default() += 1;
+        *surplus.entry([to, from].map(position_key)).or_default() -= 1;
+    }
+    let takes_one = |edge: &[DVec3; 2]| {
+        let count = surplus.entry(edge.map(position_key)).or_default();
+        *count -= 1;
+        *count >= 0
+    };
+    edges().filter(takes_one).collect()
+}
+
+/// The solid between some floors and the height `bottom`.
+fn extruded(floors: &[Triangle], bottom: f64) -> Vec<Triangle> {
+    let lowered = |point: DVec3| point.with_y(bottom);
+    let wall = |[from, to]: [DVec3; 2]| {
+        [Triangle([to, from, lowered(from)]), Triangle([to, lowered(from), lowered(to)])]
+    };
+    let undersides = floors.iter().map(|floor| Triangle(floor.0.map(lowered)).reversed());
+    floors
+        .iter()
+        .copied()
+        .chain(undersides)
+        .chain(borders(floors).into_iter().flat_map(wall))
+        .collect()
+}
