@@ -8,6 +8,8 @@ mod curve;
 mod tests;
 mod triangle_budget;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use forge_asset::Asset;
 use rayon::prelude::*;
 
@@ -43,14 +45,25 @@ pub fn run<'a>(
         (brief.progress)(SEARCH_SHARE / searches as f64);
         (subject, built)
     };
-    // One search a task, so that no core is left with a run of large meshes.
-    let of_batches = batches.par_iter().with_max_len(1);
-    let of_batches = of_batches.map(|it| done(asset.label(it.pieces[0].node), maker.batch(it)));
-    let of_compounds =
-        compounds.par_iter().map(|it| done(asset.label(it.root), maker.compound(it)));
-    let of_levels = plan.levels.par_iter().map(|it| done("merged".into(), maker.level(it)));
-    let built: Vec<_> = of_batches.chain(of_compounds).chain(of_levels).collect();
+    let mut built =
+        a_few_at_a_time(&batches, |it| done(asset.label(it.pieces[0].node), maker.batch(it)));
+    built.extend(a_few_at_a_time(&compounds, |it| done(asset.label(it.root), maker.compound(it))));
+    built.extend(a_few_at_a_time(&plan.levels, |it| done("merged".into(), maker.level(it))));
     built.into_iter().flat_map(|(subject, built)| take(&subject, built, cooked)).collect()
+}
+
+/// In parallel, with no more searches under way than there are threads. A thread that waits for a part of its own search takes
+/// up any other task meanwhile. With a task for each search, it would so begin hundreds, and hold the memory of them all.
+fn a_few_at_a_time<T: Sync, R: Send>(items: &[T], search: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let taken = AtomicUsize::new(0);
+    let next = || {
+        let index = taken.fetch_add(1, Ordering::Relaxed);
+        Some((index, search(items.get(index)?)))
+    };
+    let lanes = (0..rayon::current_num_threads().min(items.len())).into_par_iter().with_max_len(1);
+    let mut results: Vec<(usize, R)> = lanes.flat_map_iter(|_| std::iter::from_fn(&next)).collect();
+    results.sort_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
 }
 
 /// Keeps what there is to say of `subject`, and returns its colliders.
