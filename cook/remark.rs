@@ -110,8 +110,8 @@ pub enum Note {
     // Of a robot.
     Marker,
     LinksKept(usize),
-    /// With its new error, if that has grown.
     SpheresMayOverlap,
+    /// With its new error, if that has grown.
     CutBack {
         neighbours: Vec<String>,
         error: Option<f64>,

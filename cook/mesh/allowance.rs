@@ -8,7 +8,7 @@ use super::certify::Extent;
 use super::limits::Allowance;
 use super::refinement::Refinement;
 
-// These were tuned on scans and production props, for the least error at a count.
+// These are by judgement. `make bench BENCH=triangles` shows the error and the time that they give.
 /// In allowances: down to this many triangles, the order of the quadrics alone does little harm.
 const UNBOUNDED_COUNT: f64 = 8.0;
 /// The tolerance then starts at what this share of the samples hold.

@@ -227,13 +227,13 @@ impl<'a> Posed<'a> {
                 let moved = |(_, to_rest): (_, DAffine3)| {
                     to_rest.transform_point3(point).distance(sample.point)
                 };
-                let mut least =
+                let most =
                     sample.distance + self.hitboxes[sample.hitbox].map_or(f64::INFINITY, moved);
-                if least <= worst.distance {
+                if most <= worst.distance {
                     continue;
                 }
 
-                least = f64::INFINITY;
+                let mut least = f64::INFINITY;
                 let (earlier, later) = self.hitboxes.split_at(sample.hitbox);
                 for (hitbox, to_rest) in later.iter().chain(earlier).flatten() {
                     let at_rest = to_rest.transform_point3(point);

@@ -13,7 +13,7 @@ use super::colliders::{Colliders, PlacedColliders};
 use super::math::Pose;
 use crate::rigid::scene::Scene;
 
-/// Of a box's diagonal. Tuned on piles of boxes and of props; it changes the speed alone.
+/// Of a box's diagonal. By judgement; it changes the speed alone.
 const SPARE_ROOM: f64 = 0.08;
 /// The hierarchy is built again when more than one collider in this many is a stray, or when there are more than
 /// the most, as each is tested against all the others. By judgement; they change the speed alone.
