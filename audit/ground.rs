@@ -3,18 +3,18 @@
 //! In: an artist's static convex collider that is wide and flat, and its art. Out: the *earth* under that art, as a watertight
 //! solid. Nothing can reach the earth, so the collider may fill it. A collider that holds a cellar is no such ground.
 
-use std::collections::HashMap;
-
 use forge_asset::measure::surface_of;
 use forge_asset::{Asset, Collider, Piece, Shape};
-use forge_geometry::{Aabb, Surface, Triangle, position_key};
+use forge_geometry::{Aabb, Surface, Triangle, open_edges};
 use glam::DVec3;
 
 // In metres, and by judgement.
 /// A narrower shape is a prop, which may be put on top of something.
 const LEAST_WIDTH: f64 = 4.0;
-/// A floor that lies less far under the collider's top is the buried rim of a mesh, and no cellar.
+/// A floor that lies less far under the collider's top is the buried rim of a mesh, and no cellar, unless it has a ceiling
+/// with room to crawl under.
 const LEAST_HEADROOM: f64 = 1.2;
+const LEAST_CRAWL_SPACE: f64 = 0.25;
 /// The earth reaches this far past each edge of the art. That closes the cracks between meshes, and takes in a side of the collider
 /// that is flush with the art's edge.
 const SKIRT: f64 = 0.05;
@@ -36,18 +36,25 @@ pub fn is_ground(asset: &Asset, collider: &Collider) -> bool {
     may_be_ground(asset, collider) && !holds_a_cellar(asset, collider)
 }
 
-/// A floor inside the collider that has art over its middle. One that is open to the sky shows as an error of the collider's top.
+/// A floor inside the collider that has art over its middle: any art if it is deep, and else a ceiling. One that is open to the sky
+/// shows as an error of the collider's top.
 fn holds_a_cellar(asset: &Asset, collider: &Collider) -> bool {
     let bounds = bounds_of(collider);
-    let deep = Aabb { min: bounds.min, max: bounds.max - DVec3::Y * LEAST_HEADROOM };
+    let deep = Aabb { min: bounds.min, max: bounds.max - DVec3::Y * LEAST_CRAWL_SPACE };
     let is_fixture =
         |piece: &&Piece| asset.scene_of(piece) == collider.scene && asset.is_static(piece.node);
     if !asset.pieces_in(deep).any(|piece| is_fixture(&piece)) {
         return false;
     }
     let art = surface_of(asset.pieces_in(column_over(bounds)).filter(is_fixture));
-    let is_covered =
-        |floor: Triangle| art.cast(floor.centre() + DVec3::Y * SKIRT, DVec3::Y, f64::MAX).is_some();
+    let is_covered = |floor: Triangle| {
+        let cover = art.cast(floor.centre() + DVec3::Y * SKIRT, DVec3::Y, f64::MAX);
+        cover.is_some_and(|cover| {
+            let is_ceiling = art.triangles()[cover.slot].normal().y < 0.0;
+            floor.bounds().min.y <= bounds.max.y - LEAST_HEADROOM
+                || (is_ceiling && cover.distance + SKIRT >= LEAST_CRAWL_SPACE)
+        })
+    };
     floors_in(&art, deep).filter(|floor| floor.normal().y >= LEVEL_COSINE).any(is_covered)
 }
 
@@ -60,7 +67,7 @@ pub fn earth_under(pieces: &[&Piece], collider: &Collider, margin: f64) -> Vec<T
     let bottom = art.bounds().min.y.min(bounds.min.y) - 1.0;
 
     let mut earth = extruded(&floors, bottom);
-    for [from, to] in borders(&floors) {
+    for [from, to] in open_edges(&floors) {
         let along = (to - from).with_y(0.0).normalize_or_zero() * SKIRT;
         let (aside, down) = (along.cross(DVec3::Y), DVec3::Y * margin);
         let (start, end) = (from - along - down, to + along - down);
@@ -86,22 +93,6 @@ fn floors_in(art: &Surface, region: Aabb) -> impl Iterator<Item = Triangle> {
         .filter(|face| face.scaled_normal().y > 0.0)
 }
 
-/// The edges that no other face runs back along.
-fn borders(faces: &[Triangle]) -> Vec<[DVec3; 2]> {
-    let edges = || faces.iter().flat_map(Triangle::edges);
-    let mut surplus = HashMap::<_, i32>::new();
-    for [from, to] in edges() {
-        *surplus.entry([from, to].map(position_key)).or_default() += 1;
-        *surplus.entry([to, from].map(position_key)).or_default() -= 1;
-    }
-    let takes_one = |edge: &[DVec3; 2]| {
-        let count = surplus.entry(edge.map(position_key)).or_default();
-        *count -= 1;
-        *count >= 0
-    };
-    edges().filter(takes_one).collect()
-}
-
 /// The solid between some floors and the height `bottom`.
 fn extruded(floors: &[Triangle], bottom: f64) -> Vec<Triangle> {
     let lowered = |point: DVec3| point.with_y(bottom);
@@ -113,6 +104,6 @@ fn extruded(floors: &[Triangle], bottom: f64) -> Vec<Triangle> {
         .iter()
         .copied()
         .chain(undersides)
-        .chain(borders(floors).into_iter().flat_map(wall))
+        .chain(open_edges(floors).into_iter().flat_map(wall))
         .collect()
 }

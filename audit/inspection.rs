@@ -163,6 +163,13 @@ impl<'a> Inspection<'a> {
         self.budgets(piece).excusing_walker(check, colliders).filter(|_| is_met)
     }
 
+    /// The walker that some of the colliders were made for alone, if that excuses them from what it cannot touch.
+    pub fn walker_in_contact(&self, piece: &Piece, colliders: &[&Collider]) -> Option<Walker> {
+        let is_for_contact = |it: &&Collider| it.provenance.as_ref().is_some_and(|it| it.contact);
+        let made = colliders.iter().copied().find(is_for_contact)?;
+        self.excusing_walker(piece, Check::MISSING, &[made])
+    }
+
     /// Convex shapes may fill what a ball of this radius cannot reach.
     pub fn reach(&self, piece: &Piece, check: Check, colliders: &[&Collider]) -> Option<f64> {
         let ball = self.budgets(piece).excusing_ball(check, colliders);

@@ -1,7 +1,7 @@
 //! The static part of one scene, for one walker.
 
 use forge_asset::measure::walk::{Flight, Scenery, flights};
-use forge_asset::{Collider, Piece, Shape, Walker};
+use forge_asset::{Collider, Piece, Walker};
 use forge_geometry::{Aabb, Bvh, Mesh, Surface};
 use glam::DVec3;
 
@@ -43,14 +43,5 @@ impl<'a> Walkway<'a> {
 
     pub fn is_at_ramp(&self, point: DVec3) -> bool {
         self.envelopes_in(Aabb::around([point])).any(|envelope| envelope.holds_if_convex(point))
-    }
-
-    /// `collision` must be the scenery of `colliders`.
-    pub fn is_in_convex(&self, collision: &Scenery, point: DVec3) -> bool {
-        collision.items_at(point).any(|item| {
-            let (mesh, world) = collision.placed(item);
-            matches!(self.colliders[item].shape, Shape::Hull(_) | Shape::Primitive(_))
-                && mesh.holds_if_convex(world.inverse().transform_point3(point))
-        })
     }
 }

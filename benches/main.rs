@@ -13,6 +13,7 @@ mod peers;
 mod rapier;
 mod rigid;
 mod springs;
+mod walker;
 
 use anyhow::Result;
 
@@ -35,6 +36,7 @@ const SECTIONS: &[Section] = &[
     ("hulls", hulls::run),
     ("tracks", convex::tracks),
     ("levels", levels::run),
+    ("walker", walker::run),
     ("features", features::run),
 ];
 

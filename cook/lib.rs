@@ -17,6 +17,7 @@ mod bones;
 mod convex;
 mod mesh;
 mod robot;
+mod soup;
 mod spheres;
 mod track;
 

@@ -59,8 +59,12 @@ pub enum Note {
     FloorsMissed(f64),
     CutBackFor(Clearance),
     Thickened,
+    Slabs,
     SealedCavity,
     GivesUpTopology {
+        triangles: usize,
+    },
+    WalkerMaySink {
         triangles: usize,
     },
 
@@ -175,8 +179,19 @@ pub enum Shortfall {
         count: usize,
         miss: Miss,
     },
+    /// It has this many at any error.
+    TooFewTriangles {
+        count: usize,
+    },
+    FloorsOverBudget {
+        count: usize,
+    },
     BlocksPassage {
         clearance: Clearance,
+        point: DVec3,
+        limit: Option<Limit>,
+    },
+    Leaks {
         point: DVec3,
         limit: Option<Limit>,
     },

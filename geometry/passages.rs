@@ -39,7 +39,6 @@ const MOST_STEPS: usize = 200;
 pub struct Leg {
     ends: [DVec3; 2],
     ball: f64,
-    /// Its least clearance, less the ball's radius.
     spare: f64,
 }
 
@@ -51,6 +50,16 @@ impl Leg {
 
     pub fn ends(&self) -> [DVec3; 2] {
         self.ends
+    }
+
+    /// Its least distance from the art.
+    pub fn clearance(&self) -> f64 {
+        self.ball + self.spare
+    }
+
+    /// Its least clearance, less the ball's radius.
+    pub fn spare(&self) -> f64 {
+        self.spare
     }
 
     /// How far colliders must stay from it.
@@ -94,6 +103,10 @@ impl Passages {
             }
         }
         Self::from_iter(tracer.legs)
+    }
+
+    pub fn legs(&self) -> &[Leg] {
+        &self.legs
     }
 
     /// Whether the search stopped at [`MOST_LEGS`].

@@ -175,6 +175,45 @@ impl Surface {
         is_found
     }
 
+    /// Visits the slots that may be within `reach` of the point, about from near to far. `visit` returns the reach that is
+    /// left, which is negative to stop.
+    pub fn visit_near(&self, point: DVec3, reach: f64, visit: impl FnMut(usize) -> f64) {
+        self.wide().near(&self.triangles, point, reach, visit);
+    }
+
+    /// As [`Self::visit_near`], for an upright segment, which is given by its box.
+    pub fn visit_near_upright(&self, segment: Aabb, reach: f64, visit: impl FnMut(usize) -> f64) {
+        self.wide().near_upright(&self.triangles, segment, reach, visit);
+    }
+
+    /// As [`Self::visit_near`], for a ray of unit `direction`.
+    pub fn visit_along(
+        &self,
+        origin: DVec3,
+        direction: DVec3,
+        reach: f64,
+        visit: impl FnMut(usize) -> f64,
+    ) {
+        self.wide().along(&self.triangles, origin, direction, reach, visit);
+    }
+
+    /// The nearest of the slots within `reach` that are `wanted`.
+    pub fn nearest_where(
+        &self,
+        point: DVec3,
+        reach: f64,
+        wanted: impl Fn(usize) -> bool,
+    ) -> Option<Nearest> {
+        let mut found: Option<Nearest> = None;
+        self.visit_near(point, reach, |slot| {
+            let left = found.map_or(reach, |it| it.distance);
+            let other = wanted(slot).then(|| self.nearest_of(slot, point));
+            found = other.filter(|it| it.distance < left).or(found);
+            found.map_or(reach, |it| it.distance)
+        });
+        found
+    }
+
     /// The slots of the triangles whose boxes touch `region`.
     pub fn slots_in(&self, region: Aabb) -> impl Iterator<Item = usize> {
         let near = self.bvh.slots_where(move |bounds| bounds.overlaps(&region));

@@ -144,6 +144,22 @@ impl WideTree {
         dispatch!(Level::new(), simd => self.traverse(simd, triangles, &query, reach, visit));
     }
 
+    /// As [`Self::near`], for an upright segment, which is given by its box.
+    #[inline]
+    pub fn near_upright(
+        &self,
+        triangles: &[Triangle],
+        segment: Aabb,
+        reach: f64,
+        visit: impl FnMut(usize) -> f64,
+    ) {
+        let centre = self.local(segment.centre()).as_vec3();
+        let half_height = (segment.size().y / 2.0 * self.per_metre) as f32;
+        let reach = if centre.is_finite() { reach } else { -1.0 };
+        let query = Capsule { centre, half_height };
+        dispatch!(Level::new(), simd => self.traverse(simd, triangles, &query, reach, visit));
+    }
+
     /// As [`Self::near`], for the slots that a ray of unit `direction` may meet.
     #[inline]
     pub fn along(
@@ -275,6 +291,47 @@ impl Query for Ball {
         let mut beside = f32x8::splat(simd, 0.0);
         for wall in walls {
             beside = beside.max(height(simd, wall, self.centre));
+        }
+        over * over + beside * beside
+    }
+}
+
+/// Upright. Its gaps are squared distances from its axis.
+struct Capsule {
+    centre: Vec3,
+    half_height: f32,
+}
+
+impl Query for Capsule {
+    #[inline(always)]
+    fn limit(&self, reach: f32) -> f32 {
+        Ball { centre: self.centre.abs() + Vec3::Y * self.half_height }.limit(reach)
+    }
+
+    #[inline(always)]
+    fn gaps_to_boxes<S: Simd>(&self, simd: S, node: &Node) -> f32x8<S> {
+        let [low, high] = &node.corners;
+        let mut squared = f32x8::splat(simd, 0.0);
+        for (axis, half) in [0.0, self.half_height, 0.0].into_iter().enumerate() {
+            let at = f32x8::splat(simd, self.centre[axis]);
+            let from_centre = (load(simd, &low[axis]) - at).max(at - load(simd, &high[axis]));
+            let outside = (from_centre - half).max(0.0);
+            squared += outside * outside;
+        }
+        squared
+    }
+
+    /// As a ball's, with each plane met by the point of the axis that is nearest to it.
+    #[inline(always)]
+    fn gaps_to_triangles<S: Simd>(&self, simd: S, packet: &Packet) -> f32x8<S> {
+        let [own, walls @ ..] = &packet.0;
+        let over =
+            height(simd, own, self.centre).abs() - load(simd, &own[1]).abs() * self.half_height;
+        let over = over.max(0.0);
+        let mut beside = f32x8::splat(simd, 0.0);
+        for wall in walls {
+            let lean = load(simd, &wall[1]).abs() * self.half_height;
+            beside = beside.max(height(simd, wall, self.centre) - lean);
         }
         over * over + beside * beside
     }

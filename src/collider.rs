@@ -187,6 +187,9 @@ pub struct Provenance {
     /// It stands for several pieces.
     #[serde(skip_serializing_if = "Not::not")]
     pub merged: bool,
+    /// It stands only for the faces that its walker can get at, and keeps the floors among them exact.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub contact: bool,
     /// It stands for all the art of its moving body.
     #[serde(skip_serializing_if = "Not::not")]
     pub shared: bool,

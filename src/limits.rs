@@ -20,6 +20,9 @@ pub const PLACED_TRIANGLES: SizeLimit =
 /// Where all instances are put in one frame.
 pub const JOINED_TRIANGLES: SizeLimit =
     SizeLimit { what: "triangles to merge, or to roll a ball among", most: 100_000_000 };
+/// Up to this many placed triangles, a walker's level is worked on as one soup, which takes about a kilobyte for each. Past it,
+/// meshes that have copies stay instanced.
+pub const MOST_FLATTENED_TRIANGLES: usize = 2_000_000;
 /// Ear clipping takes quadratic time at worst.
 pub const POLYGON_CORNERS: SizeLimit = SizeLimit { what: "corners of a polygon", most: 50_000 };
 /// FBX compresses its arrays, so the size of a file says little of this.

@@ -113,6 +113,9 @@ pub fn level_of_detail(name: &str) -> Option<(String, u32)> {
     is_word.then(|| (format!("{before}{after}"), level))
 }
 
+/// Ends the name of a mesh that is to be another's Complex Collision Mesh in Unreal.
+pub const COMPLEX_COLLISION: &str = "_ComplexCollision";
+
 /// A mesh that is a collider and nothing else.
 #[derive(Debug, PartialEq)]
 pub struct NamedCollider {
@@ -123,7 +126,13 @@ pub struct NamedCollider {
 
 impl NamedCollider {
     pub fn parse(name: &str) -> Option<Self> {
-        Self::unreal(name).or_else(|| Self::godot(name))
+        Self::unreal(name).or_else(|| Self::complex(name)).or_else(|| Self::godot(name))
+    }
+
+    pub fn complex(name: &str) -> Option<Self> {
+        let stem = name.strip_suffix(COMPLEX_COLLISION)?;
+        let stems = without_number(stem, '_').into_iter().chain([stem]);
+        Some(Self { form: Form::Mesh, art_names: stems.map(String::from).collect() })
     }
 
     pub fn unreal(name: &str) -> Option<Self> {

@@ -33,6 +33,11 @@ impl Target {
         matches!(self, Self::Gltf | Self::Godot)
     }
 
+    /// Unreal takes one as complex collision, which must be assigned by hand.
+    pub fn takes_meshes_if_asked(self) -> bool {
+        self.takes_meshes() || self == Self::Unreal
+    }
+
     /// URDF has spheres, but no capsules.
     pub fn takes_spheres(self) -> bool {
         self.takes_round_shapes() || self == Self::Urdf

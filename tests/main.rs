@@ -28,6 +28,7 @@ mod hull_fit;
 mod import;
 mod incremental;
 mod joints;
+mod level_surface;
 mod manual;
 mod materials;
 mod mujoco;

@@ -1,5 +1,6 @@
 //! Colliders as teams have them: tagged by their extras, or thick on purpose.
 
+use forge_fixtures::solids::block;
 use forge_fixtures::{Scene, levels, props};
 use glam::{DVec3, dvec3};
 use serde_json::json;
@@ -84,6 +85,12 @@ fn ground_may_be_thick_where_nothing_can_reach() {
     let mut over_cellar = ground(40.0, 0.0);
     over_cellar.art("Cellar-col", &levels::sheet([5.0, 8.0], [5.0, 8.0], -2.5));
     audit(&over_cellar).exits(1).says("Ground: phantom");
+
+    let mut over_crawl_space = ground(40.0, 0.0);
+    over_crawl_space.art("Earth-col", &levels::sheet([5.0, 8.0], [5.0, 8.0], -0.7));
+    let joists = block(dvec3(5.0, -0.1, 5.0), dvec3(8.0, -0.01, 8.0));
+    over_crawl_space.art("Joists-col", &joists);
+    audit(&over_crawl_space).exits(1).says("Ground: phantom");
 }
 
 #[test]

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 use forge_asset::measure::track::{Survey, TRIM_TOLERANCES, Zone};
+use forge_asset::measure::walk::Touched;
 use forge_asset::measure::{ArtView, Collision, Scope};
-use forge_asset::{Asset, Collider, Coverage, Piece, Shape};
+use forge_asset::{Asset, Collider, Coverage, Piece, Shape, Walker};
 use forge_geometry::distance::Farthest;
 use forge_geometry::{Art, Surface};
 use rayon::prelude::*;
@@ -254,6 +255,14 @@ impl Fit<'_> {
         }
         let finest = pieces.iter().map(|piece| terms(piece).budget).fold(f64::MAX, f64::min);
         let (whole, collision) = (self.art(pieces), place(&colliders, finest));
+        if let Some(walker) = self.inspection.walker_in_contact(pieces[0], &colliders) {
+            let touched = Touched::in_each(&whole, pieces.len(), walker);
+            let judge = |(piece, touched): (&&'a Piece, Touched)| {
+                let found = terms(piece).judge_touched(touched, walker, &collision, &whole);
+                found.into_iter().map(|finding| of_piece(piece, finding)).collect::<Vec<_>>()
+            };
+            return pieces.par_iter().zip(touched).flat_map_iter(judge).collect();
+        }
         let judge = |piece: &&'a Piece| {
             let terms = terms(piece);
             let art = self.art(&[*piece]);
@@ -314,6 +323,37 @@ impl Terms<'_> {
         std::cmp::min_by(on_lanes, trim, Finding::worst_first)
     }
 
+    /// `missing` for a surface that was made for the walker: its floors are exact, and what it cannot get at needs nothing.
+    fn judge_touched(
+        &self,
+        Touched { floors, others }: Touched,
+        walker: Walker,
+        collision: &Collision,
+        whole: &Art,
+    ) -> Vec<Finding> {
+        let scope = |budget| Scope { excused: self.excused.as_ref(), ..Scope::everywhere(budget) };
+        let exact = walker.floor_tolerance().max(rounding_of(whole)).min(self.budget);
+        let on_floors = collision.departure(&Surface::new(floors), whole, scope(exact));
+        let elsewhere =
+            collision.missing_among(&Surface::new(others), whole, whole, scope(self.budget));
+        let places = [
+            (on_floors, exact, "on the walker's floors"),
+            (elsewhere, self.budget, "where the walker can touch; its reach is sampled"),
+        ];
+        let judge = |(found, budget, context): (Option<Farthest>, f64, &str)| {
+            let mut finding = self.finding(Some(found?), budget);
+            finding.add_context(context);
+            Some(finding)
+        };
+        let mut findings = Vec::from_iter(places.into_iter().filter_map(judge));
+        if findings.is_empty() {
+            let context = "the walker cannot get at it; its reach is sampled".into();
+            let pass = Finding::measured(&self.subject, self.check, 0.0, self.budget, "");
+            findings.push(Finding { context, ..pass });
+        }
+        findings
+    }
+
     fn finding(&self, found: Option<Farthest>, budget: f64) -> Finding {
         let Some(found) = found else {
             let fix = "the collider or the art has no triangle with area; export it again";
@@ -364,6 +404,13 @@ impl Terms<'_> {
         let Self { asset, ref budgets, colliders, diagonal, .. } = *self;
         Case { asset, budgets, colliders, diagonal, is_track: !self.lanes.is_empty() }
     }
+}
+
+/// How far rounding to f32 can move a vertex of the art, about its own middle or the origin, whichever a cook would take.
+fn rounding_of(art: &Art) -> f64 {
+    let bounds = art.surface.bounds();
+    let farthest = bounds.min.abs().max(bounds.max.abs()).length();
+    f64::from(f32::EPSILON) * farthest.min(9.0 * bounds.diagonal())
 }
 
 fn place(colliders: &[&Collider], budget: f64) -> Collision {

@@ -35,7 +35,7 @@ const ALL: &[Measurer] = &[
     (hitboxes::check, &[]),
     (opening::check, &[Check::OPENING]),
     (track::check, &[Check::FLOOR, Check::WALL, Check::RIM, Check::ROOF, Check::SEAM, Check::ROLL]),
-    (walk::check, &[Check::WALK]),
+    (walk::check, &[Check::WALK, Check::LEAK]),
     (drop::check, &[Check::DROP]),
     (hulls::check, &[Check::CONVEXITY, Check::HULL_SIZE]),
     (

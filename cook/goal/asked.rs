@@ -62,7 +62,10 @@ impl Asked {
             most_vertices: asked.hull_vertices,
             encloses: asked.encloses,
         };
+        let is_left_open = asked.shape == ShapeChoice::Auto && parts.is_none() && !asked.encloses;
+        let is_for_walker = clearance.walker.is_some() && clearance.ball.is_none();
         Ok(Recipe {
+            is_new_surface: is_for_walker && (merge || (is_left_open && target.takes_meshes())),
             shape,
             goal,
             clearance,
@@ -112,7 +115,7 @@ impl Asked {
             return Err(Error::MeshAndConvex);
         }
         let needs_mesh = self.merge || keys.iter().any(|key| key.implies_mesh());
-        if needs_mesh && !target.takes_meshes() {
+        if needs_mesh && !target.takes_meshes_if_asked() {
             return Err(Error::TargetTakesNoMesh(target));
         }
         Ok(())

@@ -3,12 +3,19 @@
 use std::num::NonZeroUsize;
 
 use forge_asset::physics::BodyKind;
-use forge_asset::{Provenance, Stairs, Target};
+use forge_asset::{Length, Provenance, Stairs, Target, Tolerance};
 use forge_geometry::solid::Inside;
 
 use super::accuracy::{Budget, Goal};
 use super::clearance::Clearance;
+use super::margins::rounded_up;
 use super::shape::ShapeChoice;
+
+/// Of the diagonal. A file that is small beside the walker is a prop or a tile, which must keep its shape. A person gets the whole
+/// play in a room of 5 m by 5 m.
+const MOST_PLAY_SHARE: f64 = 0.02;
+/// Those of a thickened triangle.
+const SLAB_VERTICES: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Recipe {
@@ -20,6 +27,8 @@ pub struct Recipe {
     pub stairs: Stairs,
     pub is_trigger: bool,
     pub merge: bool,
+    /// A mesh is made afresh round what the walker can touch, and keeps none of the art's topology.
+    pub is_new_surface: bool,
     pub is_own_body: bool,
     pub body: BodyKind,
     pub target: Target,
@@ -66,11 +75,24 @@ impl Recipe {
     pub fn in_body(mut self, body: BodyKind) -> Self {
         if body == BodyKind::Dynamic {
             self.clearance.walker = None;
+            self.is_new_surface = false;
             self.stairs = Stairs::Steps;
             let is_unsaid = self.goal.tolerance.0.is_none() && !self.shape.is_mesh();
             self.goal.budget = self.goal.budget.or(is_unsaid.then_some(Budget::NearEnough));
         }
         Self { body, ..self }
+    }
+
+    /// With the tolerance that a walker's scenery gets where nothing is asked, in a file whose art has this diagonal.
+    pub fn in_file(mut self, diagonal: f64) -> Self {
+        let is_unsaid = self.goal.tolerance.0.is_none() && self.goal.budget.is_none();
+        let has_play =
+            self.is_new_surface || (self.is_convex_scenery() && self.clearance.ball.is_none());
+        if let Some(walker) = self.clearance.walker.filter(|_| has_play && is_unsaid) {
+            let metres = walker.play().min(rounded_up(MOST_PLAY_SHARE * diagonal));
+            self.goal.tolerance = Tolerance(Some(Length::Metres(metres)));
+        }
+        self
     }
 
     /// As one of the pieces of a merged mesh.
@@ -104,6 +126,17 @@ impl Recipe {
     pub fn may_be_mesh(&self) -> bool {
         let implies_convex = self.goal.parts().is_some() || self.convex.encloses;
         self.body != BodyKind::Dynamic && self.target.takes_meshes() && !implies_convex
+    }
+
+    /// Whether it is convex only because the engine takes no mesh, and may have any number of parts.
+    pub fn is_convex_scenery(&self) -> bool {
+        let ConvexLimits { most_parts, most_vertices, encloses } = self.convex;
+        let is_free = self.shape == ShapeChoice::Auto
+            && self.goal.budget.is_none()
+            && most_parts.is_none()
+            && most_vertices.is_none_or(|most| most >= SLAB_VERTICES)
+            && !encloses;
+        is_free && !self.target.takes_meshes() && self.body != BodyKind::Dynamic && !self.is_trigger
     }
 
     /// The tolerance for art of this size.

@@ -3,6 +3,7 @@
 use forge_geometry::{Art, Mesh, Passages};
 use glam::DVec3;
 
+use super::buried::without_buried;
 use super::decimate::{Decimated, Sided, decimate};
 use super::limits::{Limits, Uniform};
 use super::sides;
@@ -38,7 +39,7 @@ pub fn cook(
         Some(ups),
     );
     Ok(decimated.map(|Decimated { mesh, tolerance }| Decimated {
-        mesh: space.leave(mesh),
+        mesh: space.leave(without_buried(mesh, art, tolerance + moved)),
         tolerance: (tolerance + moved) / PROVEN_SHARE,
     }))
 }

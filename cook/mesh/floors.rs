@@ -3,10 +3,10 @@
 //! A floor is a connected patch of faces that are gentle enough to climb, and large enough for a foot. Whether
 //! the walker can get there is not asked: games have lifts, ladders and jumps.
 
+use forge_asset::Walker;
 use forge_asset::measure::{Collision, Scope};
-use forge_geometry::{Mesh, Surface, Triangle, UnionFind, position_key};
+use forge_geometry::{Mesh, Surface, Triangle, touching_patches};
 use glam::{DAffine3, DVec3};
-use rustc_hash::FxHashMap;
 
 use super::collider;
 use super::decimate::Decimated;
@@ -14,11 +14,6 @@ use super::limits::{Limits, ToleranceMap};
 use crate::error::Result;
 use crate::plan::{Job, MOST_UPS, Shapes};
 
-/// In radii of the walker: the tolerance of a floor. For a person it is under the millimetre that Godot's
-/// characters keep from what they touch.
-const EXACT: f64 = 1e-3;
-/// In squares of the radius: about a footprint.
-const LEAST_AREA: f64 = 0.5;
 /// The cosine of 78°. Instances that are stretched unevenly may make a floor of a face that is this steep.
 const STRETCHED_COSINE: f64 = 0.2;
 
@@ -68,10 +63,20 @@ impl Floors {
         };
         let tops = job.art.faces().filter(is_top).map(|face| face.triangle).collect();
         let radius = job.reach.unwrap_or(walker.radius);
-        let surface = Surface::new(in_large_patches(tops, LEAST_AREA * radius * radius));
-        let tolerance = job.tolerance.min(EXACT * radius);
+        let walker = Walker { radius, ..walker };
+        let surface = Surface::new(in_large_patches(tops, walker.footprint()));
+        let tolerance = job.tolerance.min(walker.floor_tolerance());
         let slack = job.tolerance / tolerance;
         (!surface.is_empty()).then_some(Self { surface, tolerance, slack, radius, gentleness })
+    }
+
+    /// Whether a face of the art, turned to the air, is the top of one of them.
+    pub fn include(&self, side: &Triangle) -> bool {
+        let is_it =
+            |slot: usize| [*side, side.reversed()].contains(&self.surface.triangles()[slot]);
+        let ups = &self.gentleness.ups;
+        (ups.is_empty() || ups.iter().any(|up| up.dot(side.normal()) > 0.0))
+            && self.surface.any_near(side.centre(), self.tolerance, is_it)
     }
 
     /// How far from the floors the shapes are, where the walker can touch those.
@@ -85,18 +90,9 @@ impl Floors {
     }
 }
 
-/// Faces that share a corner are connected.
 fn in_large_patches(faces: Vec<Triangle>, least_area: f64) -> Vec<Triangle> {
-    let mut patches = UnionFind::new(faces.len());
-    let mut first_at = FxHashMap::default();
-    for (index, face) in faces.iter().enumerate() {
-        for corner in face.0 {
-            let first = first_at.entry(position_key(corner));
-            patches.join(index, *first.or_insert(index));
-        }
-    }
     let area = |patch: &Vec<usize>| patch.iter().map(|&face| faces[face].area()).sum::<f64>();
-    let large = patches.groups().into_iter().filter(|patch| area(patch) >= least_area);
+    let large = touching_patches(&faces).into_iter().filter(|patch| area(patch) >= least_area);
     large.flatten().map(|face| faces[face]).collect()
 }
 

@@ -14,9 +14,11 @@
 //! | Find what must stay: the borders at which tiles meet, and the way that ground faces | `constraints`, `borders`, `outer`, `caps`, `facing`, `floors` |
 //! | Collapse edges | `simplify`, `placement`, `quadric`, `link`, `fan`, `samples`, `obstacles` |
 //! | Prove the result, and undo what fails | `certify`, `defects`, `contact`, `progressive` |
+//! | Drop what nothing can touch | `buried` |
 
 mod allowance;
 mod borders;
+mod buried;
 mod caps;
 mod certify;
 mod collider;
@@ -45,4 +47,5 @@ pub use collider::cook_roughly;
 pub use decimate::Decimated;
 pub use floors::{Floors, cook_keeping};
 pub use limits::{Allowance, Limits, ToleranceMap, Uniform};
+pub use quadric::Quadric;
 pub use weld::{weld, welding_radius};

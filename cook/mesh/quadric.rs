@@ -13,6 +13,7 @@
 
 use std::ops::{Add, AddAssign};
 
+use forge_geometry::Triangle;
 use glam::{DMat3, DVec3, dvec3};
 
 use super::progressive::ProgressiveMesh;
@@ -49,24 +50,33 @@ impl Quadric {
         }
     }
 
+    /// The plane of a face that has a corner at `point`.
+    pub fn of_face(point: DVec3, face: &Triangle) -> Self {
+        let (normal, twice_area) = face.scaled_normal().normalize_and_length();
+        Self::of_plane(point, normal, twice_area / 2.0)
+    }
+
+    /// The plane square to a face, on its open `edge` from `point`.
+    pub fn of_border(point: DVec3, edge: DVec3, face: &Triangle) -> Self {
+        let outward = edge.cross(face.normal()).normalize_or_zero();
+        Self::of_plane(point, outward, BORDER_WEIGHT * edge.length_squared())
+    }
+
     /// For points that are given relative to `origin`: the planes of the vertex's faces, and a plane square to the face on
     /// each of its border edges.
     pub fn of_vertex(mesh: &ProgressiveMesh, vertex: u32, origin: DVec3) -> Self {
         let from = mesh.position(vertex);
         let mut quadric = Self::default();
         for &face in mesh.around(vertex) {
-            let (normal, twice_area) = mesh.triangle(face).scaled_normal().normalize_and_length();
-            quadric += Self::of_plane(from - origin, normal, twice_area / 2.0);
+            quadric += Self::of_face(from - origin, &mesh.triangle(face));
         }
         if mesh.is_regular(vertex) {
             return quadric;
         }
         for border in mesh.neighbours(vertex).iter().filter(|edge| edge.is_border()) {
-            let to = mesh.position(border.vertex);
-            let weight = BORDER_WEIGHT * from.distance_squared(to);
+            let edge = mesh.position(border.vertex) - from;
             for face in mesh.faces_on_edge(vertex, border.vertex) {
-                let outward = (to - from).cross(mesh.triangle(face).normal()).normalize_or_zero();
-                quadric += Self::of_plane(from - origin, outward, weight);
+                quadric += Self::of_border(from - origin, edge, &mesh.triangle(face));
             }
         }
         quadric

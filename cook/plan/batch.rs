@@ -37,6 +37,8 @@ impl Batch<'_> {
         let Self { recipe, space, tolerance, .. } = *self;
         let to_world = space.to_world(self.pieces[0]);
         let legs_of = |piece: &&Piece| passages.legs_near(piece, space.to_world(piece).inverse());
+        let pinches_of =
+            |piece: &&Piece| passages.pinches_near(piece, space.to_world(piece).inverse());
         Job {
             art: view(asset, &self.pieces[..1], &recipe).in_own_axes(space.scale, to_world),
             recipe,
@@ -49,6 +51,7 @@ impl Batch<'_> {
                 .clearance
                 .reach(recipe.clearance.walker.map_or(1.0, |_| self.least_shrink())),
             passages: self.pieces.iter().flat_map(legs_of).collect(),
+            pinches: self.pieces.iter().flat_map(pinches_of).collect(),
         }
     }
 

@@ -11,7 +11,7 @@ use forge_asset::additions::Motion;
 use forge_asset::measure::ArtView;
 use forge_asset::physics::Substance;
 use forge_asset::{Asset, Piece, Target};
-use forge_geometry::{Bvh, Mesh, Transform, UnionFind};
+use forge_geometry::{Bvh, Mesh, Passages, Transform, UnionFind};
 use glam::{DAffine3, DVec3};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -158,6 +158,7 @@ impl Compound<'_> {
         let to_world = frame_of(members);
         let from_world = to_world.inverse();
         Job {
+            pinches: Passages::default(),
             art: view.in_steady_frame(from_world),
             recipe,
             space: Space::METRES,

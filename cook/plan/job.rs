@@ -27,6 +27,8 @@ pub struct Job {
     /// Convex parts may fill what a ball of this radius cannot reach.
     pub reach: Option<f64>,
     pub passages: Passages,
+    /// The gaps that are only just too narrow for the walker, which a new surface must not widen.
+    pub pinches: Passages,
 }
 
 #[derive(Default)]

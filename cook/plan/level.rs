@@ -2,8 +2,9 @@
 
 use forge_asset::measure::ArtView;
 use forge_asset::{Asset, Piece};
-use forge_geometry::Aabb;
+use forge_geometry::{Aabb, Leg, Passages, position_key};
 use glam::{DAffine3, DVec3};
+use rustc_hash::FxHashSet;
 
 use super::job::Job;
 use super::passages::PassageMap;
@@ -31,11 +32,16 @@ pub fn level_job(asset: &Asset, pieces: &[(&Piece, Recipe)], passages: &PassageM
         keeps_shapes: true,
         ups: vec![DVec3::Y],
         reach: None,
-        passages: all
-            .iter()
-            .flat_map(|piece| passages.legs_near(piece, to_world.inverse()))
-            .collect(),
+        passages: distinct(all.iter().flat_map(|it| passages.legs_near(it, to_world.inverse()))),
+        pinches: distinct(all.iter().flat_map(|it| passages.pinches_near(it, to_world.inverse()))),
     }
+}
+
+/// A leg is near many pieces.
+fn distinct(legs: impl Iterator<Item = Leg>) -> Passages {
+    let mut seen = FxHashSet::default();
+    legs.filter(|leg| seen.insert((leg.ends().map(position_key), leg.kept_radius().to_bits())))
+        .collect()
 }
 
 /// Moving the origin rounds every vertex anew, so it is done only where f32 needs it.

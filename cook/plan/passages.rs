@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use forge_asset::measure::ArtView;
 use forge_asset::measure::track::TRIM_TOLERANCES;
-use forge_asset::measure::walk::squeezes;
+use forge_asset::measure::walk::{Squeezes, squeezes};
 use forge_asset::physics::BodyKind;
 use forge_asset::{Asset, Piece, Shape};
 use forge_geometry::{Leg, MOST_LEGS, Passages, greatest_stretch};
@@ -26,7 +26,7 @@ pub struct PassageMap {
 #[derive(Default)]
 struct Assemblies {
     /// In the world, for each assembly.
-    passages: Vec<Passages>,
+    squeezes: Vec<Squeezes>,
     /// By node and part: its assembly, and how far its colliders may reach out of its art, in the world.
     members: BTreeMap<(usize, Option<u32>), (usize, f64)>,
 }
@@ -52,8 +52,10 @@ impl PassageMap {
                     .push(member);
             }
         }
-        let of_ball =
-            Assemblies::new(of_ball.into_values().collect(), |it| ball_passages(asset, it));
+        let of_ball = Assemblies::new(of_ball.into_values().collect(), |assembly| Squeezes {
+            passages: ball_passages(asset, assembly),
+            ..Squeezes::default()
+        });
         let of_walker = Assemblies::new(of_walker.into_values().collect(), |assembly| {
             walker_passages(asset, assembly, plan)
         });
@@ -63,16 +65,22 @@ impl PassageMap {
     /// The legs that the colliders of a piece could reach, in the frame that `from_world` leads to.
     pub fn legs_near(&self, piece: &Piece, from_world: DAffine3) -> Vec<Leg> {
         let both = [&self.of_ball, &self.of_walker].into_iter();
-        both.flat_map(|assemblies| assemblies.legs_near(piece, from_world)).collect()
+        both.flat_map(|assemblies| assemblies.near(piece, from_world, |it| &it.passages)).collect()
     }
 
-    /// Whether the piece's colliders could stand in a narrow way of the walker.
+    /// As [`Self::legs_near`], for the walker's pinches.
+    pub fn pinches_near(&self, piece: &Piece, from_world: DAffine3) -> Vec<Leg> {
+        self.of_walker.near(piece, from_world, |it| &it.pinches).collect()
+    }
+
+    /// Whether the piece's colliders could stand in a narrow way of the walker, or open one.
     pub fn passes_by(&self, piece: &Piece) -> bool {
-        self.of_walker.legs_near(piece, DAffine3::IDENTITY).next().is_some()
+        let has = |kind| self.of_walker.near(piece, DAffine3::IDENTITY, kind).next().is_some();
+        has(|it| &it.passages) || has(|it| &it.pinches)
     }
 
     pub fn warning(&self) -> Option<Warning> {
-        let is_partial = self.of_ball.passages.iter().any(Passages::is_partial);
+        let is_partial = self.of_ball.squeezes.iter().any(|it| it.passages.is_partial());
         is_partial.then_some(Warning::PassageSearchStopped { segments: MOST_LEGS })
     }
 }
@@ -80,7 +88,7 @@ impl PassageMap {
 impl Assemblies {
     fn new(
         assemblies: Vec<RigidGroup>,
-        passages: impl Fn(&RigidGroup) -> Passages + Sync + Send,
+        squeezes: impl Fn(&RigidGroup) -> Squeezes + Sync + Send,
     ) -> Self {
         let mut members = BTreeMap::new();
         for (index, assembly) in assemblies.iter().enumerate() {
@@ -89,22 +97,29 @@ impl Assemblies {
                 *error = greatest_error(member).max(*error);
             }
         }
-        Self { passages: assemblies.par_iter().map(passages).collect(), members }
+        Self { squeezes: assemblies.par_iter().map(squeezes).collect(), members }
     }
 
-    fn legs_near(&self, piece: &Piece, from_world: DAffine3) -> impl Iterator<Item = Leg> {
+    fn near(
+        &self,
+        piece: &Piece,
+        from_world: DAffine3,
+        kind: fn(&Squeezes) -> &Passages,
+    ) -> impl Iterator<Item = Leg> {
         let bounds = piece.bounds;
         let member = self.members.get(&(piece.node, piece.part)).into_iter();
         member.flat_map(move |&(at, error)| {
-            self.passages[at].legs_in(bounds.grown(error), from_world)
+            kind(&self.squeezes[at]).legs_in(bounds.grown(error), from_world)
         })
     }
 }
 
 fn greatest_error((piece, recipe): &(&Piece, Recipe)) -> f64 {
     if recipe.goal.seeks_least_error() {
-        // No point of a hull round the piece is farther from it than this.
-        return piece.diagonal / 2.0;
+        // A new surface keeps the walker's ways for errors of up to its radius. No point of a hull round the piece is farther from
+        // it than half its diagonal.
+        let walker = recipe.clearance.walker.filter(|_| recipe.is_new_surface);
+        return walker.map_or(piece.diagonal / 2.0, |walker| walker.radius);
     }
     let tolerances = if recipe.track_ball().is_some() { TRIM_TOLERANCES } else { 1.0 };
     tolerances * recipe.metres(piece.diagonal)
@@ -119,8 +134,15 @@ fn ball_passages(asset: &Asset, assembly: &RigidGroup) -> Passages {
 }
 
 /// In the static world, the walker also stands on and squeezes past art that is not cooked for it.
-fn walker_passages(asset: &Asset, assembly: &RigidGroup, plan: &Plan) -> Passages {
+fn walker_passages(asset: &Asset, assembly: &RigidGroup, plan: &Plan) -> Squeezes {
     let (first, Recipe { clearance: Clearance { walker, .. }, body, .. }) = *assembly[0];
+    // One new surface that has the scene's walker to itself is tried and mended as a whole.
+    let is_all = |level: &Vec<(&Piece, Recipe)>| {
+        level[0].1.is_new_surface && level[0].0.id() == first.id() && level.len() == assembly.len()
+    };
+    if plan.levels.iter().any(is_all) {
+        return Squeezes::default();
+    }
     let mut errors: BTreeMap<_, (&Piece, f64)> =
         assembly.iter().map(|member| (member.0.id(), (member.0, greatest_error(member)))).collect();
     if body == BodyKind::Static {
@@ -129,7 +151,11 @@ fn walker_passages(asset: &Asset, assembly: &RigidGroup, plan: &Plan) -> Passage
         }
     }
     let (pieces, errors): (Vec<&Piece>, Vec<f64>) = errors.into_values().unzip();
-    walker.map_or_else(Passages::default, |walker| squeezes(asset, &pieces, &errors, walker))
+    let Some(walker) = walker else { return Squeezes::default() };
+    let of_new_surfaces =
+        assembly.iter().copied().filter(|(_, it)| it.is_new_surface || it.is_convex_scenery());
+    let depth = of_new_surfaces.map(greatest_error).fold(0.0, f64::max).min(walker.play());
+    squeezes(asset, &pieces, &errors, walker, depth)
 }
 
 /// A point of a finished shape that is in the way.

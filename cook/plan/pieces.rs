@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use forge_asset::additions::Motion;
+use forge_asset::limits::MOST_FLATTENED_TRIANGLES;
 use forge_asset::measure::{ArtView, Collision, Scope};
 use forge_asset::physics::{BodyKind, Substance};
-use forge_asset::{Asset, Collider, Convention, Coverage, Piece, Target};
+use forge_asset::{Asset, Collider, Convention, Coverage, Length, Piece, Target};
 use forge_geometry::Mesh;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -32,6 +33,10 @@ pub struct Plan<'a> {
     pub motions: BTreeMap<usize, Motion>,
     pub substances: Substances,
     pub notes: Vec<Remark<Note>>,
+    /// Of all the art.
+    diagonal: f64,
+    /// The meshes whose copies are too many to be made into one surface.
+    instanced: FxHashSet<usize>,
 }
 
 /// Of the pieces that get a collider, by node and part.
@@ -77,6 +82,7 @@ impl<'a> Plan<'a> {
     fn enter(&mut self, asset: &Asset, brief: &Brief, piece: &'a Piece, asked: Recipe) -> Recipe {
         let motion = self.motions.get(&piece.node).filter(|_| !asked.is_trigger);
         let recipe = asked.in_body(motion.map_or(BodyKind::Static, |it| kind_of(asset, it)));
+        let recipe = recipe.in_file(self.diagonal);
         let is_animated = piece.anchor.is_some_and(|anchor| asset.animated_above(anchor).is_some());
         let is_authored = matches!(motion, Some(Motion::Authored(_)));
         let has_mass = matches!(motion, Some(Motion::Dynamic(..)));
@@ -144,15 +150,26 @@ impl<'a> Plan<'a> {
 
     fn add(&mut self, asset: &Asset, brief: &Brief, piece: &'a Piece, asked: Recipe) {
         let recipe = self.enter(asset, brief, piece, asked);
-        if !recipe.merge || recipe.body != BodyKind::Static {
+        if !self.joins_a_level(piece, &recipe) {
             return self.alone.push((piece, recipe));
         }
-        let kind = |piece: &Piece| (asset.scene_of(piece), self.substances.of(piece));
+        // Only a merge that is asked for joins pieces of which different things are asked.
+        let kind = |(piece, recipe): &(&Piece, Recipe)| {
+            (asset.scene_of(piece), self.substances.of(piece), (!recipe.merge).then_some(*recipe))
+        };
         let member = (piece, recipe.in_level());
-        match self.levels.iter().position(|level| kind(level[0].0) == kind(piece)) {
+        match self.levels.iter().position(|level| kind(&level[0]) == kind(&member)) {
             Some(level) => self.levels[level].push(member),
             None => self.levels.push(vec![member]),
         }
+    }
+
+    fn joins_a_level(&self, piece: &Piece, recipe: &Recipe) -> bool {
+        let has_own_tolerance = matches!(recipe.goal.tolerance.0, Some(Length::Percent(_)));
+        let is_scenery = matches!(self.motions.get(&piece.node), Some(Motion::Static(_)))
+            && !self.instanced.contains(&Arc::as_ptr(&piece.mesh).addr());
+        recipe.body == BodyKind::Static
+            && (recipe.merge || (recipe.is_new_surface && is_scenery && !has_own_tolerance))
     }
 
     fn keep_authored(&mut self, asset: &Asset, brief: &Brief, piece: &'a Piece) {
@@ -164,7 +181,7 @@ impl<'a> Plan<'a> {
 
 pub fn plan<'a>(asset: &'a Asset, brief: &Brief) -> Result<Plan<'a>> {
     brief.check(asset)?;
-    let mut plan = Plan::default();
+    let mut plan = Plan { diagonal: asset.bounds().diagonal(), ..Plan::default() };
     let is_by_suffix =
         |collider: &&Collider| matches!(collider.convention, Convention::ArtSuffix { .. });
     let authored =
@@ -179,6 +196,7 @@ pub fn plan<'a>(asset: &'a Asset, brief: &Brief) -> Result<Plan<'a>> {
     let apart = bare.iter().chain(&to_rehouse).filter(|(_, recipe)| recipe.is_own_body);
     plan.motions = motion::motions(asset, &asked, &apart.map(|(piece, _)| piece.node).collect());
     let kept_suffixes = kept_suffixes(asset, brief, &bare, &plan.motions);
+    plan.instanced = too_many_copies(&bare);
     plan.alone.reserve_exact(bare.len());
     for (piece, asked) in bare {
         match kept_suffixes.contains(&piece.node) {
@@ -197,6 +215,16 @@ pub fn plan<'a>(asset: &'a Asset, brief: &Brief) -> Result<Plan<'a>> {
     }
     plan.notes.dedup();
     Ok(plan)
+}
+
+/// By their addresses.
+fn too_many_copies(pieces: &[(&Piece, Recipe)]) -> FxHashSet<usize> {
+    let pieces = || pieces.iter().filter(|(_, it)| it.is_new_surface).map(|(piece, _)| piece);
+    if pieces().map(|piece| piece.mesh.faces.len()).sum::<usize>() <= MOST_FLATTENED_TRIANGLES {
+        return FxHashSet::default();
+    }
+    let mut seen = FxHashSet::default();
+    pieces().map(|piece| Arc::as_ptr(&piece.mesh).addr()).filter(|&it| !seen.insert(it)).collect()
 }
 
 pub fn kind_of(asset: &Asset, motion: &Motion) -> BodyKind {

@@ -8,18 +8,17 @@ use forge_asset::physics::Substance;
 use forge_asset::{Asset, Length, Piece, Provenance};
 use forge_geometry::greatest_stretch;
 use glam::DAffine3;
+use rustc_hash::FxHashSet;
 
-use super::{choice, convex_parts, triangle_budget};
+use super::{choice, convex_parts};
 use crate::error::Result;
 use crate::goal::{Recipe, rounded_up};
-use crate::mesh::Floors;
 use crate::output::{Fitted, Product, Promise};
 use crate::plan::{
     Batch, Compound, Job, Members, PassageMap, Shapes, Space, Substances, batches, frame_of,
     level_job, obstruction,
 };
 use crate::remark::{Note, Shortfall};
-use crate::track::merge;
 
 /// Of the art's diagonal. An audit with a tolerance would call an error past this critical.
 const POOR_SHARE: f64 = 0.1;
@@ -38,6 +37,8 @@ pub struct Maker<'a, 'b> {
     pub asset: &'a Asset,
     pub passages: &'b PassageMap,
     pub substances: &'b Substances,
+    /// The solid pieces that never move.
+    pub fixtures: Vec<&'a Piece>,
 }
 
 /// Where one copy of a job's shapes goes, and what it says of itself.
@@ -129,14 +130,17 @@ impl<'a> Maker<'a, '_> {
 
     pub fn level(&self, pieces: &Members<'a>) -> Result<Built<'a>> {
         let job = level_job(self.asset, pieces, self.passages);
-        let floors = Floors::of(&job);
-        let merged = |tolerance: f64, allowance| {
-            merge::cook(&job, floors.as_ref(), pieces, tolerance, allowance)
-        };
-        let mut shapes = triangle_budget::cook(&job, &merged, false)?;
-        shapes.notes.insert(0, Note::Merged { pieces: pieces.len() });
+        let own = FxHashSet::from_iter(pieces.iter().map(|(piece, _)| piece.id()));
+        let scene = self.asset.scene_of(pieces[0].0);
+        let is_around = |it: &&Piece| self.asset.scene_of(it) == scene && !own.contains(&it.id());
+        let surroundings = self.fixtures.iter().copied().filter(is_around).collect();
+        let mut shapes = choice::level(&job, self.asset, pieces, surroundings)?;
+        if pieces.len() > 1 {
+            shapes.notes.insert(0, Note::Merged { pieces: pieces.len() });
+        }
+        let contact = job.recipe.is_new_surface;
         let mut provenance =
-            Provenance { merged: true, ..provenance(&job.recipe, &shapes, || 1.0) };
+            Provenance { merged: true, contact, ..provenance(&job.recipe, &shapes, || 1.0) };
         if shapes.error.is_none() && pieces.iter().any(|(_, recipe)| *recipe != pieces[0].1) {
             provenance.tolerance = Some(Length::Metres(job.tolerance));
         }

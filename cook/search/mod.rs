@@ -34,12 +34,13 @@ pub fn run<'a>(
     brief: &Brief,
     cooked: &mut Cooked,
 ) -> Vec<Fitted<'a>> {
+    let fixtures = if plan.levels.is_empty() { Vec::new() } else { plan.fixtures(asset).collect() };
     let mut alone = std::mem::take(&mut plan.alone);
     let compounds = take_compounds(&mut alone, &plan.motions, &plan.substances);
     let batches = batches(asset, &alone, passages);
     drop(alone);
 
-    let maker = Maker { asset, passages, substances: &plan.substances };
+    let maker = Maker { asset, passages, substances: &plan.substances, fixtures };
     let searches = batches.len() + compounds.len() + plan.levels.len();
     let done = |subject: String, built| {
         (brief.progress)(SEARCH_SHARE / searches as f64);

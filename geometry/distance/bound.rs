@@ -112,9 +112,34 @@ pub trait Goal {
     fn most_cuts(&self) -> u64;
 }
 
-pub struct Search<'a, C> {
+/// The triangles that distances are measured to. A hint is a slot that it has returned before.
+pub trait Target {
+    fn triangle(&self, slot: usize) -> Triangle;
+    fn nearest(&self, point: DVec3, hint: usize) -> Nearest;
+    /// Any triangle within `radius` that is about squarely under the point.
+    fn beneath(&self, point: DVec3, hint: usize, radius: f64) -> Option<Nearest>;
+}
+
+impl Target for Surface {
+    #[inline]
+    fn triangle(&self, slot: usize) -> Triangle {
+        self.triangles()[slot]
+    }
+
+    #[inline]
+    fn nearest(&self, point: DVec3, hint: usize) -> Nearest {
+        self.nearest(point, hint)
+    }
+
+    #[inline]
+    fn beneath(&self, point: DVec3, hint: usize, radius: f64) -> Option<Nearest> {
+        self.beneath(point, hint, radius)
+    }
+}
+
+pub struct Search<'a, C, T = Surface> {
     /// Must not be empty.
-    target: &'a Surface,
+    target: &'a T,
     /// Each with the number of cuts that made it.
     pending: Vec<(C, u32)>,
     /// The target triangle that served last.
@@ -134,8 +159,8 @@ struct Probe {
     cut: Plane,
 }
 
-impl<'a, C: Cell> Search<'a, C> {
-    pub fn new(target: &'a Surface) -> Self {
+impl<'a, C: Cell, T: Target> Search<'a, C, T> {
+    pub fn new(target: &'a T) -> Self {
         Self { target, pending: Vec::new(), hint: 0, cells: 0 }
     }
 
@@ -224,7 +249,7 @@ impl<'a, C: Cell> Search<'a, C> {
         let near_enough = self.target.beneath(centre, self.hint, NEAR_ENOUGH_SHARE * limit);
         let at_centre = near_enough.unwrap_or_else(|| self.target.nearest(centre, self.hint));
         self.hint = at_centre.slot;
-        let triangle = &self.target.triangles()[at_centre.slot];
+        let triangle = &self.target.triangle(at_centre.slot);
         let (bound, corner) = farthest_corner(corners, triangle);
         if bound <= limit {
             return Ok(bound);
@@ -258,7 +283,7 @@ impl<'a, C: Cell> Search<'a, C> {
     /// often has a corner on the target, where that is the triangle's own plane, facing `other`.
     fn linear_distance(&self, point: DVec3, nearest: &Nearest, other: DVec3) -> Plane {
         if C::HAS_VOLUME && nearest.distance < 1e-6 * point.distance(other) {
-            let plane = self.target.triangles()[nearest.slot].plane();
+            let plane = self.target.triangle(nearest.slot).plane();
             return if plane.height(other) < 0.0 { plane.reversed() } else { plane };
         }
         Plane::through(nearest.point, (point - nearest.point).normalize_or_zero())
@@ -266,7 +291,7 @@ impl<'a, C: Cell> Search<'a, C> {
 
     /// The greatest distance from a corner to the triangle in `slot`, if that is within `limit`.
     pub fn bound_within(&self, corners: &[DVec3], slot: usize, limit: f64) -> Option<f64> {
-        let triangle = &self.target.triangles()[slot];
+        let triangle = self.target.triangle(slot);
         let worst = corners.iter().try_fold(0.0_f64, |worst, &corner| {
             let gap = triangle.distance_squared(corner);
             (gap <= limit * limit).then_some(worst.max(gap))

@@ -2,9 +2,12 @@
 
 use glam::DVec3;
 
-use super::bound::{Cover, Mask};
+use super::bound::{Cell, Cover, Mask};
 use super::reach::Reach;
 use crate::{Art, Plane, Polygon, Surface, Triangle};
+
+/// A patch that takes more parts than this to be proven hidden is taken to show. It bears on speed alone.
+const MOST_PARTS: usize = 256;
 
 #[derive(Clone)]
 pub struct Exposure<'a> {
@@ -55,6 +58,23 @@ impl<'a> Exposure<'a> {
     pub fn hides(&self, point: DVec3, normal: DVec3) -> bool {
         self.is_screened(point, normal)
             || self.reach.is_some_and(|reach| !reach.covers(point, normal))
+    }
+
+    /// Whether no point of the patch counts. The patch is cut wherever what hides it may end.
+    pub fn hides_all(&self, patch: Polygon, normal: DVec3) -> bool {
+        let mask = self.facing(normal);
+        let mut pending = vec![patch];
+        for _ in 0..MOST_PARTS {
+            let Some(part) = pending.pop() else { return true };
+            let centre = part.centre();
+            if !mask.hides(centre) {
+                return false;
+            }
+            if let Cover::EndsAt(border) = mask.cover(&part, centre) {
+                pending.extend(part.halves(&border).into_iter().flatten());
+            }
+        }
+        false
     }
 
     fn is_screened(&self, point: DVec3, normal: DVec3) -> bool {

@@ -9,7 +9,7 @@ use std::ops::ControlFlow;
 
 use glam::DVec3;
 
-use super::bound::Goal;
+use super::bound::{Goal, Search, Target};
 use super::exposure::Exposure;
 use super::patches::Patches;
 use crate::{Surface, Triangle};
@@ -191,6 +191,14 @@ pub fn first_escape(
     from.into_iter().find_map(|triangle| {
         patches.run(&triangle, &exposure.facing(triangle.normal()), &mut goal).break_value()
     })
+}
+
+/// Whether the triangle can be proven to lie within `limit` of `to`, with no more cuts than [`first_escape`] makes.
+pub fn is_within(from: Triangle, to: &impl Target, hint: usize, limit: f64) -> bool {
+    let mut search = Search::new(to);
+    search.hint = hint;
+    let mut goal = Within { limit, most_cuts: MOST_CUTS };
+    search.run(from.into(), &Exposure::ALL.facing(DVec3::ZERO), &mut goal).is_continue()
 }
 
 #[cfg(test)]

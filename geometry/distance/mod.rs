@@ -10,9 +10,10 @@ mod reach;
 mod round;
 mod union;
 
+pub use bound::Target;
 pub use exposure::Exposure;
 pub use filled::Air;
-pub use hausdorff::{Farthest, Precision, directed_hausdorff, escape, first_escape};
+pub use hausdorff::{Farthest, Precision, directed_hausdorff, escape, first_escape, is_within};
 pub use reach::Reach;
 pub use round::RoundShape;
 pub use union::union_moments;

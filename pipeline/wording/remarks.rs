@@ -108,11 +108,15 @@ fn note(note: &Note) -> String {
             format!("sticks out of its parts where they were cut back for {}", visitor(*clearance))
         }
         Note::Thickened => "has flat parts, which are thickened behind their faces".into(),
+        Note::Slabs => "is made of thin slabs, one for each flat patch, since solid parts do not fit it".into(),
         Note::SealedCavity => {
             "has a sealed cavity, which its shapes may fill; it weighs nothing".into()
         }
         Note::GivesUpTopology { triangles } => format!(
             "gives up some of its holes, islands or borders to fit in {triangles} triangles"
+        ),
+        Note::WalkerMaySink { triangles } => format!(
+            "lets the walker sink in by over half its radius to fit in {triangles} triangles, so it may get through where the art stops it"
         ),
 
         Note::JoinedWith { meshes } => format!("is one body with {meshes} more of the meshes"),
@@ -246,6 +250,14 @@ pub fn shortfall(shortfall: &Shortfall) -> String {
             "{count} triangles reach an error of {}; raise --triangles or the tolerance",
             figures(miss)
         ),
+        Shortfall::TooFewTriangles { count } => {
+            format!(
+                "it takes {count} triangles to face every way that its art does; raise --triangles"
+            )
+        }
+        Shortfall::FloorsOverBudget { count } => {
+            format!("{count} triangles cannot keep the walker's floors exact; raise --triangles")
+        }
         Shortfall::BlocksPassage { clearance, point, limit } => {
             let advice = match limit {
                 Some(Limit::Triangles) => "raise --triangles",
@@ -257,6 +269,16 @@ pub fn shortfall(shortfall: &Shortfall) -> String {
             format!(
                 "its collider stops {} at ({x:.3}, {y:.3}, {z:.3}), where the art lets it pass; {advice}",
                 visitor(*clearance)
+            )
+        }
+        Shortfall::Leaks { point, limit } => {
+            let advice = match limit {
+                Some(Limit::Triangles) => "raise --triangles",
+                _ => "lower the tolerance, or use --shape mesh",
+            };
+            let [x, y, z] = point.to_array();
+            format!(
+                "its collider lets the walker through at ({x:.3}, {y:.3}, {z:.3}), where the art stops it; {advice}"
             )
         }
         Shortfall::Rounding(miss) => format!(

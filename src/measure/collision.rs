@@ -181,13 +181,24 @@ impl Collision {
 
     /// The farthest that `art` lies from the colliders, leaving out what is buried in `whole`.
     pub fn missing(&self, art: &Art, whole: &Art, scope: Scope) -> Option<Farthest> {
-        if art.surface.is_empty() || self.surface().is_empty() {
+        self.missing_among(&art.surface, art, whole, scope)
+    }
+
+    /// As [`Collision::missing`], for some `faces` of the art.
+    pub fn missing_among(
+        &self,
+        faces: &Surface,
+        art: &Art,
+        whole: &Art,
+        scope: Scope,
+    ) -> Option<Farthest> {
+        if faces.is_empty() || self.surface().is_empty() {
             return None;
         }
         let exposure = Exposure::new(art.nudge(scope.budget)).without_inside(&self.solids);
         let exposure = exposure.without_buried(whole.solid().boundary());
-        let outside = self.outside_round_shapes(&art.surface);
-        Some(self.bound(outside.as_ref().unwrap_or(&art.surface), self.surface(), &exposure, scope))
+        let outside = self.outside_round_shapes(faces);
+        Some(self.bound(outside.as_ref().unwrap_or(faces), self.surface(), &exposure, scope))
     }
 
     /// The art, less the triangles that one round shape holds to within the slack, which every bound allows for. Those weave in and

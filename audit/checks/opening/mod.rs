@@ -68,7 +68,9 @@ fn groups<'a>(inspection: &Inspection<'a>) -> (Vec<&'a Piece>, Vec<Vec<&'a Piece
 fn of_group(inspection: &Inspection, pieces: &[&Piece]) -> Vec<(usize, Finding)> {
     let colliders = inspection.coverage.holding(pieces[0]);
     let terms = |piece: &Piece| OpeningTerms::of(inspection, piece, &colliders);
-    if colliders.is_empty() || pieces.iter().all(|piece| terms(piece).is_track) {
+    // The ways of a surface that is made for a walker are the `walk` check's to judge.
+    let is_for_walker = inspection.walker_in_contact(pieces[0], &colliders).is_some();
+    if colliders.is_empty() || is_for_walker || pieces.iter().all(|piece| terms(piece).is_track) {
         return Vec::new();
     }
     let art = surface_of(pieces.iter().copied());

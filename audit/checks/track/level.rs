@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use forge_asset::measure::Collision;
-use forge_asset::{Collider, Piece};
+use forge_asset::{Collider, Piece, Provenance};
 use forge_geometry::Surface;
 
 use crate::check::Check;
@@ -51,6 +51,11 @@ impl<'a> Level<'a> {
     }
 }
 
+/// Whether it was merged with a promise to keep seams. A budget of triangles makes none, and the seams of a walker's surface are
+/// the `walk` check's to judge.
 pub fn is_merged(collider: &Collider) -> bool {
-    collider.provenance.as_ref().is_some_and(|cooked| cooked.merged)
+    let keeps_seams = |cooked: &Provenance| {
+        !cooked.contact && (cooked.track || cooked.limit.as_deref() != Some("triangles"))
+    };
+    collider.provenance.as_ref().is_some_and(|cooked| cooked.merged && keeps_seams(cooked))
 }

@@ -205,7 +205,9 @@ fn is_built(reading: &mut Reading, collider: &Collider) -> bool {
         Convention::Declared if !is_declared => {
             "is not read, since `extensionsUsed` lacks OMI_physics_body"
         }
-        Convention::Named if NamedCollider::unreal(name).is_some() => {
+        Convention::Named
+            if NamedCollider::unreal(name).or(NamedCollider::complex(name)).is_some() =>
+        {
             "is drawn, and does not collide"
         }
         _ => return true,

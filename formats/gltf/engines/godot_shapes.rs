@@ -1,9 +1,10 @@
 //! The shapes that Godot 4.6 builds, in Jolt and in Godot Physics. After `GLTFPhysicsShape::from_dictionary`.
 
+use forge_asset::measure::walk::Contact;
 use forge_asset::measure::{ArtView, Collision};
 use forge_asset::physics::BodyKind;
-use forge_asset::{Collider, Coverage, Piece, Shape, readable};
-use forge_geometry::{Aabb, Primitive, Surface, Transform, Triangle, greatest_stretch};
+use forge_asset::{Collider, Coverage, Piece, Shape, Walker, readable};
+use forge_geometry::{Aabb, Primitive, Side, Surface, Transform, Triangle, greatest_stretch};
 use glam::DVec3;
 use serde_json::Value;
 
@@ -17,6 +18,8 @@ const DEFAULT_HEIGHT: f64 = 2.0;
 const JOLT_HULL_TOLERANCE: f64 = 1e-3;
 /// Each side of about this many faces of a piece is tried.
 const SAMPLED_FACES: usize = 2000;
+/// A face that is within 3° of edge on to a side does not have its back to it.
+const EDGE_ON_COSINE: f64 = -0.05;
 
 pub(super) fn misshapen(reading: &mut Reading, collider: &Collider) {
     let stretch = greatest_stretch(collider.world.matrix3);
@@ -161,7 +164,13 @@ fn open_sides(reading: &mut Reading, pieces: &[&Piece], colliders: &[&Collider])
         colliders.iter().map(|it| (&it.shape, it.world)),
         (reading.budget)(pieces[0].node),
     );
-    for piece in pieces {
+    let made_for = colliders.iter().filter_map(|it| it.provenance.as_ref()).find(|it| it.contact);
+    let walker = made_for.and_then(|it| it.walker).filter(Walker::is_sound);
+    let mut touched = vec![Vec::new(); pieces.len()];
+    for side in walker.iter().flat_map(|&walker| Contact::of(&art, walker).sides) {
+        touched[art.face(side.face).piece as usize].push(side);
+    }
+    for (piece, touched) in pieces.iter().zip(touched) {
         let budget = (reading.budget)(piece.node);
         let step = 0.01 * art.nudge(budget).max(1e-4 * piece.diagonal);
         let is_open = |&(point, side): &(DVec3, DVec3)| {
@@ -170,17 +179,30 @@ fn open_sides(reading: &mut Reading, pieces: &[&Piece], colliders: &[&Collider])
                 && !art.solid().contains(point + side * step)
                 && !collision.holds(point + side * step)
         };
-        let stride = piece.mesh.faces.len() / SAMPLED_FACES + 1;
-        let sampled: Vec<Triangle> = piece.mesh.placed(piece.world).step_by(stride).collect();
-        let sides =
-            |face: &Triangle| [(face.centre(), face.normal()), (face.centre(), -face.normal())];
-        let open = sampled
-            .iter()
-            .filter_map(|face| Some((sides(face).into_iter().find(is_open)?.0, face.area())));
-        let (points, areas): (Vec<DVec3>, Vec<f64>) = open.unzip();
+        let faces = if walker.is_some() { touched.len() } else { piece.mesh.faces.len() };
+        let stride = faces / SAMPLED_FACES + 1;
+        // Each face that is tried, and whether it is open.
+        let sampled: Vec<(Triangle, bool)> = if walker.is_some() {
+            let try_side = |Side { triangle, approach, .. }: Side| {
+                (triangle, faces_away(collision.surface(), triangle.centre(), approach, budget))
+            };
+            touched.into_iter().step_by(stride).map(try_side).collect()
+        } else {
+            let try_face = |face: Triangle| {
+                (
+                    face,
+                    [face.normal(), -face.normal()].iter().any(|&it| is_open(&(face.centre(), it))),
+                )
+            };
+            piece.mesh.placed(piece.world).step_by(stride).map(try_face).collect()
+        };
+        let open = sampled.iter().filter(|(_, is_open)| *is_open);
+        let (points, areas): (Vec<DVec3>, Vec<f64>) =
+            open.map(|(face, _)| (face.centre(), face.area())).unzip();
         // Detail that is narrower than the budget may have been simplified away, with the way that it faced.
         let width = (areas.iter().sum::<f64>() * stride as f64).sqrt();
-        let share = areas.iter().sum::<f64>() / sampled.iter().map(Triangle::area).sum::<f64>();
+        let share =
+            areas.iter().sum::<f64>() / sampled.iter().map(|(face, _)| face.area()).sum::<f64>();
         if share > 0.01 {
             reading.found.push(Misreading {
                 node: Some(piece.node),
@@ -203,5 +225,5 @@ fn faces_away(surface: &Surface, point: DVec3, side: DVec3, reach: f64) -> bool 
         surface.slots_in(Aabb::around([point]).grown(reach)).map(|slot| surface.triangles()[slot]);
     let mut near =
         near.filter(|triangle| triangle.distance_squared(point) <= reach * reach).peekable();
-    near.peek().is_some() && near.all(|triangle| triangle.normal().dot(side) < 0.0)
+    near.peek().is_some() && near.all(|triangle| triangle.normal().dot(side) < EDGE_ON_COSINE)
 }

@@ -20,6 +20,7 @@ pub(super) fn read(reading: &mut Reading) {
     for collider in reading.colliders() {
         let name = name_of(collider.node);
         let (how, if_authored) = match collider.convention {
+            Convention::Named if NamedCollider::complex(name).is_some() => continue,
             Convention::Named if NamedCollider::unreal(name).is_some() => {
                 // After the prefix comes the mesh's name, with or without a number.
                 let whole = &name[4..];

@@ -7,6 +7,7 @@
 //! - It has no scale or mirror in the world, since Godot drops those when a body first moves.
 
 use forge_asset::additions::{MassProperties, Motion, NewBody, NewCollider};
+use forge_asset::naming::COMPLEX_COLLISION;
 use forge_asset::{Animated, Provenance, Shape, Target};
 use forge_geometry::{Transform, principal_axes};
 use glam::{DMat3, DQuat, DVec3};
@@ -151,6 +152,11 @@ impl<'a> BodyWriter<'a> {
                 Shape::Primitive(_) => ("UBX", "convcolonly"),
             };
             let (name, parent, scaling) = match (target, &body.motion, collider.art) {
+                (Target::Unreal, _, art) if matches!(collider.shape, Shape::Mesh(_)) => {
+                    let stem = art.map_or("merged", |it| named::unreal_name(&self.output.json, it));
+                    let parent = art.and_then(|art| self.asset.nodes[art].parent);
+                    (self.names.next(stem) + COMPLEX_COLLISION, parent, Scaling::Kept)
+                }
                 (Target::Unreal, _, Some(art)) => {
                     let name = self.names.next(named::unreal_name(&self.output.json, art));
                     (format!("{prefix}_{name}"), self.asset.nodes[art].parent, Scaling::Kept)

@@ -1,6 +1,6 @@
 //! A walker in some scenery: where it finds footing, how much room it has there, and whether it can walk on.
 
-use glam::DVec3;
+use glam::{DVec3, I8Vec3, I64Vec3};
 
 use super::scenery::Scenery;
 use crate::Walker;
@@ -13,8 +13,6 @@ const STRIDES: usize = 16;
 const LEAST_SPARE: f64 = 0.003;
 /// In radii: how far from its axis the walker looks for ground, where that is over a crack or a bevel.
 const FOOT: f64 = 0.33;
-/// In radii: the capsule of a walker that cannot step still floats this high.
-const LEAST_LIFT: f64 = 0.05;
 /// These find the middle of a passage to a thousandth of the radius.
 const BISECTIONS: usize = 9;
 /// In squares of the radius: scenery with less floor than this at its lowest level has no ground.
@@ -28,6 +26,8 @@ pub struct Course<'a> {
     bedrock: Option<f64>,
     /// The walker follows a way that was found in other scenery, and keeps its height where this has no floor.
     is_guided: bool,
+    /// The clearance with which it gets by.
+    enough: f64,
     floor_cosine: f64,
     floor_gradient: f64,
 }
@@ -50,6 +50,10 @@ impl Stance {
     }
 }
 
+/// A cell of a grid as fine as the radius, and roughly a line through it. Several obstacles lead to one, and a walk is dear.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Way(I64Vec3, I8Vec3);
+
 /// The level part of a unit vector, normalised. `None` within 6° of the vertical.
 pub fn level(direction: DVec3) -> Option<DVec3> {
     Some(direction.with_y(0.0)).filter(|level| level.length() > 0.1)?.try_normalize()
@@ -62,6 +66,7 @@ impl<'a> Course<'a> {
             walker,
             bedrock: None,
             is_guided: false,
+            enough: (1.0 + LEAST_SPARE) * walker.radius,
             floor_cosine: walker.floor_cosine(),
             floor_gradient: walker.floor_gradient(),
         };
@@ -71,7 +76,17 @@ impl<'a> Course<'a> {
 
     /// For trying this one's ways in other scenery.
     pub fn guided_through(self, scenery: &'a Scenery) -> Self {
-        Self { scenery, is_guided: true, ..self }
+        Self { scenery, is_guided: true, enough: (1.0 - LEAST_SPARE) * self.walker.radius, ..self }
+    }
+
+    /// For finding ways in other scenery, which stands on the same ground.
+    pub fn through(self, scenery: &'a Scenery) -> Self {
+        Self { scenery, ..self }
+    }
+
+    /// For a walker that gets by although it sinks into obstacles by `depth`.
+    pub fn sinking_by(self, depth: f64) -> Self {
+        Self { enough: self.enough - depth, ..self }
     }
 
     fn has_ground(&self) -> bool {
@@ -95,8 +110,7 @@ impl<'a> Course<'a> {
 
     /// The clearance with which the walker gets by.
     pub fn enough(&self) -> f64 {
-        let spare = if self.is_guided { -LEAST_SPARE } else { LEAST_SPARE };
-        (1.0 + spare) * self.walker.radius
+        self.enough
     }
 
     /// The heights of the floors at a point, between two heights.
@@ -130,29 +144,30 @@ impl<'a> Course<'a> {
         self.bedrock.is_none() && self.scenery.column(at, [below, at.y]).is_empty()
     }
 
-    /// The axis of the floating capsule.
-    pub fn axis(&self, foot: DVec3) -> [DVec3; 2] {
-        let Walker { radius, height, step, .. } = self.walker;
-        let top = height - radius;
-        [(step.max(LEAST_LIFT * radius) + radius).min(top), top].map(|up| foot + DVec3::Y * up)
-    }
-
     /// On the floor at `at`, which is a level distance `from` a point at the same height that was on one.
     /// Obstacles are looked for within `sight`.
     pub fn stand(&self, at: DVec3, from: f64, sight: f64) -> Option<Stance> {
-        let foot = at.with_y(self.footing(at, from)?);
+        Some(self.room_at(at.with_y(self.footing(at, from)?), sight))
+    }
+
+    /// As [`Self::stand`], whether or not there is a floor at `foot`.
+    pub fn room_at(&self, foot: DVec3, sight: f64) -> Stance {
         let rounding = LEAST_SPARE * self.walker.radius;
         let is_obstacle = |point: DVec3| {
             let slope = (point - foot).with_y(0.0).length() * self.floor_gradient;
             point.y - foot.y > self.walker.step.max(slope) + rounding
         };
-        let nearest =
-            self.scenery.nearest(self.axis(foot), sight, foot.y + self.walker.step, is_obstacle);
-        Some(Stance {
+        let nearest = self.scenery.nearest(
+            self.walker.axis(foot),
+            sight,
+            foot.y + self.walker.step,
+            is_obstacle,
+        );
+        Stance {
             foot,
             clearance: nearest.map_or(sight, |(_, distance, _)| distance),
             contact: nearest.map(|(point, _, item)| (point, item)),
-        })
+        }
     }
 
     /// The most room within `reach` of `start` along `across`, or the first that is `enough`.
@@ -221,10 +236,22 @@ impl<'a> Course<'a> {
         Some(walk)
     }
 
+    pub fn way(&self, foot: DVec3, heading: DVec3) -> Way {
+        Way(
+            (foot / self.walker.radius).floor().as_i64vec3(),
+            (1.3 * heading).abs().round().as_i8vec3(),
+        )
+    }
+
+    /// Those that need no walk of their own after this one. They are along its middle, so that it goes on past each.
+    pub fn ways_of(&self, walk: &[Stance], heading: DVec3) -> impl Iterator<Item = Way> {
+        walk[..=STRIDES].iter().map(move |stance| self.way(stance.foot, heading))
+    }
+
     /// Whether some stance of a walk has an obstacle within `sight` on either hand, as one in a doorway does.
     pub fn is_flanked(&self, walk: &[Stance], across: DVec3, sight: f64) -> bool {
         let has_wall = |stance: &Stance, side: f64| {
-            let [low, high] = self.axis(stance.foot);
+            let [low, high] = self.walker.axis(stance.foot);
             let beside = low.midpoint(high);
             let ray = [beside, beside + across * (side * sight)];
             let steps = (sight / self.walker.radius).ceil() as u32;

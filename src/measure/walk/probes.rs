@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use forge_geometry::{Crease, Mesh, Triangle, axis_lengths, creases};
+use forge_geometry::{Aabb, Crease, Mesh, Triangle, axis_lengths, creases};
 use glam::{DMat3, DVec3, I8Vec3};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -42,6 +42,11 @@ pub struct Obstacle {
     pub away: DVec3,
 }
 
+impl Obstacle {
+    /// It bears on speed, and on how often one passage is walked.
+    pub const PER_TASK: usize = 8192;
+}
+
 pub struct Probes<'a> {
     scenery: &'a Scenery,
     walker: Walker,
@@ -51,13 +56,29 @@ pub struct Probes<'a> {
 
 impl<'a> Probes<'a> {
     pub fn of(scenery: &'a Scenery, walker: Walker) -> Self {
+        Self::of_items(scenery, walker, scenery.count())
+    }
+
+    /// Of the first item alone.
+    pub fn of_first(scenery: &'a Scenery, walker: Walker) -> Self {
+        Self::of_items(scenery, walker, 1)
+    }
+
+    fn of_items(scenery: &'a Scenery, walker: Walker, count: usize) -> Self {
         let distinct: FxHashMap<_, usize> =
-            (0..scenery.count()).map(|item| (key(scenery, item), item)).collect();
+            (0..count).map(|item| (key(scenery, item), item)).collect();
         let of_mesh = |((address, exponent), item): ((usize, i32), usize)| {
             let pitch = libm::ldexp(PITCH * walker.radius, -exponent);
             ((address, exponent), on_mesh(scenery.placed(item).0, pitch))
         };
         Self { scenery, walker, by_mesh: distinct.into_par_iter().map(of_mesh).collect() }
+    }
+
+    /// Keeps those that stand for a place which is wanted: the upright from the probe to the height of its apex, in the mesh's own axes.
+    pub fn retain(&mut self, is_wanted: impl Fn(Aabb) -> bool) {
+        for probes in self.by_mesh.values_mut() {
+            probes.retain(|it| is_wanted(Aabb::around([it.point, it.point.with_y(it.apex.y)])));
+        }
     }
 
     /// In world space.
@@ -95,15 +116,14 @@ impl<'a> Probes<'a> {
     pub fn obstacles(
         &self,
         item: usize,
-        floors: impl Fn(DVec3, [f64; 2]) -> Vec<f64>,
+        floors: impl Fn(DVec3, [f64; 2]) -> Vec<f64> + Sync,
     ) -> Vec<Obstacle> {
         let Walker { radius, height, .. } = self.walker;
         let floor_cosine = self.walker.floor_cosine();
         let size = DVec3::new(PITCH * radius, height / 2.0, PITCH * radius);
         let cell = |at: DVec3, away: DVec3| ((at / size).floor().as_i64vec3(), compass(away));
         let mut probed = FxHashSet::default();
-        let mut stood_on = FxHashSet::default();
-        let mut obstacles = Vec::new();
+        let mut places = Vec::new();
         for Probe { point, normal, beyond, apex } in self.on(item) {
             let front = (normal.y < floor_cosine).then_some(normal);
             let back = front.filter(|_| self.scenery.is_two_sided(item)).map(|front| -front);
@@ -111,12 +131,17 @@ impl<'a> Probes<'a> {
             for away in [front, back, beyond].into_iter().flatten().filter_map(level) {
                 let at = point + away * (radius / 2.0);
                 if probed.insert((cell(at, away), (apex.y / size.y).floor() as i64)) {
-                    let feet = floors(at, heights).into_iter().map(|floor| at.with_y(floor));
-                    let new = feet.filter(|&foot| stood_on.insert(cell(foot, away)));
-                    obstacles.extend(new.map(|foot| Obstacle { foot, away }));
+                    places.push((at, away, heights));
                 }
             }
         }
+        let on_floors = |&(at, away, heights): &(DVec3, DVec3, [f64; 2])| {
+            floors(at, heights).into_iter().map(move |it| Obstacle { foot: at.with_y(it), away })
+        };
+        let runs = places.par_iter().with_min_len(PROBES_PER_TASK);
+        let mut obstacles: Vec<Obstacle> = runs.flat_map_iter(on_floors).collect();
+        let mut stood_on = FxHashSet::default();
+        obstacles.retain(|it| stood_on.insert(cell(it.foot, it.away)));
         obstacles
     }
 }

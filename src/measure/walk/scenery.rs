@@ -1,5 +1,8 @@
-//! Placed meshes, in a hierarchy over the instances with one over each distinct mesh below it. Its size
-//! follows the unique geometry of a level.
+//! Placed meshes, indexed for the walker's queries.
+//!
+//! Faces are put in one tree in world space, which is the fastest to search. In a level with too many for that, meshes that have
+//! copies stay in a hierarchy over the instances, with one over each distinct mesh below it. Its size then follows the unique
+//! geometry.
 
 use std::sync::{Arc, OnceLock};
 
@@ -9,6 +12,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::limits::MOST_FLATTENED_TRIANGLES;
 use crate::measure::ArtView;
 use crate::{Asset, Collider, Piece, Shape};
 
@@ -19,12 +23,19 @@ const SAG: f64 = 5e-4;
 pub struct Scenery {
     models: Vec<Model>,
     items: Vec<Item>,
+    /// Over all the items.
     tree: Bvh,
+    /// The faces of the items that are not instanced, and the item of each as they were given.
+    flat: Surface,
+    flat_items: Vec<u32>,
+    /// The other items, and a tree over them.
+    instanced: Vec<usize>,
+    instanced_tree: Bvh,
 }
 
 struct Model {
     mesh: Arc<Mesh>,
-    /// Over the faces.
+    /// Over the faces, if it is instanced.
     tree: Bvh,
     /// The boundary of its solid, in its own axes. Few are ever asked for.
     solid: OnceLock<Surface>,
@@ -35,6 +46,7 @@ struct Item {
     world: DAffine3,
     bounds: Aabb,
     is_two_sided: bool,
+    is_convex: bool,
 }
 
 /// Where a vertical line meets a face.
@@ -59,7 +71,7 @@ impl Scenery {
     /// Which way a collider faces is the `engine` check's to judge, so all have two sides here.
     pub fn of_colliders(colliders: &[&Collider]) -> Self {
         let mut hulls = FxHashMap::default();
-        Self::new(colliders.iter().map(|collider| {
+        let mut scenery = Self::new(colliders.iter().map(|collider| {
             let mesh = match &collider.shape {
                 Shape::Mesh(mesh) => mesh.clone(),
                 Shape::Hull(hull) => {
@@ -76,7 +88,17 @@ impl Scenery {
                 }
             };
             (mesh, collider.world, true)
-        }))
+        }));
+        for (item, collider) in scenery.items.iter_mut().zip(colliders) {
+            item.is_convex = matches!(collider.shape, Shape::Hull(_) | Shape::Primitive(_));
+        }
+        scenery
+    }
+
+    /// A mesh collider, which is the first item, among art that stands for the other colliders.
+    pub fn of_mesh_among(mesh: Arc<Mesh>, world: DAffine3, others: &[&Piece]) -> Self {
+        let others = others.iter().map(|piece| (piece.mesh.clone(), piece.world, true));
+        Self::new(std::iter::once((mesh, world, true)).chain(others))
     }
 
     fn new(placed: impl Iterator<Item = (Arc<Mesh>, DAffine3, bool)>) -> Self {
@@ -86,18 +108,45 @@ impl Scenery {
         for (mesh, world, is_two_sided) in placed {
             let model = *numbers.entry(Arc::as_ptr(&mesh)).or_insert(meshes.len());
             meshes.extend((model == meshes.len()).then_some(mesh));
-            items.push(Item { model, world, bounds: Aabb::EMPTY, is_two_sided });
+            items.push(Item { model, world, bounds: Aabb::EMPTY, is_two_sided, is_convex: false });
         }
-        let model = |mesh: Arc<Mesh>| Model {
-            tree: Bvh::new(mesh.faces.len(), |face| mesh.triangle(mesh.faces[face]).bounds()),
-            mesh,
-            solid: OnceLock::new(),
+        let mut copies = vec![0; meshes.len()];
+        items.iter().for_each(|item| copies[item.model] += 1);
+        let triangles: usize = items.iter().map(|item| meshes[item.model].faces.len()).sum();
+        let is_instanced = |model: usize| copies[model] > 1 && triangles > MOST_FLATTENED_TRIANGLES;
+
+        let bounds: Vec<Aabb> = meshes.par_iter().map(|mesh| mesh.bounds()).collect();
+        items.iter_mut().for_each(|item| item.bounds = bounds[item.model].transformed(item.world));
+        let (instanced, others): (Vec<usize>, Vec<usize>) =
+            (0..items.len()).partition(|&item| is_instanced(items[item].model));
+        let faces_of = |item: usize| {
+            let Item { model, world, .. } = items[item];
+            meshes[model].placed(world).map(move |face| (face, item as u32))
         };
-        let models: Vec<Model> = meshes.into_par_iter().map(model).collect();
-        for item in &mut items {
-            item.bounds = models[item.model].tree.bounds().transformed(item.world);
+        let (faces, flat_items): (Vec<Triangle>, _) = others.into_iter().flat_map(faces_of).unzip();
+
+        let model = |(number, mesh): (usize, Arc<Mesh>)| {
+            let count = if is_instanced(number) { mesh.faces.len() } else { 0 };
+            let tree = Bvh::new(count, |face| mesh.triangle(mesh.faces[face]).bounds());
+            Model { tree, mesh, solid: OnceLock::new() }
+        };
+        Self {
+            models: meshes.into_par_iter().enumerate().map(model).collect(),
+            tree: Bvh::new(items.len(), |item| items[item].bounds),
+            flat: Surface::new(faces),
+            flat_items,
+            instanced_tree: Bvh::new(instanced.len(), |index| items[instanced[index]].bounds),
+            instanced,
+            items,
         }
-        Self { tree: Bvh::new(items.len(), |item| items[item].bounds), models, items }
+    }
+
+    fn flat_face(&self, slot: usize) -> (&Triangle, usize) {
+        (&self.flat.triangles()[slot], self.flat_items[self.flat.source_index(slot)] as usize)
+    }
+
+    fn instanced_item(&self, slot: usize) -> usize {
+        self.instanced[self.instanced_tree.items()[slot] as usize]
     }
 
     pub fn count(&self) -> usize {
@@ -112,6 +161,15 @@ impl Scenery {
     pub fn items_at(&self, point: DVec3) -> impl Iterator<Item = usize> {
         let near = self.tree.items_in(Aabb::around([point]));
         near.filter(move |&item| self.items[item].bounds.distance_squared(point) == 0.0)
+    }
+
+    /// Whether a convex collider holds the point.
+    pub fn is_in_convex(&self, point: DVec3) -> bool {
+        self.items_at(point).any(|item| {
+            let (mesh, world) = self.placed(item);
+            self.items[item].is_convex
+                && mesh.holds_if_convex(world.inverse().transform_point3(point))
+        })
     }
 
     pub fn bounds_of(&self, item: usize) -> Aabb {
@@ -133,28 +191,33 @@ impl Scenery {
         let top = at.with_y(high);
         let region = Aabb { min: at.with_y(low), max: top };
         let mut hits = SmallVec::<[Hit; 4]>::new();
+        let mut try_face = |triangle: &Triangle, item: usize| {
+            let depth = triangle.cast(top, DVec3::NEG_Y).filter(|&depth| depth <= high - low);
+            let Some(depth) = depth.filter(|_| triangle.has_area()) else { return };
+            let front = triangle.normal();
+            let normal =
+                if self.items[item].is_two_sided && front.y < 0.0 { -front } else { front };
+            hits.push(Hit { point: at.with_y(high - depth), normal, item });
+        };
+        self.flat.visit_along(top, DVec3::NEG_Y, high - low, |slot| {
+            let (triangle, item) = self.flat_face(slot);
+            try_face(triangle, item);
+            high - low
+        });
         let is_near = |bounds: &Aabb| bounds.overlaps(&region);
-        self.tree.for_each_slot(is_near, |slot| {
-            let item = self.tree.items()[slot] as usize;
-            let Item { model, world, is_two_sided, .. } = self.items[item];
-            let model = &self.models[model];
-            let placement = Placement::new(world);
+        self.instanced_tree.for_each_slot(is_near, |slot| {
+            let item = self.instanced_item(slot);
+            let model = &self.models[self.items[item].model];
+            let placement = Placement::new(self.items[item].world);
             model.tree.for_each_slot(
                 |bounds| is_near(&placement.bounds(bounds)),
-                |slot| {
-                    let triangle = placement.triangle(model, slot);
-                    let depth =
-                        triangle.cast(top, DVec3::NEG_Y).filter(|&depth| depth <= high - low);
-                    let Some(depth) = depth.filter(|_| triangle.has_area()) else { return };
-                    let front = triangle.normal() * world.matrix3.determinant().signum();
-                    let normal = if is_two_sided && front.y < 0.0 { -front } else { front };
-                    hits.push(Hit { point: at.with_y(high - depth), normal, item });
-                },
+                |slot| try_face(&placement.triangle(model, slot), item),
             );
         });
         // Where a floor and the underside of what stands on it are flush, the floor comes first.
         hits.sort_by(|a, b| {
-            b.point.y.total_cmp(&a.point.y).then(b.normal.y.total_cmp(&a.normal.y))
+            let by_height = b.point.y.total_cmp(&a.point.y);
+            by_height.then(b.normal.y.total_cmp(&a.normal.y)).then(a.item.cmp(&b.item))
         });
         hits
     }
@@ -178,32 +241,38 @@ impl Scenery {
             let gap = (bounds.min - span.max).max(span.min - bounds.max).max(DVec3::ZERO);
             if bounds.max.y > above { gap.length_squared() } else { f64::INFINITY }
         };
-        let mut least = reach * reach;
+        let mut least = reach;
         let mut found = None;
-        self.tree.search_by(gap_to, least, |slot| {
-            let item = self.tree.items()[slot] as usize;
-            let Item { model, world, bounds, .. } = &self.items[item];
-            if gap_to(bounds) >= least {
-                return least;
+        // It returns the reach that is left.
+        let mut try_face = |triangle: &Triangle, item: usize| {
+            if gap_to(&triangle.bounds()) < least * least && triangle.has_area() {
+                let (point, distance) = nearest_to_upright(triangle, span);
+                if distance < least && counts(point) {
+                    least = distance;
+                    found = Some((point, distance, item));
+                }
             }
-            let model = &self.models[*model];
-            let placement = Placement::new(*world);
-            model.tree.search_by(
-                |bounds| gap_to(&placement.bounds(bounds)),
-                least,
-                |slot| {
-                    let triangle = placement.triangle(model, slot);
-                    if gap_to(&triangle.bounds()) < least && triangle.has_area() {
-                        let (point, distance) = nearest_to_upright(&triangle, span);
-                        if distance * distance < least && counts(point) {
-                            least = distance * distance;
-                            found = Some((point, distance, item));
-                        }
-                    }
-                    least
-                },
-            );
             least
+        };
+        let mut left = reach;
+        self.flat.visit_near_upright(span, reach, |slot| {
+            let (triangle, item) = self.flat_face(slot);
+            left = try_face(triangle, item);
+            left
+        });
+        self.instanced_tree.search_by(gap_to, left * left, |slot| {
+            let item = self.instanced_item(slot);
+            let Item { model, world, bounds, .. } = &self.items[item];
+            if gap_to(bounds) < left * left {
+                let model = &self.models[*model];
+                let placement = Placement::new(*world);
+                let gap_to_placed = |bounds: &Aabb| gap_to(&placement.bounds(bounds));
+                model.tree.search_by(gap_to_placed, left * left, |slot| {
+                    left = try_face(&placement.triangle(model, slot), item);
+                    left * left
+                });
+            }
+            left * left
         });
         found
     }
@@ -234,11 +303,16 @@ impl Scenery {
 struct Placement {
     world: DAffine3,
     spread: DMat3,
+    is_mirrored: bool,
 }
 
 impl Placement {
     fn new(world: DAffine3) -> Self {
-        Self { world, spread: world.matrix3.abs() * 0.5 }
+        Self {
+            world,
+            spread: world.matrix3.abs() * 0.5,
+            is_mirrored: world.matrix3.determinant() < 0.0,
+        }
     }
 
     #[inline]
@@ -248,16 +322,20 @@ impl Placement {
         Aabb { min: centre - half, max: centre + half }
     }
 
-    /// Wound as in the mesh, even if that is mirrored.
+    /// It faces as in the mesh, even if that is mirrored.
     #[inline]
     fn triangle(&self, model: &Model, slot: usize) -> Triangle {
         let own = model.mesh.triangle(model.mesh.faces[model.tree.items()[slot] as usize]);
-        Triangle(own.0.map(|corner| self.world.transform_point3(corner)))
+        let placed = Triangle(own.0.map(|corner| self.world.transform_point3(corner)));
+        if self.is_mirrored { placed.reversed() } else { placed }
     }
 }
 
 /// Of a triangle that is wholly over or under the segment, only one end of that need be tried.
-fn nearest_to_upright(triangle: &Triangle, Aabb { min: low, max: high }: Aabb) -> (DVec3, f64) {
+pub(super) fn nearest_to_upright(
+    triangle: &Triangle,
+    Aabb { min: low, max: high }: Aabb,
+) -> (DVec3, f64) {
     let bounds = triangle.bounds();
     let to_end = |end: DVec3| {
         let point = triangle.nearest(end);

@@ -8,10 +8,10 @@ use glam::DVec3;
 use serde::Deserialize;
 
 use super::cases::{Case, cases};
-use crate::support::Sandbox;
+use crate::support::{Run, Sandbox};
 use crate::{engine, run};
 
-const BACK_ENDS: [&str; 2] = ["Jolt Physics", "GodotPhysics3D"];
+pub const BACK_ENDS: [&str; 2] = ["Jolt Physics", "GodotPhysics3D"];
 /// Ends a probe that has failed before it could quit. A sound one takes a quarter as many.
 const MOST_FRAMES: &str = "1000";
 
@@ -124,7 +124,7 @@ fn play_all() -> Results {
     }
     project.write("probe.gd", include_str!("probe.gd"));
     project.write("project.godot", settings(BACK_ENDS[0]));
-    results.errors = godot(&project, &["--import"]);
+    results.errors = errors_in(&godot(&project, &["--import"]));
     for back_end in BACK_ENDS {
         project.write("project.godot", settings(back_end));
         for loader in ["--imported", "--at-run-time"] {
@@ -146,7 +146,7 @@ fn cook(case: &Case) -> Result<Vec<u8>, String> {
     if run.status == 0 { Ok(sandbox.read("out/model.glb")) } else { Err(run.stderr) }
 }
 
-fn settings(back_end: &str) -> String {
+pub fn settings(back_end: &str) -> String {
     format!("config_version=5\n\n[physics]\n\n3d/physics_engine=\"{back_end}\"\n")
 }
 
@@ -158,7 +158,8 @@ fn play(
 ) -> (BTreeMap<&'static str, Option<Outcome>>, Vec<String>) {
     project.write("cases.json", serde_json::to_vec(cases).unwrap());
     let pace = ["--fixed-fps", "60", "--quit-after", MOST_FRAMES];
-    let errors = godot(project, &[pace, ["--script", "probe.gd", "--", loader]].concat());
+    let errors =
+        errors_in(&godot(project, &[pace, ["--script", "probe.gd", "--", loader]].concat()));
     assert!(project.has("outcomes.json"), "the probe did not finish: {errors:#?}");
     let mut outcomes: BTreeMap<String, Outcome> =
         serde_json::from_slice(&project.read("outcomes.json"))
@@ -167,14 +168,16 @@ fn play(
     (cases.keys().map(|&name| (name, outcomes.remove(name))).collect(), errors)
 }
 
-/// Returns the errors that it printed.
-fn godot(project: &Sandbox, arguments: &[&str]) -> Vec<String> {
+pub fn godot(project: &Sandbox, arguments: &[&str]) -> Run {
     let mut command = engine("GODOT", project);
     // Godot keeps settings and caches in these. It does not import from a hidden folder.
     for variable in ["HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"] {
         command.env(variable, project.path(".home"));
     }
     command.arg("--headless").arg("--path").arg(project.path("")).args(arguments);
-    let printed = run(&mut command).stderr;
-    printed.lines().filter(|line| line.contains("ERROR")).map(String::from).collect()
+    run(&mut command)
+}
+
+fn errors_in(run: &Run) -> Vec<String> {
+    run.stderr.lines().filter(|line| line.contains("ERROR")).map(String::from).collect()
 }

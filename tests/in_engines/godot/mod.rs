@@ -2,6 +2,7 @@
 
 mod cases;
 mod harness;
+mod walks;
 
 use forge_asset::physics::DENSITY;
 use forge_fixtures::engines::{PLANK_SIZE, plank_tilt};

@@ -3,10 +3,10 @@
 //! A step is an edge of a collider's floor beyond which the ground drops more steeply than a floor may. The
 //! art is given credit for as much as it drops there itself, within a radius either way.
 
-use forge_asset::measure::walk::{Probe, Scenery, level};
+use crate::measure::walk::{Probe, Scenery, level};
 use glam::DVec3;
 
-use super::{Blame, Fault, Trial, Tried};
+use super::{Blame, Fault, FaultKind, Trial, Tried};
 
 /// In radii: the runs over which a drop is looked for. The first finds a riser, and the others a bevel.
 const RUNS: [f64; 3] = [0.003, 0.08, 0.25];
@@ -17,9 +17,6 @@ const UPPER: [f64; 8] = [-1.0, -0.67, -0.33, -0.1, -0.003, 0.05, 0.2, 0.4];
 const LOWER: [f64; 3] = [0.5, 0.75, 1.0];
 /// In radii: a lower step is rounding.
 const LEAST_STEP: f64 = 1e-3;
-const FIX_STEP: &str = "make the collider flush with the floor here";
-const FIX_SLOPE: &str =
-    "make this ramp longer, or raise max_slope if the game's character climbs it";
 
 pub fn try_at(trial: &Trial, probe: &Probe, item: usize, tried: &mut Tried) {
     // Which way a collider faces is not asked here.
@@ -33,7 +30,7 @@ pub fn try_at(trial: &Trial, probe: &Probe, item: usize, tried: &mut Tried) {
 
 fn step(trial: &Trial, edge: DVec3, outward: DVec3, item: usize) -> Option<Fault> {
     let radius = trial.radius();
-    let walker = trial.walkway.walker;
+    let walker = trial.art.walker;
     // What is higher is a wall.
     let reach = walker.step.max(radius) + LEAST_STEP * radius;
     let height = |scenery: &Scenery, run: f64| {
@@ -48,7 +45,7 @@ fn step(trial: &Trial, edge: DVec3, outward: DVec3, item: usize) -> Option<Fault
         let drop = edge.y - height(collision, run).map_or(beyond_crack, |it| it.max(beyond_crack));
         (drop > run * radius * walker.floor_gradient()).then_some(drop)
     };
-    if edge.y - beyond_crack < LEAST_STEP * radius || trial.walkway.is_at_ramp(edge) {
+    if edge.y - beyond_crack < LEAST_STEP * radius || (trial.is_at_ramp)(edge) {
         return None;
     }
     let drop = RUNS.iter().filter_map(drop_over).reduce(f64::max)?;
@@ -71,15 +68,14 @@ fn step(trial: &Trial, edge: DVec3, outward: DVec3, item: usize) -> Option<Fault
         point: edge,
         foot: start.foot,
         most: None,
-        context: "a step that the art does not have".into(),
-        fix: FIX_STEP,
+        kind: FaultKind::Step,
         blame: Blame::Collider(item),
     })
 }
 
 /// A face that is too steep for more than a step's height, where the art can be climbed.
 fn slope(trial: &Trial, point: DVec3, downhill: DVec3, item: usize) -> Option<Fault> {
-    let walker = trial.walkway.walker;
+    let walker = trial.art.walker;
     let height = walker.step.max(walker.radius);
     let half_run = downhill * (height / walker.floor_gradient() / 2.0);
     let steep_at = |at: DVec3| {
@@ -99,10 +95,7 @@ fn slope(trial: &Trial, point: DVec3, downhill: DVec3, item: usize) -> Option<Fa
         point,
         foot: start.foot,
         most: Some(height),
-        context: format!(
-            "the walker is stopped by a slope of {degrees:.0}°, where it can climb the art"
-        ),
-        fix: FIX_SLOPE,
+        kind: FaultKind::Slope { degrees },
         blame: Blame::Collider(item),
     })
 }

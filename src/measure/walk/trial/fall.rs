@@ -3,17 +3,15 @@
 //! Where no collider is at the floor's height, the sphere at the bottom of the capsule is lowered. A crack or
 //! an overhang that is narrower than the walker holds it up, and is no fault.
 
-use forge_asset::measure::walk::{Probe, level};
-use forge_asset::readable;
+use crate::measure::walk::{Probe, level};
 use glam::DVec3;
 
-use super::{Blame, Fault, Trial, Tried};
+use super::{Blame, Fault, FaultKind, Trial, Tried};
 
 /// In radii: a walker that sinks this far is through the floor.
 const MOST_SINKING: f64 = 0.5;
 /// In radii: how far from an edge the walker is put, so that it is just clear of that.
 const OFF_EDGE: f64 = 1.05;
-const FIX: &str = "bring the collider under this floor";
 
 /// In the middle of a drawn floor, or just inside its edge.
 pub fn try_on_art(trial: &Trial, probe: &Probe, tried: &mut Tried) {
@@ -29,7 +27,7 @@ pub fn try_beside(trial: &Trial, probe: &Probe, tried: &mut Tried) {
     if trial.art.is_floor(probe.normal.abs()) {
         let outward = probe.beyond.and_then(level).unwrap_or_default();
         let at = probe.point + outward * (OFF_EDGE * trial.radius());
-        try_over(trial, at, trial.walkway.walker.height, tried);
+        try_over(trial, at, trial.art.walker.height, tried);
     }
 }
 
@@ -45,8 +43,8 @@ fn try_over(trial: &Trial, at: DVec3, above: f64, tried: &mut Tried) {
         return;
     }
     // A ramp may run through the inner corners of its steps, a rise under their nosings.
-    let is_on_stairs = trial.walkway.is_at_ramp(floor.point);
-    let most = if is_on_stairs { trial.walkway.walker.height / 3.0 } else { most };
+    let is_on_stairs = (trial.is_at_ramp)(floor.point);
+    let most = if is_on_stairs { trial.art.walker.height / 3.0 } else { most };
     let centre = floor.point + DVec3::Y * radius;
     let is_held_within = |depth: f64| {
         collision
@@ -63,11 +61,11 @@ fn try_over(trial: &Trial, at: DVec3, above: f64, tried: &mut Tried) {
         stance.is_some_and(|it| it.contact.is_none()) && !trial.is_buried(floor.point)
     };
     // Under a collider that lies over the floor, the walker stands on that.
-    let is_covered = || trial.walkway.is_in_convex(collision, centre);
+    let is_covered = || collision.is_in_convex(centre);
     if is_held_within(most) || !is_free() || is_covered() {
         return;
     }
-    let height = trial.walkway.walker.height;
+    let height = trial.art.walker.height;
     let landing = collision.column(floor.point, [floor.point.y - height, floor.point.y]);
     let depth = landing.first().map(|landing| floor.point.y - landing.point.y);
     tried.faults.push(Fault {
@@ -75,11 +73,7 @@ fn try_over(trial: &Trial, at: DVec3, above: f64, tried: &mut Tried) {
         point: floor.point,
         foot: floor.point,
         most: Some(most),
-        context: match depth {
-            Some(depth) => format!("the walker falls {} through drawn floor", readable(depth)),
-            None => "the walker falls through drawn floor, by its own height or more".into(),
-        },
-        fix: FIX,
+        kind: FaultKind::Fall { depth },
         blame: Blame::Piece(floor.item),
     });
 }

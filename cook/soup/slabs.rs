@@ -1,0 +1,86 @@
+//! A surface as thin convex pieces, for engines that take no triangle mesh.
+//!
+//! Triangles that lie in one plane are joined for as long as their outline stays convex (Hertel and Mehlhorn 1983, "Fast
+//! triangulation of simple polygons"). Each polygon is then thickened, and never upward, so that floors stay exact.
+
+use forge_geometry::{Mesh, convex_hull};
+use glam::DVec3;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Of the thickness: how far from its plane a corner of a polygon may lie. It is under a floor's tolerance.
+const FLATNESS: f64 = 0.01;
+
+/// Each has at most `most_vertices`, or a triangle's six.
+pub fn slabs(mesh: &Mesh, up: DVec3, thickness: f64, most_vertices: usize) -> Vec<Mesh> {
+    // Turned upward, a face and its back are one.
+    let upward = |&[a, b, c]: &[u32; 3]| {
+        let askew = up + DVec3::new(0.31, 0.0, 0.17) * 1e-3;
+        let mut face =
+            if mesh.triangle([a, b, c]).normal().dot(askew) < 0.0 { [a, c, b] } else { [a, b, c] };
+        let lowest = (0..3).min_by_key(|&corner| face[corner]).unwrap_or(0);
+        face.rotate_left(lowest);
+        face
+    };
+    let mut seen = FxHashSet::default();
+    let faces = Vec::from_iter(mesh.faces.iter().map(upward).filter(|&face| seen.insert(face)));
+    let edges =
+        faces.iter().zip(0..).flat_map(|(&it, face)| Mesh::edges_of(it).map(|edge| (edge, face)));
+    let along: FxHashMap<[u32; 2], usize> = edges.collect();
+
+    let at = |vertex: u32| mesh.vertices[vertex as usize];
+    let mut is_taken = vec![false; faces.len()];
+    let mut slabs = Vec::new();
+    for first in 0..faces.len() {
+        if std::mem::replace(&mut is_taken[first], true) {
+            continue;
+        }
+        let plane = mesh.triangle(faces[first]).plane();
+        let turns_left =
+            |[a, b, c]: [u32; 3]| (at(b) - at(a)).cross(at(c) - at(b)).dot(plane.normal) >= 0.0;
+        let mut outline = faces[first].to_vec();
+        let mut edge = 0;
+        while edge < outline.len() && 2 * (outline.len() + 1) <= most_vertices {
+            let count = outline.len();
+            let [before, from, to, after] =
+                [count - 1, 0, 1, 2].map(|it| outline[(edge + it) % count]);
+            let joined =
+                along.get(&[to, from]).filter(|&&face| !is_taken[face]).and_then(|&face| {
+                    let apex = faces[face].into_iter().find(|&it| it != from && it != to)?;
+                    let fits = plane.height(at(apex)).abs() <= FLATNESS * thickness
+                        && [[before, from, apex], [from, apex, to], [apex, to, after]]
+                            .into_iter()
+                            .all(turns_left);
+                    fits.then_some((face, apex))
+                });
+            match joined {
+                Some((face, apex)) => {
+                    is_taken[face] = true;
+                    outline.insert(edge + 1, apex);
+                }
+                None => edge += 1,
+            }
+        }
+        let corners = outline.iter().flat_map(|&it| [at(it), at(it) - plane.normal * thickness]);
+        // A sliver that has no volume lies within rounding of its neighbours.
+        slabs.extend(convex_hull(&Vec::from_iter(corners)));
+    }
+    slabs
+}
+
+#[cfg(test)]
+mod tests {
+    use forge_geometry::Primitive;
+
+    use super::*;
+
+    #[test]
+    fn a_box_with_both_windings_is_six_slabs_and_none_stands_over_its_top() {
+        let mut mesh = Primitive::Box { size: DVec3::splat(2.0) }.tessellate(1.0).0;
+        mesh.faces.extend(mesh.faces.clone().into_iter().map(|[a, b, c]| [a, c, b]));
+        let slabs = slabs(&mesh, DVec3::Y, 0.01, 32);
+        assert_eq!(slabs.len(), 6);
+        assert!(
+            slabs.iter().all(|it| (it.volume() - 0.04).abs() < 1e-9 && it.bounds().max.y <= 1.0)
+        );
+    }
+}
