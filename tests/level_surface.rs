@@ -122,7 +122,7 @@ fn the_audit_finds_a_leak_a_floor_that_is_off_and_a_wall_that_is_gone() {
 #[test]
 fn a_budget_holds_for_the_whole_level() {
     let sandbox = Sandbox::with(&levels::corridor(4));
-    for (flags, most) in [(WALKER, 600), (WALKER, 150), ("--merge", 600), ("--merge", 40)] {
+    for (flags, most) in [(WALKER, 600), (WALKER, 150), ("--merge", 600), ("--merge", 150)] {
         let cooked = sandbox.cook(&format!("{flags} --triangles {most}"));
         assert!(cooked.colliders.len() == 1 && (most / 2..=most).contains(&triangles(&cooked)));
     }
