@@ -83,7 +83,15 @@ pub struct Budgets {
     pub inside: Option<Inside>,
     /// One that the file was cooked for. The authored colliders that the cook kept are held to it too.
     pub walker_of_file: Option<Walker>,
+    /// Of all the art, if it is a robot's.
+    pub robot_diagonal: Option<f64>,
 }
+
+/// The default budget of a robot's authored shapes: the larger of these shares of the link's diagonal and of the robot's, and at most
+/// this many metres. Their authors choose a few capsules or hulls on purpose, and these let the sound ones of common robots pass.
+const LINK_SHARE: f64 = 0.1;
+const ROBOT_SHARE: f64 = 0.015;
+const MOST_FOR_ROBOT: f64 = 0.025;
 
 impl Budgets {
     /// In metres: the check's own budget, else the tolerance, else what the cook of `colliders` was
@@ -92,7 +100,13 @@ impl Budgets {
         let recorded =
             || colliders.iter().filter_map(|collider| collider.provenance.as_ref()?.tolerance);
         let asked = || recorded().max_by(|a, b| a.metres(diagonal).total_cmp(&b.metres(diagonal)));
-        let length = self.given(check).or_else(asked);
+        let of_robot = || {
+            let are_authored = colliders.iter().all(|collider| collider.provenance.is_none());
+            let robot = self.robot_diagonal.filter(|_| are_authored)?;
+            let metres = (LINK_SHARE * diagonal).max(ROBOT_SHARE * robot).min(MOST_FOR_ROBOT);
+            Some(Length::Metres(metres))
+        };
+        let length = self.given(check).or_else(asked).or_else(of_robot);
         Tolerance(length).for_track(self.track_ball(colliders)).metres(diagonal)
     }
 

@@ -6,6 +6,7 @@ use forge_asset::measure::track::{Survey, SurveyedTrack};
 use forge_asset::physics::BodyKind;
 use forge_asset::{Asset, Collider, Coverage, NodeName, Piece, PieceId, Walker};
 use forge_formats::Imported;
+use forge_formats::robot::JointKind;
 use forge_geometry::{Aabb, Surface};
 
 use crate::rigged::Rigged;
@@ -33,6 +34,8 @@ pub struct Inspection<'a> {
     pub walkways: Vec<Walkway<'a>>,
     /// The first that any collider was cooked for.
     pub walker_of_file: Option<Walker>,
+    /// Of all the art, if it is a robot's.
+    robot_diagonal: Option<f64>,
     /// The track of each piece on its own.
     tracks_by_piece: BTreeMap<PieceId, usize>,
 }
@@ -68,6 +71,7 @@ impl<'a> Inspection<'a> {
             tracks: Vec::new(),
             walkways: Vec::new(),
             walker_of_file: asset.colliders.iter().find_map(|it| it.provenance.as_ref()?.walker),
+            robot_diagonal: asset.is_robot.then(|| asset.bounds().diagonal()),
             tracks_by_piece: BTreeMap::new(),
         };
         if asset.avatar.is_none() {
@@ -118,11 +122,39 @@ impl<'a> Inspection<'a> {
             (self.brief.budgets)(&name, piece.and_then(|it| self.asset.first_material(it)));
         let is_coarser = piece.is_some_and(|it| self.asset.nodes[it.node].is_coarser_level);
         let is_rigged = piece.is_some_and(|it| self.rigged_art.contains(&it.node));
+        let link = self.imported.robot.as_ref().zip(piece).map(|(it, piece)| &it.links[piece.node]);
+        let is_left_bare = budgets.given(Check::MISSING).is_none()
+            && link.is_some_and(|it| it.provenance.as_ref().is_some_and(|cooked| cooked.bare));
         Budgets {
-            is_exempt: budgets.is_exempt || is_coarser || is_rigged,
+            is_exempt: budgets.is_exempt || is_coarser || is_rigged || is_left_bare,
+            robot_diagonal: self.robot_diagonal,
             walker_of_file: self.walker_of_file,
             ..budgets
         }
+    }
+
+    /// Of a robot's link: the links that are fixed to it or one joint away, and near it. Its shapes may stand for their art, and
+    /// theirs for its own.
+    pub fn neighbours(&self, piece: &Piece) -> Vec<usize> {
+        let Some(robot) = &self.imported.robot else { return Vec::new() };
+        let links = &robot.links;
+        // Links with nothing to them only carry a joint's second axis.
+        let has_body = |weld: usize| weld == 0 || !links[weld].geoms.is_empty();
+        let above = |weld: usize| {
+            let welds = std::iter::successors(Some(weld), |&it| Some(links[links[it].parent].weld));
+            welds.skip(1).find(|&it| has_body(it))
+        };
+        let is_loose = |weld: usize| links[weld].joints.iter().any(|it| it.kind == JointKind::Free);
+        let hangs_from = |lower: usize, upper| !is_loose(lower) && above(lower) == Some(upper);
+        let own = links[piece.node].weld;
+        let is_neighbour = |&link: &usize| {
+            let other = links[link].weld;
+            link != piece.node && (other == own || hangs_from(own, other) || hangs_from(other, own))
+        };
+        let reach = piece.bounds.grown(piece.diagonal);
+        let is_near =
+            |&link: &usize| self.asset.piece_at(link).is_none_or(|it| it.bounds.overlaps(&reach));
+        (0..links.len()).filter(is_neighbour).filter(is_near).collect()
     }
 
     /// The piece that a collider stands for, or the first of several.

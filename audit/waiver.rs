@@ -29,7 +29,7 @@ impl Waiver {
         let is_open = |it: &Finding| it.verdict == Verdict::Fail && it.excess() > 1.0;
         for finding in findings
             .iter_mut()
-            .filter(|it| self.covers(it) && (it.check == self.check || is_open(it)))
+            .filter(|it| self.covers(it) && (it.check.name == self.check.name || is_open(it)))
         {
             if finding.value.is_some_and(|value| value.abs() <= self.ceiling) {
                 finding.verdict = Verdict::Waived;
@@ -41,7 +41,7 @@ impl Waiver {
     }
 
     fn covers(&self, finding: &Finding) -> bool {
-        finding.check.governed_by().any(|check| check == self.check) && self.names(finding)
+        finding.check.governed_by().any(|check| check.name == self.check.name) && self.names(finding)
     }
 
     fn names(&self, finding: &Finding) -> bool {
@@ -52,7 +52,7 @@ impl Waiver {
 
     /// On the worst finding that it covers, or else in a row of its own.
     fn report_stale(&self, findings: &mut Vec<Finding>) {
-        let covered = findings.iter_mut().filter(|it| it.check == self.check && self.names(it));
+        let covered = findings.iter_mut().filter(|it| it.check.name == self.check.name && self.names(it));
         if let Some(worst) = covered.min_by(|a, b| a.worst_first(b)) {
             return self.mark_stale(worst, "it passes unaided");
         }

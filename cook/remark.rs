@@ -114,7 +114,23 @@ pub enum Note {
     // Of a robot.
     Marker,
     LinksKept(usize),
+    /// By name, as are the next.
+    LinksBare(Vec<String>),
+    Excluded(Vec<[String; 2]>),
     SpheresMayOverlap,
+    /// With its own error, if that is more.
+    Twin {
+        of: String,
+        error: Option<f64>,
+    },
+    PadsFlattened {
+        error: f64,
+    },
+    /// Its art lies this near to the other's, and their parts overlapped.
+    FitsClosely {
+        other: String,
+        gap: f64,
+    },
     /// With its new error, if that has grown.
     CutBack {
         neighbours: Vec<String>,
@@ -212,6 +228,11 @@ pub enum Shortfall {
     CutBack {
         neighbours: Vec<String>,
         error: f64,
+    },
+    /// Its art sticks out of parts that were to enclose it.
+    CutOpen {
+        neighbours: Vec<String>,
+        by: f64,
     },
     Touches {
         link: String,

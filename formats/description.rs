@@ -1,10 +1,12 @@
 //! Robot descriptions, whichever of MJCF and URDF they are in.
 
-use forge_asset::{Asset, Result, reject};
+use std::sync::Arc;
+
+use forge_asset::{Result, decline, reject};
 
 use super::robot::bundle::Bundle;
 use super::robot::draft::Draft;
-use super::robot::{Dialect, Refit, Robot, Written};
+use super::robot::{Changes, Dialect, Robot, Written};
 use super::{Assumptions, Imported, mjcf, urdf};
 use crate::Files;
 use crate::xml::Tree;
@@ -57,11 +59,12 @@ pub fn outline(bytes: &[u8], files: &dyn Files) -> Option<Outline> {
 }
 
 /// The root element decides, and not the extension.
-pub fn describe(bytes: &[u8], files: &dyn Files) -> Result<Robot> {
+pub fn describe(bytes: &[u8], files: &dyn Files) -> Result<Arc<Robot>> {
     let tree = Tree::parse(bytes)?;
     match tree[Tree::ROOT].tag.as_str() {
-        "mujoco" => mjcf::describe(tree, files),
-        "robot" => urdf::describe(tree, files),
+        "mujoco" => mjcf::describe(tree, files, 0).map(Arc::new),
+        "robot" => urdf::describe(tree, files).map(Arc::new),
+        "sdf" => decline!("it is SDFormat, which forge does not read; export it as URDF"),
         "mujocoinclude" => reject!("it is a part of a model; name the file that includes it"),
         other => reject!("it is XML, but not MJCF or URDF: its root is <{other}>"),
     }
@@ -75,27 +78,32 @@ pub fn read(bytes: &[u8], files: &dyn Files, _: &Assumptions) -> Result<Imported
 /// The robot with new collision shapes, as the file `name` and all that it needs.
 pub fn write(
     robot: &Robot,
-    refits: &[Refit],
+    changes: &Changes,
     dialect: Dialect,
     name: &str,
     files: &dyn Files,
 ) -> Result<Written> {
     let mut bundle = Bundle::new(name);
-    let mut draft = || Draft::of(robot, refits, dialect, &mut bundle.warnings);
+    if dialect == Dialect::Urdf {
+        urdf::add_srdf(robot, &changes.excluded, &mut bundle);
+    }
+    let mut draft = || Draft::of(robot, changes, dialect, &mut bundle.warnings);
     match (robot.dialect, dialect) {
-        (Dialect::Mjcf, Dialect::Mjcf) => mjcf::rewrite(robot, refits, bundle, files),
-        (Dialect::Urdf, Dialect::Urdf) => urdf::rewrite(robot, refits, bundle, files),
+        (Dialect::Mjcf, Dialect::Mjcf) => mjcf::rewrite(robot, changes, bundle, files),
+        (Dialect::Urdf, Dialect::Urdf) => urdf::rewrite(robot, &changes.refits, bundle, files),
         (Dialect::Urdf, Dialect::Mjcf) => mjcf::convert(&draft(), bundle),
         (Dialect::Mjcf, Dialect::Urdf) => urdf::write(&draft(), bundle),
     }
     .map(stamped)
 }
 
-/// A cooked model that is no robot. `stem` is its file name without the extension.
-pub fn write_plain(asset: &Asset, dialect: Dialect, stem: &str) -> Result<Written> {
+/// A cooked model that is no robot. `path` leads to it from its input folder, and lacks the extension. Its names come from that,
+/// since every scan of a library may have the same file name.
+pub fn write_plain(asset: &Imported, dialect: Dialect, path: &str) -> Result<Written> {
     if dialect == Dialect::Mjcf {
-        return Ok(stamped(mjcf::write(asset, stem)));
+        return Ok(stamped(mjcf::write(asset, path)));
     }
+    let stem = path.rsplit('/').next().unwrap_or(path);
     let mut bundle = Bundle::new(&format!("{stem}.urdf"));
-    urdf::write(&mjcf::draft_of(asset, stem, &mut bundle.warnings), bundle).map(stamped)
+    urdf::write(&mjcf::draft_of(asset, path, &mut bundle.warnings), bundle).map(stamped)
 }

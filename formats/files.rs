@@ -4,6 +4,8 @@ use std::io;
 
 use forge_asset::{Result, require};
 
+use crate::paths::{folder_of, joined};
+
 /// Reads by paths from the model's folder, with `/` in them.
 pub trait Files: Sync {
     fn read(&self, path: &str) -> io::Result<Vec<u8>>;
@@ -28,4 +30,9 @@ pub fn refuse_lfs_pointer(bytes: &[u8]) -> Result<()> {
     let is_pointer = bytes.starts_with(b"version https://git-lfs");
     require!(!is_pointer, "this is a Git LFS pointer, not the file itself; run `git lfs pull`");
     Ok(())
+}
+
+/// The files as the one at `path` names them.
+pub fn beside<'a>(path: &'a str, files: &'a dyn Files) -> impl Files + 'a {
+    move |name: &str| files.read(&joined(folder_of(path), name))
 }

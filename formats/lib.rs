@@ -16,6 +16,7 @@ pub mod gltf;
 mod mjcf;
 pub mod obj;
 mod paths;
+pub mod ply;
 pub mod robot;
 pub mod stl;
 pub mod text;
@@ -24,9 +25,9 @@ mod xml;
 
 use std::path::Path;
 
-use forge_asset::Result;
 use forge_asset::clip::Clip;
 use forge_asset::skeleton::BoneNames;
+use forge_asset::{Result, decline};
 
 pub use self::gltf::Imported;
 pub use assumptions::{Assumptions, UpAxis};
@@ -58,9 +59,29 @@ pub const FORMATS: &[Format] = &[
     Format { name: "COLLADA", extensions: &["dae"], standing: Standing::Fallback, read: collada::read },
     Format { name: "OBJ", extensions: &["obj"], standing: Standing::Fallback, read: obj::read },
     Format { name: "STL", extensions: &["stl"], standing: Standing::Fallback, read: stl::read },
+    Format { name: "PLY", extensions: &["ply"], standing: Standing::Fallback, read: ply::read },
     Format { name: "MJCF", extensions: &["xml"], standing: Standing::Robot, read: description::read },
     Format { name: "URDF", extensions: &["urdf", "xacro"], standing: Standing::Robot, read: description::read },
 ];
+
+/// Formats that people bring and forge does not read: their extensions, their name, and what to export from them.
+const UNREAD: [(&str, &str, &str); 7] = [
+    ("usd usda usdc usdz", "USD", "glTF, or URDF for a robot"),
+    ("sdf world", "SDFormat", "URDF"),
+    ("step stp iges igs", "a CAD format", "glTF or STL"),
+    ("blend", "Blender's own format", "glTF"),
+    ("max 3ds", "a format of 3ds Max", "FBX"),
+    ("ma mb", "Maya's own format", "FBX"),
+    ("uasset", "Unreal's own format", "FBX"),
+];
+
+fn refuse_unread(extension: &str) -> Result<()> {
+    let is_it = |(known, ..): &&(&str, &str, &str)| known.split(' ').any(|it| it == extension);
+    if let Some((_, name, instead)) = UNREAD.iter().find(is_it) {
+        decline!("it is {name}, which forge does not read; export it as {instead}");
+    }
+    Ok(())
+}
 
 impl Format {
     /// By the extension, in any case.
@@ -79,6 +100,7 @@ pub fn read(
     files: &dyn Files,
     assumptions: &Assumptions,
 ) -> Result<Imported> {
+    refuse_unread(&path.extension().unwrap_or_default().to_string_lossy().to_lowercase())?;
     let read = Format::of(path).map_or(gltf::read as _, |format| format.read);
     read(bytes, files, assumptions)
 }

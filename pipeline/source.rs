@@ -3,6 +3,7 @@
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::Mutex;
 
 use forge_formats::robot::Robot;
@@ -45,7 +46,7 @@ impl<'a> Source<'a> {
     }
 
     /// Of a robot.
-    pub fn describe(&self, bytes: &[u8]) -> Result<Robot> {
+    pub fn describe(&self, bytes: &[u8]) -> Result<Arc<Robot>> {
         guarded(|| description::describe(bytes, self))
     }
 

@@ -190,6 +190,9 @@ pub struct Provenance {
     /// It stands only for the faces that its walker can get at, and keeps the floors among them exact.
     #[serde(skip_serializing_if = "Not::not")]
     pub contact: bool,
+    /// It is a robot's link that its author left without collision, and so has no collider.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub bare: bool,
     /// It stands for all the art of its moving body.
     #[serde(skip_serializing_if = "Not::not")]
     pub shared: bool,

@@ -33,9 +33,9 @@ impl Target {
         matches!(self, Self::Gltf | Self::Godot)
     }
 
-    /// Unreal takes one as complex collision, which must be assigned by hand.
+    /// Unreal takes one as complex collision, which must be assigned by hand. Motion planners take one from URDF.
     pub fn takes_meshes_if_asked(self) -> bool {
-        self.takes_meshes() || self == Self::Unreal
+        self != Self::Mujoco
     }
 
     /// URDF has spheres, but no capsules.

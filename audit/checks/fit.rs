@@ -64,7 +64,8 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
         alone.into_iter().partition(|piece| members.contains_key(&piece.node));
     let mut own = copies::measure_each(inspection, &apart, &|piece| fit.own(piece, true));
     own.extend(copies::measure_each(inspection, &in_compounds, &|piece| fit.own(piece, false)));
-    let own = own.into_par_iter().map(|(piece, finding)| of_piece(piece, finding));
+    let own =
+        own.into_par_iter().map(|(piece, it)| of_piece(piece, fit.among_neighbours(piece, it)));
     let compounds = members.par_iter().flat_map_iter(|(&owner, pieces)| {
         fit.compound(owner, pieces).into_iter().map(move |finding| (owner, finding))
     });
@@ -226,6 +227,37 @@ impl Fit<'_> {
         too_large.into_iter().flatten().chain([missing]).collect()
     }
 
+    /// A robot's link that fails alone is measured again, with the art and the shapes of the links next to it.
+    fn among_neighbours(&self, piece: &Piece, alone: Finding) -> Finding {
+        let fails = alone.verdict == Verdict::Fail;
+        let neighbours = if fails { self.inspection.neighbours(piece) } else { Vec::new() };
+        if neighbours.is_empty() {
+            return alone;
+        }
+        let own = self.coverage.own(piece);
+        let theirs = self.asset.colliders.iter().filter(|it| neighbours.contains(&it.node));
+        let all = Vec::from_iter(own.iter().copied().chain(theirs));
+        let others = neighbours.iter().filter_map(|&link| self.asset.piece_at(link));
+        let whole = self.art(&Vec::from_iter([piece].into_iter().chain(others)));
+        let extent = (&[piece][..], piece.diagonal);
+        let terms = |check| self.terms(self.asset.label(piece.node), check, &own, extent);
+        let (collision, all) = (place(&own, alone.budget), place(&all, alone.budget));
+        let again = match alone.check == Check::MISSING {
+            true => {
+                let art = self.art(&[piece]);
+                Some(terms(Check::MISSING).judge(|scope| all.missing(&art, &whole, scope)))
+            }
+            false => (self.too_large(terms(Check::PHANTOM), &collision, &all, &whole).into_iter())
+                .find(|it| it.check == alone.check),
+        };
+        // A link without shapes keeps its own words, unless its neighbours cover it.
+        let is_better = |it: &Finding| match own.is_empty() {
+            true => it.verdict == Verdict::Pass,
+            false => it.excess() < alone.excess(),
+        };
+        again.filter(is_better).unwrap_or(alone)
+    }
+
     /// The colliders of a body against all the art in it.
     fn compound(&self, owner: usize, pieces: &[&Piece]) -> Vec<Finding> {
         let (art, colliders) = (self.art(pieces), self.coverage.of_node(owner));
@@ -251,7 +283,8 @@ impl Fit<'_> {
             )
         };
         if colliders.is_empty() {
-            return pieces.iter().map(|piece| of_piece(piece, terms(piece).bare(piece))).collect();
+            let bare = |piece: &&'a Piece| self.among_neighbours(piece, terms(piece).bare(piece));
+            return pieces.par_iter().map(|piece| of_piece(piece, bare(piece))).collect();
         }
         let finest = pieces.iter().map(|piece| terms(piece).budget).fold(f64::MAX, f64::min);
         let (whole, collision) = (self.art(pieces), place(&colliders, finest));

@@ -34,6 +34,10 @@ const ROUNDING_SHARE: f64 = 1e-4;
 const FIX: &str = "an engine will fill this hollow: split the mesh into convex parts";
 
 pub fn check(inspection: &Inspection) -> Vec<Finding> {
+    // A robot's mesh is meant to collide as its hull, and MuJoCo, Bullet and Drake take hulls of any size.
+    if inspection.asset.is_robot {
+        return Vec::new();
+    }
     let plainly_convex = match inspection.brief.measures_each_copy {
         true => FxHashMap::default(),
         false => plainly_convex(&inspection.asset.colliders),
@@ -73,8 +77,7 @@ pub fn check(inspection: &Inspection) -> Vec<Finding> {
         let convexity = plainly_convex.get(&Arc::as_ptr(hull).addr()).map(carried_over);
         let convexity = convexity.filter(|finding| finding.verdict == Verdict::Pass);
         let convexity = convexity.or_else(|| self::convexity(&subject, collider, hull, budget));
-        // MuJoCo, Bullet and Drake take hulls of any size.
-        let findings = convexity.into_iter().chain((!inspection.asset.is_robot).then_some(size));
+        let findings = convexity.into_iter().chain([size]);
         let node = collider.owner.unwrap_or(collider.node);
         let (asset, colliders) = (inspection.asset, &[collider]);
         let case = Case { asset, budgets: &budgets, colliders, diagonal, is_track: false };

@@ -13,6 +13,7 @@ mod opening;
 mod springs;
 mod stale;
 mod track;
+mod travel;
 mod walk;
 
 use std::cmp::Ordering;
@@ -36,6 +37,7 @@ const ALL: &[Measurer] = &[
     (opening::check, &[Check::OPENING]),
     (track::check, &[Check::FLOOR, Check::WALL, Check::RIM, Check::ROOF, Check::SEAM, Check::ROLL]),
     (walk::check, &[Check::WALK, Check::LEAK]),
+    (travel::check, &[Check::TRAVEL]),
     (drop::check, &[Check::DROP]),
     (hulls::check, &[Check::CONVEXITY, Check::HULL_SIZE]),
     (

@@ -1,17 +1,16 @@
-//! Keeps links apart that did not touch at rest, by cutting their new parts back with planes.
-//!
-//! A contact that is there from the first step locks a joint or throws the robot. An `<exclude>` would hide it, but
-//! also let those links pass through each other in every other pose.
+//! Keeps links apart by cutting their new parts back with planes, the deepest overlap first.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use forge_asset::{Hull, Shape};
-use forge_formats::robot::{Geom, Link, Refit, Robot};
-use forge_geometry::{Aabb, Bvh, Mesh, Plane, reduced_hull};
+use forge_formats::robot::Robot;
+use forge_formats::robot::motion::{Contacts, Convex, Pair, Solid};
+use forge_geometry::{Mesh, Plane, reduced_hull};
 use glam::{DAffine3, DVec3};
 
-use super::gap::Convex;
+use super::promises::Promise;
+use super::twins::Family;
 
 /// What a cut leaves between two links, as a share of the part's diagonal: some hundreds of f32's steps, and a fiftieth
 /// of the default tolerance.
@@ -21,192 +20,181 @@ const SAG_SHARE: f64 = 2e-3;
 
 #[derive(Default)]
 pub struct Outcome {
-    /// By the index of a refit: the links that it gave way to.
+    /// By the first link of a family: the links that it gave way to.
     pub cut_back: BTreeMap<usize, BTreeSet<usize>>,
     /// Pairs of links that no cut could part.
-    pub touching: BTreeSet<[usize; 2]>,
+    pub touching: BTreeSet<Pair>,
+    /// Separate things whose parts overlapped, as those of a peg and its hole do, and where they lie then.
+    pub misfits: BTreeMap<Pair, [DAffine3; 2]>,
     /// Some links were left as they are, since their spheres are to enclose them.
     pub has_whole_spheres: bool,
 }
 
-struct Cutter<'a> {
+pub struct Cutter<'a> {
     robot: &'a Robot,
-    refits: &'a mut [Refit],
-    /// By link.
-    refit_of: Vec<Option<usize>>,
-    authored: Vec<Vec<(&'a Geom, Convex)>>,
-    most_vertices: &'a dyn Fn(&Link) -> usize,
-    outcome: Outcome,
+    families: &'a mut [Family],
+    /// By link: an index into the families, and the map from the axes of that one's parts to the link's.
+    memberships: Vec<Option<(usize, DAffine3)>>,
+    /// By family and part: its shape now, or `None` once it is cut away.
+    shapes: Vec<Vec<Option<Convex>>>,
+    /// Each as its family and its index in that.
+    cut: BTreeSet<(usize, usize)>,
 }
 
-pub fn keep_apart(
-    robot: &Robot,
-    refits: &mut [Refit],
-    most_vertices: &dyn Fn(&Link) -> usize,
-    has_spheres: &dyn Fn(&Link) -> bool,
-) -> Outcome {
-    let by_element = BTreeMap::from_iter(
-        refits.iter().zip(0..).map(|(it, at)| (robot.links[it.link].element, at)),
-    );
-    let refit_of = robot.links.iter().map(|link| by_element.get(&link.element).copied()).collect();
-    let authored = robot.links.iter().map(authored).collect();
-    let mut cutter =
-        Cutter { robot, refits, refit_of, authored, most_vertices, outcome: Outcome::default() };
-    let bounds = Vec::from_iter((0..robot.links.len()).map(|link| cutter.bounds(link)));
-    let solid =
-        Vec::from_iter((0..bounds.len()).filter(|&link| bounds[link].overlaps(&bounds[link])));
-    let tree = Bvh::new(solid.len(), |item| bounds[solid[item]]);
-    for &link in &solid {
-        let near = BTreeSet::from_iter(tree.items_in(bounds[link]).map(|item| solid[item]));
-        for pair in near.range(link + 1..).map(|&other| [link, other]) {
-            match cutter.must_stay_apart(pair) {
-                true if pair.iter().any(|&link| has_spheres(&robot.links[link])) => {
-                    cutter.outcome.has_whole_spheres = true
-                }
-                true => cutter.part(pair),
-                false => {}
-            }
-        }
-    }
-    cutter.outcome
-}
-
-fn authored(link: &Link) -> Vec<(&Geom, Convex)> {
-    let geoms = link.geoms.iter().filter(|geom| geom.is_collision);
-    geoms
-        .filter_map(|geom| Some((geom, Convex::of(&geom.shape(), link.world * geom.place)?)))
-        .collect()
-}
-
-fn masks_agree([a_type, a_affinity]: [u32; 2], [b_type, b_affinity]: [u32; 2]) -> bool {
-    (a_type & b_affinity) | (b_type & a_affinity) != 0
-}
-
-impl Cutter<'_> {
-    fn margin(&self, link: usize) -> f64 {
-        self.authored[link].iter().map(|(geom, _)| geom.margin).fold(0.0, f64::max)
-    }
-
-    /// Its new parts, in their order.
-    fn parts(&self, link: usize) -> Vec<Convex> {
-        let parts = self.refit_of[link].iter().flat_map(|&refit| &self.refits[refit].parts);
-        parts
-            .filter_map(|(shape, place)| Convex::of(shape, self.robot.links[link].world * *place))
-            .collect()
-    }
-
-    /// The authored shapes that stay.
-    fn kept(&self, link: usize) -> impl Iterator<Item = &Convex> {
-        let is_kept =
-            move |(geom, _): &&(&Geom, Convex)| self.refit_of[link].is_none() || geom.is_ground();
-        self.authored[link].iter().filter(is_kept).map(|(_, convex)| convex)
-    }
-
-    fn bounds(&self, link: usize) -> Aabb {
-        let parts = self.parts(link);
-        let bounds =
-            parts.iter().chain(self.kept(link)).map(Convex::bounds).fold(Aabb::EMPTY, Aabb::union);
-        bounds.grown(self.margin(link))
-    }
-
-    fn must_stay_apart(&self, pair @ [a, b]: [usize; 2]) -> bool {
-        if pair.iter().all(|&link| self.refit_of[link].is_none()) || !self.robot.may_touch(pair) {
-            return false;
-        }
-        let meet =
-            |a: [u32; 2], b: [u32; 2]| masks_agree(a, b) || self.robot.paired.contains(&pair);
-        let [of_a, of_b] = pair.map(|link| {
-            let is_bare =
-                self.robot.links[link].solids().next().is_none() && self.refit_of[link].is_some();
-            let masks = self.authored[link].iter().map(|(geom, _)| geom.masks);
-            BTreeSet::from_iter(masks.chain(is_bare.then(|| self.robot.usual_masks())))
-        });
-        let touched =
-            |((own, own_shape), (other, other_shape)): (&(&Geom, Convex), &(&Geom, Convex))| {
-                let margin = own.margin + other.margin;
-                meet(own.masks, other.masks)
-                    && !(own.is_ground() && other.is_ground())
-                    && own_shape.bounds().grown(margin).overlaps(&other_shape.bounds())
-                    && own_shape.gap_to(other_shape).width < margin - 1e-9
-            };
-        let mut geoms = self.authored[a]
-            .iter()
-            .flat_map(|own| self.authored[b].iter().map(move |other| (own, other)));
-        of_a.iter().any(|&a| of_b.iter().any(|&b| meet(a, b))) && !geoms.any(touched)
-    }
-
-    /// From the last part to the first, so that one which is cut away shifts none that is still to come.
-    fn part(&mut self, pair @ [a, b]: [usize; 2]) {
-        let margin = self.margin(a) + self.margin(b);
-        for [own, other] in [[a, b], [b, a]] {
-            for index in (0..self.parts(own).len()).rev() {
-                let count = self.parts(own).len();
-                let parts = self.parts(other);
-                let obstacles = Vec::from_iter(
-                    parts
-                        .iter()
-                        .map(|it| (it, own == a))
-                        .chain(self.kept(other).map(|it| (it, false))),
-                );
-                let Some(cut) = self.cut_back(own, index, &obstacles, margin) else { continue };
-                let refit = self.refit_of[own].expect("it has parts");
-                match cut {
-                    Some(hull) => self.refits[refit].parts[index] = (hull, DAffine3::IDENTITY),
-                    None if count > 1 => _ = self.refits[refit].parts.remove(index),
-                    None => {
-                        self.outcome.touching.insert(pair);
-                        continue;
-                    }
-                }
-                self.outcome.cut_back.entry(refit).or_default().insert(other);
-            }
-        }
-    }
-
-    /// What is left of one part, in its link, or `None` if it is clear already. Each obstacle says whether it will
-    /// give way by half itself.
-    fn cut_back(
-        &self,
-        link: usize,
+/// One of the two shapes that a cut parts.
+#[derive(Clone, Copy)]
+enum Side<'a> {
+    /// Of a family.
+    Part {
+        family: usize,
         index: usize,
-        obstacles: &[(&Convex, bool)],
-        margin: f64,
-    ) -> Option<Option<Shape>> {
-        let refit = &self.refits[self.refit_of[link]?];
-        let world = self.robot.links[link].world;
-        let most_vertices = (self.most_vertices)(&self.robot.links[refit.link]);
-        let (mut shape, mut place) = refit.parts[index].clone();
-        let mut part = Convex::of(&shape, world * place)?;
-        let clearance = CLEARANCE_SHARE * part.bounds().diagonal();
-        let mut is_cut = false;
-        for &(obstacle, gives_way) in obstacles {
-            let needed = margin + clearance / 2.0;
-            if !part.bounds().grown(needed).overlaps(&obstacle.bounds())
-                || part.gap_to(obstacle).width >= needed
-            {
+    },
+    Authored(&'a Convex),
+}
+
+impl<'a> Cutter<'a> {
+    pub fn new(robot: &'a Robot, families: &'a mut [Family]) -> Self {
+        let mut by_element = BTreeMap::new();
+        for (index, family) in families.iter().enumerate() {
+            let members = family.members.iter();
+            by_element
+                .extend(members.map(|&(link, map)| (robot.links[link].element, (index, map))));
+        }
+        let memberships =
+            robot.links.iter().map(|it| by_element.get(&it.element).copied()).collect();
+        let convex = |(shape, place): &(Shape, DAffine3)| Convex::of(shape, *place);
+        let shapes = families.iter().map(|it| it.parts.iter().map(convex).collect()).collect();
+        Self { robot, families, memberships, shapes, cut: BTreeSet::new() }
+    }
+
+    pub fn family(&self, link: usize) -> Option<&Family> {
+        Some(&self.families[self.memberships[link]?.0])
+    }
+
+    /// The shapes that the link has now: its parts in their order, and then the authored ones that stay.
+    pub fn solids(&self, contacts: &Contacts, link: usize) -> Vec<Solid> {
+        self.sides(contacts, link).into_iter().map(|(_, solid)| solid).collect()
+    }
+
+    fn sides<'c>(&self, contacts: &'c Contacts, link: usize) -> Vec<(Side<'c>, Solid)> {
+        let authored =
+            contacts.solids[link].iter().map(|it| (Side::Authored(&it.convex), it.clone()));
+        let Some((family, map)) = self.memberships[link] else { return authored.collect() };
+        let part = |(index, (shape, place)): (usize, &(Shape, DAffine3))| {
+            self.shapes[family][index].as_ref()?;
+            let placed = (shape.clone(), map * *place);
+            let template = self.robot.links[link].template_of(&placed);
+            let solid = Solid {
+                convex: Convex::of(shape, placed.1)?,
+                masks: template.map_or_else(|| self.robot.usual_masks(), |geom| geom.masks),
+                margin: template.map_or(0.0, |geom| geom.margin),
+                is_ground: false,
+            };
+            Some((Side::Part { family, index }, solid))
+        };
+        let parts = self.families[family].parts.iter().enumerate().filter_map(part);
+        parts.chain(authored.filter(|(_, solid)| solid.is_ground)).collect()
+    }
+
+    pub fn keep(&mut self, contacts: &Contacts, mut promises: Vec<Promise>) -> Outcome {
+        let mut outcome = Outcome::default();
+        let sides = Vec::from_iter((0..self.robot.links.len()).map(|it| self.sides(contacts, it)));
+        promises.sort_by(|a, b| b.depth.total_cmp(&a.depth));
+        for promise @ Promise { pair: pair @ [a, b], worlds, .. } in promises {
+            if pair.iter().any(|&it| self.family(it).is_some_and(|it| it.asked.spheres.is_some())) {
+                outcome.has_whole_spheres = true;
                 continue;
             }
-            let gap = part.least_overlap(obstacle);
-            let depth = (margin + clearance - gap.width) * if gives_way { 0.5 } else { 1.0 };
-            let on_plane = gap.direction * (part.reach(gap.direction) - depth);
-            let to_link = world.inverse();
-            let plane = Plane::through(
-                to_link.transform_point3(on_plane),
-                to_link.transform_vector3(gap.direction),
-            );
-            let Some(hull) = behind(&plane, &shape, place, most_vertices) else {
-                return Some(None);
-            };
-            (shape, place) = (Shape::Hull(Arc::new(Hull::of(Arc::new(hull)))), DAffine3::IDENTITY);
-            part = Convex::of(&shape, world)?;
-            is_cut = true;
+            if !contacts.are_one_machine(pair) {
+                outcome.misfits.entry(pair).or_insert(worlds);
+            }
+            let all =
+                sides[a].iter().flat_map(|own| sides[b].iter().map(move |other| (own, other)));
+            for ((own, own_solid), (other, other_solid)) in all {
+                if contacts.are_tested(pair, [own_solid, other_solid]) {
+                    let margin = own_solid.margin + other_solid.margin;
+                    self.part([*own, *other], margin, promise, &mut outcome);
+                }
+            }
         }
-        is_cut.then_some(Some(shape))
+        self.finish();
+        outcome
+    }
+
+    /// Each of two parts gives way by its share of their thickness, so that a thin pad loses little to a thick palm.
+    fn part(&mut self, sides: [Side; 2], margin: f64, promise: Promise, outcome: &mut Outcome) {
+        let Promise { pair, worlds, allowed, .. } = promise;
+        let worlds = [0, 1].map(|at| match (sides[at], self.memberships[pair[at]]) {
+            (Side::Part { .. }, Some((_, map))) => worlds[at] * map,
+            _ => worlds[at],
+        });
+        let shape = |side| match side {
+            Side::Part { family, index } => self.shapes[family][index].as_ref(),
+            Side::Authored(convex) => Some(convex),
+        };
+        let [Some(own), Some(other)] = sides.map(shape) else { return };
+        let clearance = CLEARANCE_SHARE * own.bounds().diagonal().min(other.bounds().diagonal());
+        let placed = [own.at(worlds[0]), other.at(worlds[1])];
+        let Some(gap) = placed[0].gap_within(&placed[1], margin - allowed) else { return };
+        let directions = [gap.direction, -gap.direction];
+        let reaches = [0, 1].map(|at| placed[at].reach(directions[at]));
+        let thicknesses = [0, 1].map(|at| match sides[at] {
+            Side::Part { .. } => reaches[at] + placed[at].reach(-directions[at]),
+            Side::Authored(_) => 0.0,
+        });
+        for at in 0..2 {
+            let Side::Part { family, index } = sides[at] else { continue };
+            let share = thicknesses[at] / (thicknesses[0] + thicknesses[1]);
+            let level = reaches[at] - share * (margin + clearance - gap.width);
+            let to_part = worlds[at].inverse();
+            let on_plane = to_part.transform_point3(directions[at] * level);
+            let plane = Plane::through(on_plane, to_part.transform_vector3(directions[at]));
+            if self.cut_back(family, index, &plane) {
+                let first = self.families[family].first();
+                outcome.cut_back.entry(first).or_default().insert(pair[1 - at]);
+            } else {
+                outcome.touching.insert(pair);
+            }
+        }
+    }
+
+    /// Returns `false`, and cuts nothing, if the link would be left without a part.
+    fn cut_back(&mut self, family: usize, index: usize, plane: &Plane) -> bool {
+        let part = &mut self.families[family].parts[index];
+        match outline(&part.0, part.1).and_then(|outline| behind(plane, &outline)) {
+            Some(hull) => {
+                self.shapes[family][index] = Some(Convex::around(hull.vertices.clone(), 0.0));
+                *part = as_part(hull);
+            }
+            None if self.shapes[family].iter().flatten().count() == 1 => return false,
+            None => self.shapes[family][index] = None,
+        }
+        self.cut.insert((family, index));
+        true
+    }
+
+    /// Many cuts leave many vertices. Those that stay span a hull within the cut one, which is free too.
+    fn finish(&mut self) {
+        for &(of, index) in self.cut.iter().rev() {
+            let family = &mut self.families[of];
+            family.is_reshaped = true;
+            let Some(Convex::Solid { points, .. }) = &self.shapes[of][index] else {
+                family.parts.remove(index);
+                continue;
+            };
+            if let Some((hull, _)) = reduced_hull(points, family.most_vertices(), 0.0) {
+                family.parts[index] = as_part(hull);
+            }
+        }
     }
 }
 
-/// A hull within what is behind the plane.
-fn behind(plane: &Plane, shape: &Shape, place: DAffine3, most_vertices: usize) -> Option<Mesh> {
+pub fn as_part(hull: Mesh) -> (Shape, DAffine3) {
+    (Shape::Hull(Arc::new(Hull::of(Arc::new(hull)))), DAffine3::IDENTITY)
+}
+
+/// Of a convex part, in its link.
+pub fn outline(shape: &Shape, place: DAffine3) -> Option<Mesh> {
     let outline = match shape {
         Shape::Hull(hull) => hull.boundary.clone(),
         Shape::Primitive(primitive) => {
@@ -214,10 +202,14 @@ fn behind(plane: &Plane, shape: &Shape, place: DAffine3, most_vertices: usize) -
         }
         Shape::Mesh(_) | Shape::Plane { .. } => return None,
     };
-    let outline = outline.transformed(place);
+    Some(outline.transformed(place))
+}
+
+/// The hull of what is behind the plane.
+fn behind(plane: &Plane, outline: &Mesh) -> Option<Mesh> {
     let corners = outline.vertices.iter().copied().filter(|&corner| plane.height(corner) <= 0.0);
     let crossings = outline.triangles().filter_map(|face| face.crossing(plane)).flatten();
     let points: Vec<DVec3> = corners.chain(crossings).collect();
     let negligible = 1e-7 * outline.bounds().diagonal();
-    Some(reduced_hull(&points, most_vertices, negligible)?.0)
+    Some(reduced_hull(&points, usize::MAX, negligible)?.0)
 }

@@ -66,6 +66,19 @@ pub struct Material {
 }
 
 impl Material {
+    pub fn of_texture(image: usize) -> Self {
+        Self {
+            name: "Texture".into(),
+            base_colour: DVec4::ONE,
+            base_texture: Some(image),
+            has_texture_alpha: false,
+            emission: DVec3::ZERO,
+            emission_texture: None,
+            normal_texture: None,
+            is_double_sided: false,
+        }
+    }
+
     pub fn has_textures(&self) -> bool {
         self.base_texture.or(self.emission_texture).or(self.normal_texture).is_some()
     }
@@ -140,22 +153,32 @@ impl Scene {
     /// All the triangles in their places, in the file's units and axes.
     /// Repeated faces stay, as MuJoCo counts each toward a mesh's mass.
     pub fn flattened(&self) -> Result<forge_geometry::Mesh> {
+        let mut all = forge_geometry::Mesh::default();
+        self.placed_meshes()?.iter().for_each(|mesh| all.append(mesh));
+        Ok(all)
+    }
+
+    /// The same, as one mesh for each node that has one.
+    pub fn placed_meshes(&self) -> Result<Vec<forge_geometry::Mesh>> {
         self.require_faces()?;
         let mut budget = Budget::default();
-        let mut all = forge_geometry::Mesh::default();
+        let mut meshes = Vec::new();
         let mut worlds: Vec<DAffine3> = Vec::with_capacity(self.nodes.len());
         for node in &self.nodes {
             let world = node.parent.map_or(node.local, |parent| worlds[parent] * node.local);
             worlds.push(world);
-            for primitive in node.mesh.iter().flat_map(|&mesh| &self.meshes[mesh].primitives) {
+            let Some(mesh) = node.mesh else { continue };
+            let mut own = forge_geometry::Mesh::default();
+            for primitive in &self.meshes[mesh].primitives {
                 let part = forge_geometry::Mesh {
                     vertices: primitive.vertices.iter().map(|vertex| vertex.position).collect(),
                     faces: primitive.triangles.clone(),
                 };
                 budget.spend(size_of_val(&*part.vertices) + size_of_val(&*part.faces))?;
-                all.append(&part.transformed(world));
+                own.append(&part.transformed(world));
             }
+            meshes.push(own);
         }
-        Ok(all)
+        Ok(meshes)
     }
 }

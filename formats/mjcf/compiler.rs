@@ -15,6 +15,8 @@ pub struct Compiler {
     pub weighing_groups: RangeInclusive<f64>,
     /// In kg, if all masses are scaled to add up to it.
     pub total_mass: Option<f64>,
+    /// Of a body: `boundmass` and `boundinertia`.
+    pub least_mass: [f64; 2],
     /// Those of all the `<compiler>` elements. A later one wins.
     settings: Attributes,
 }
@@ -52,7 +54,9 @@ impl Compiler {
         );
         let [first, last] = settings.leading("inertiagrouprange", [0.0, 5.0])?;
         let total_mass = settings.number("settotalmass")?.filter(|mass| *mass > 0.0);
-        Ok(Self { angle_unit, weighing_groups: first..=last, total_mass, settings })
+        let least_mass = [settings.number("boundmass")?, settings.number("boundinertia")?];
+        let least_mass = least_mass.map(Option::unwrap_or_default);
+        Ok(Self { angle_unit, weighing_groups: first..=last, total_mass, least_mass, settings })
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
@@ -69,7 +73,8 @@ impl Compiler {
         let bare = written.rsplit('/').next().filter(|_| self.is_on("strippath"));
         let name = bare.unwrap_or(&written);
         let key = if asset.tag == "texture" { "texturedir" } else { "meshdir" };
-        let in_folder = joined(&self.get(key).unwrap_or_default().replace('\\', "/"), name);
+        let folder = self.get(key).filter(|_| asset.tag != "model");
+        let in_folder = joined(&folder.unwrap_or_default().replace('\\', "/"), name);
         let beside = folder_of(&asset.file);
         let mut paths = vec![in_folder.clone(), joined(beside, &in_folder), joined(beside, name)];
         paths.dedup();

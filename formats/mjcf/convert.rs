@@ -9,12 +9,15 @@ use glam::DQuat;
 
 use crate::robot::bundle::Bundle;
 use crate::robot::draft::{Draft, DraftLink};
-use crate::robot::part::{Part, PartShape};
+use crate::robot::part::{Paint, Part, PartShape};
 use crate::robot::{Joint, JointKind, Written};
 use crate::xml::{Attributes, Tree, numbers_text, quaternion_text, vector_text};
 
 /// In kg, and in kg m², where a link that moves has none. MuJoCo would refuse the model.
 const LEAST_MASS: &str = "1e-9";
+
+/// In radians or metres. MuJoCo takes a range without width for none, and would free a locked joint.
+const LOCKED_RANGE: f64 = 1e-9;
 
 /// New meshes: their paths, by their names.
 pub type NewMeshes = BTreeMap<String, String>;
@@ -46,7 +49,18 @@ pub fn convert(draft: &Draft, mut bundle: Bundle) -> Result<Written> {
         tree.add(assets, "mesh", [("name", name), ("file", file), ("inertia", "shell".into())]);
     }
     add_mimics(&mut tree, draft);
+    let names = |pair: &[usize; 2]| pair.map(|link| draft.links[link].name.clone());
+    add_exclusions(&mut tree, draft.excluded.iter().map(names));
     Ok(bundle.finish(tree.to_bytes()))
+}
+
+/// Of pairs of bodies, by their names.
+pub fn add_exclusions(tree: &mut Tree, pairs: impl Iterator<Item = [String; 2]>) {
+    let mut section = tree.tagged(Tree::ROOT, "contact").next();
+    for [first, second] in pairs {
+        let section = *section.get_or_insert_with(|| tree.add(Tree::ROOT, "contact", []));
+        tree.add(section, "exclude", [("body1", first), ("body2", second)]);
+    }
 }
 
 /// The type, size and place of a geom that weighs nothing.
@@ -101,7 +115,7 @@ impl MjcfWriter<'_> {
     }
 
     fn add_shapes(&mut self, body: usize, link: &DraftLink) {
-        for (part, colour) in &link.visuals {
+        for (part, Paint { colour, .. }) in &link.visuals {
             let geom = geom_attributes(part, self.bundle, &mut self.meshes);
             let mut geom = geom.with("contype", "0").with("conaffinity", "0").with("group", "2");
             colour.iter().for_each(|colour| geom.set("rgba", numbers_text(colour)));
@@ -130,7 +144,7 @@ fn joint_attributes(joint: &Joint) -> Attributes {
     };
     let numbers = [
         ("axis", Some(joint.axis.to_array().to_vec())),
-        ("range", joint.range.map(Vec::from)),
+        ("range", joint.range.map(|[low, high]| vec![low, high.max(low + LOCKED_RANGE)])),
         ("damping", (joint.damping > 0.0).then(|| vec![joint.damping])),
         ("frictionloss", (joint.friction > 0.0).then(|| vec![joint.friction])),
         ("actuatorfrcrange", joint.effort.map(|most| vec![-most, most])),

@@ -3,4 +3,4 @@
 mod read;
 mod statements;
 
-pub use read::{mesh, read};
+pub use read::{mesh, objects, read};

@@ -31,6 +31,11 @@ pub fn mesh(bytes: &[u8]) -> Result<Mesh> {
     scene(bytes, &NoFiles)?.flattened()
 }
 
+/// The same, as one mesh for each object and group.
+pub fn objects(bytes: &[u8]) -> Result<Vec<Mesh>> {
+    scene(bytes, &NoFiles)?.placed_meshes()
+}
+
 fn scene(bytes: &[u8], files: &dyn Files) -> Result<Scene> {
     text::refuse_placeholder(bytes)?;
     let text = with_line_feeds(text::decode(bytes));

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use forge_asset::{Cause, Error, Locate, Result};
 use forge_geometry::Mesh;
+use glam::DVec2;
 
-use super::part::obj;
+use super::part::{Paint, obj};
 use crate::paths::normalised;
-use crate::xml::printable;
+use crate::xml::{numbers_text, printable};
 
 /// In hexadecimal. Two files share a fingerprint once in four billion times.
 const FINGERPRINT_DIGITS: usize = 8;
@@ -70,10 +71,29 @@ impl Bundle {
 
     /// Returns a name that no other mesh has, and its path.
     pub fn add_mesh(&mut self, mesh: &Mesh) -> [String; 2] {
-        let bytes = obj(mesh);
+        let bytes = obj(mesh, &[]);
         let name = format!("mesh-{}", fingerprint(&bytes));
         let path = self.copy(&format!("{name}.obj"), bytes);
         [format!("{}_{name}", self.stem), path]
+    }
+
+    /// At this very path from the model's folder.
+    pub fn put(&mut self, path: String, bytes: Vec<u8>) {
+        self.files.insert(path, bytes);
+    }
+
+    /// An OBJ with its material and its texture. Returns the paths of the mesh and the texture.
+    pub fn add_painted(&mut self, mesh: &Mesh, uvs: &[[DVec2; 3]], paint: &Paint) -> [String; 2] {
+        let texture = paint.png.as_deref().unwrap_or_default();
+        let texture_name = format!("texture-{}.png", fingerprint(texture));
+        let colour = numbers_text(&paint.colour.unwrap_or([1.0; 4])[..3]);
+        let library = format!("newmtl paint\nKd {colour}\nmap_Kd {texture_name}\n").into_bytes();
+        let library_name = format!("paint-{}.mtl", fingerprint(&library));
+        let header = format!("mtllib {library_name}\nusemtl paint\n").into_bytes();
+        let bytes = [header, obj(mesh, uvs)].concat();
+        self.copy(&library_name, library);
+        let mesh_name = format!("mesh-{}.obj", fingerprint(&bytes));
+        [self.copy(&mesh_name, bytes), self.copy(&texture_name, texture.to_vec())]
     }
 
     pub fn finish(self, model: Vec<u8>) -> Written {

@@ -1,18 +1,21 @@
 //! A robot that is to be written afresh, in a format that it did not come in.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use forge_asset::Provenance;
 use forge_asset::additions::MassProperties;
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 
-use super::model::{Dialect, Form, Geom, Joint, Link, Refit, Robot};
-use super::part::Part;
+use super::meshes::extension;
+use super::model::{Changes, Dialect, Form, Geom, Joint, JointKind, Link, Refit, Robot};
+use super::part::{Paint, Part};
 
 pub struct Draft {
     pub name: String,
     /// The world, and then parents before their children.
     pub links: Vec<DraftLink>,
+    /// Pairs of links that pass through each other.
+    pub excluded: BTreeSet<[usize; 2]>,
 }
 
 #[derive(Default)]
@@ -23,8 +26,7 @@ pub struct DraftLink {
     pub local: DAffine3,
     pub joints: Vec<Joint>,
     pub mass: Option<MassProperties>,
-    /// Each with its colour.
-    pub visuals: Vec<(Part, Option<[f64; 4]>)>,
+    pub visuals: Vec<(Part, Paint)>,
     /// Each with its name, which may be empty.
     pub collisions: Vec<(Part, String)>,
     pub friction: Option<f64>,
@@ -34,36 +36,66 @@ pub struct DraftLink {
 impl Draft {
     pub fn of(
         robot: &Robot,
-        refits: &[Refit],
+        changes: &Changes,
         dialect: Dialect,
         warnings: &mut Vec<String>,
     ) -> Self {
-        let mut lost = Vec::from_iter(robot.extras.iter().map(|tag| format!("<{tag}>")));
-        if robot.dialect == Dialect::Mjcf {
-            lost.push("sites, contact settings beside friction".into());
-        }
-        lost.push("textures".into());
-        warnings.push(format!("not carried over into {}: {}", dialect.name(), lost.join(", ")));
+        let lost = lost_in_conversion(robot).join(", ");
+        let warning = format!("not carried over into {}: {lost}", dialect.name());
+        warnings.extend((!lost.is_empty()).then_some(warning));
 
-        let refits =
-            BTreeMap::from_iter(refits.iter().map(|it| (robot.links[it.link].element, it)));
+        let refits = changes.refits.iter().map(|it| (robot.links[it.link].element, it));
+        let refits = BTreeMap::from_iter(refits);
+        let world = |link: &Link| link.world * DAffine3::from_translation(origin(link));
         let draft = |link: &Link| {
             let refit = refits.get(&link.element).copied();
-            let visual = |geom: &Geom| Some((visual(geom, dialect)?, geom.colour));
+            let origin = origin(link);
+            let moved = |part: Part| Part { position: part.position - origin, ..part };
+            let visual = |geom: &Geom| {
+                Some((moved(visual(geom, dialect)?), Paint { colour: geom.colour, png: None }))
+            };
+            let joint = |it: &Joint| Joint { position: it.position - origin, ..it.clone() };
+            let collisions = collisions(link, refit, dialect, warnings).into_iter();
             DraftLink {
                 name: link.name.clone(),
                 parent: link.parent,
-                local: robot.links[link.parent].world.inverse() * link.world,
-                joints: link.joints.clone(),
-                mass: link.mass(),
+                local: world(&robot.links[link.parent]).inverse() * world(link),
+                joints: link.joints.iter().map(joint).collect(),
+                mass: link.mass().map(|it| MassProperties { centre: it.centre - origin, ..it }),
                 visuals: link.art().filter_map(visual).collect(),
-                collisions: collisions(link, refit, dialect, warnings),
+                collisions: collisions.map(|(part, name)| (moved(part), name)).collect(),
                 friction: link.solids().find_map(|geom| geom.friction),
                 provenance: refit.map(|it| it.provenance.clone()).or(link.provenance.clone()),
             }
         };
-        Self { name: robot.name.clone(), links: robot.links.iter().map(draft).collect() }
+        Self {
+            name: robot.name.clone(),
+            links: robot.links.iter().map(draft).collect(),
+            excluded: &robot.excluded | &changes.excluded,
+        }
     }
+}
+
+/// Of the written link, in the link's own axes. In URDF it lies on the axis of the link's hinge.
+fn origin(link: &Link) -> DVec3 {
+    let hinge = link.joints.last().filter(|joint| joint.kind == JointKind::Hinge);
+    hinge.map_or(DVec3::ZERO, |joint| joint.position)
+}
+
+fn lost_in_conversion(robot: &Robot) -> Vec<String> {
+    let mut lost = Vec::from_iter(robot.extras.iter().map(|tag| format!("<{tag}>")));
+    let elements = robot.tree.all();
+    if robot.dialect == Dialect::Mjcf {
+        lost.push("sites, contact settings beside friction".into());
+    }
+    if elements.iter().any(|it| it.tag == "texture") {
+        lost.push("textures".into());
+    }
+    let mut files = elements.iter().filter_map(|it| it.attributes.get("filename"));
+    if files.any(|file| ["dae", "glb", "gltf", "obj"].contains(&extension(file).as_str())) {
+        lost.push("the materials inside its mesh files".into());
+    }
+    lost
 }
 
 fn visual(geom: &Geom, dialect: Dialect) -> Option<Part> {
@@ -71,7 +103,7 @@ fn visual(geom: &Geom, dialect: Dialect) -> Option<Part> {
         if primitive.name() != "capsule" && primitive.placed(geom.place.matrix3).is_some());
     match is_native {
         true => Part::of_shape("", (&geom.shape(), geom.place), dialect, &mut Vec::new()),
-        false => Part::of_art(geom.drawn()),
+        false => Part::of_art(geom.drawn(), Vec::new()),
     }
 }
 

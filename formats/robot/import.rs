@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::sync::Arc;
 
 use forge_asset::physics::{Body, BodyKind, Material};
 use forge_asset::{Collider, Convention, Result};
@@ -29,7 +30,7 @@ pub(super) struct Frame<'a> {
 
 impl Robot {
     /// With its collision shapes. A plane belongs to the scene and to no art, and is left out.
-    pub fn import(&self) -> Result<Imported> {
+    pub fn import(self: &Arc<Self>) -> Result<Imported> {
         let mut imported = self.import_art()?;
         for (node, link) in self.links.iter().enumerate() {
             let owner = imported.piece_at(node).map(|_| node);
@@ -37,6 +38,7 @@ impl Robot {
             let colliders = link.geoms.iter().filter(is_wanted).map(|it| collider(node, link, it));
             imported.asset.colliders.extend(colliders.map(|it| Collider { owner, ..it }));
         }
+        imported.robot = Some(self.clone());
         Ok(imported)
     }
 

@@ -9,6 +9,8 @@ use glam::{DMat3, DQuat, DVec3};
 /// MuJoCo's `kEigEPS`. It is absolute, so the axes of a small mesh are only roughly its principal ones.
 const EIGEN_EPSILON: f64 = 1e-12;
 const MOST_ROTATIONS: usize = 500;
+/// Of a round shell's half diagonal. Its area is then short by about as much.
+const SHELL_SAG: f64 = 5e-5;
 
 /// The `inertia` of a `<mesh>`.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -67,6 +69,12 @@ pub fn of_primitive(primitive: &Primitive) -> MassProperties {
         }
     };
     MassProperties::of_spread(volume, DVec3::ZERO, DMat3::from_diagonal(spread))
+}
+
+/// At a density of 1 for each m² of its surface.
+pub fn of_hollow_primitive(primitive: &Primitive) -> MassProperties {
+    let (surface, _) = primitive.tessellate(SHELL_SAG * primitive.half_extents().length());
+    of_mesh(&surface, MeshInertia::Shell)
 }
 
 /// The principal moments, the greatest first, and their axes.

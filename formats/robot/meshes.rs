@@ -1,4 +1,4 @@
-//! The mesh files of a robot: STL, OBJ, COLLADA and MuJoCo's MSH.
+//! The mesh files of a robot: STL, OBJ, PLY, COLLADA, glTF and MuJoCo's MSH.
 
 use std::sync::{Arc, OnceLock};
 
@@ -8,7 +8,8 @@ use forge_geometry::{Mesh, convex_hull, reduced_hull};
 use glam::Vec3;
 
 use super::inertia::{self, MeshInertia};
-use crate::{collada, obj, stl};
+use crate::convert::Budget;
+use crate::{Files, Imported, collada, obj, ply, stl};
 
 /// A mesh at its scale, which any number of geoms share.
 pub struct GeomMesh {
@@ -47,16 +48,30 @@ pub fn extension(path: &str) -> String {
     path.rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_lowercase())
 }
 
-pub fn decode(extension: &str, bytes: &[u8]) -> Result<Mesh> {
+/// `files` are those beside it. It stays in its own axes, whichever way its format says is up.
+pub fn decode(extension: &str, bytes: &[u8], files: &dyn Files) -> Result<Mesh> {
     match extension {
         "stl" => stl::mesh(bytes),
         "obj" => obj::mesh(bytes),
+        "ply" => ply::mesh(bytes),
         "dae" => collada::mesh(bytes),
+        "glb" | "gltf" => gltf(bytes, files),
         "msh" => msh(bytes).at(|| "as MuJoCo's MSH"),
-        _ => {
-            decline!("forge reads a robot's meshes as STL, OBJ, COLLADA or MSH; convert it to one")
-        }
+        _ => decline!(
+            "forge reads a robot's meshes as STL, OBJ, PLY, COLLADA, glTF or MSH; convert it to one"
+        ),
     }
+}
+
+fn gltf(bytes: &[u8], files: &dyn Files) -> Result<Mesh> {
+    let asset = Imported::from_gltf(bytes, files)?.asset;
+    let (mut all, mut budget) = (Mesh::default(), Budget::default());
+    for piece in asset.pieces.iter().filter(|piece| asset.is_shown(piece.node)) {
+        budget.spend(size_of_val(&*piece.mesh.vertices) + size_of_val(&*piece.mesh.faces))?;
+        all.append(&Mesh::clone(&piece.mesh).transformed(piece.world));
+    }
+    require!(!all.faces.is_empty(), "it holds no faces; export the model as a polygon mesh");
+    Ok(all)
 }
 
 /// Points without faces stand for their hull.

@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | Read | `meshes`, `inertia`, into `model` |
 //! | Make an asset, to measure or to play | `import`, `articulate` |
+//! | Move it, and find which links meet | `motion` |
 //! | Write | `part`, `volume`, `draft`, `bundle` |
 
 mod articulate;
@@ -13,8 +14,12 @@ mod import;
 pub(super) mod inertia;
 pub(super) mod meshes;
 mod model;
+pub mod motion;
 pub(super) mod part;
 mod volume;
 
 pub use bundle::Written;
-pub use model::{Dialect, Form, Geom, Joint, JointKind, Link, Mimic, Refit, Robot, Weight, Y_TO_Z};
+pub(crate) use model::Attached;
+pub use model::{
+    Changes, Dialect, Form, Geom, Joint, JointKind, Link, Mimic, Refit, Robot, Weight, Y_TO_Z,
+};

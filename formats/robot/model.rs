@@ -42,13 +42,29 @@ pub struct Robot {
     pub paired: BTreeSet<[usize; 2]>,
     /// A link does not collide with its parent.
     pub filters_parents: bool,
+    /// MuJoCo's `qpos` of each.
+    pub(crate) keyframes: Vec<Vec<f64>>,
+    /// The joints that an `<equality>` couples to another, by name.
+    pub(crate) equalities: Vec<(String, Mimic)>,
+    /// The models that `<attach>` takes links from.
+    pub(crate) attached: Vec<Attached>,
     /// The tags of what it has beside links and joints, such as `actuator`.
     pub extras: BTreeSet<String>,
     pub warnings: Vec<String>,
     pub(crate) tree: Tree,
 }
 
-#[derive(Default)]
+/// A model of its own, with its own defaults and files.
+pub(crate) struct Attached {
+    /// Its `<model>` element, and the path of its file.
+    pub element: usize,
+    pub path: String,
+    pub robot: Robot,
+    /// A link that is taken from it has its own element plus this.
+    pub first_element: usize,
+}
+
+#[derive(Clone, Default)]
 pub struct Link {
     /// No other link has it.
     pub name: String,
@@ -79,6 +95,8 @@ pub struct Geom {
     pub is_collision: bool,
     /// MuJoCo's viewer shows it among the art, though it collides.
     pub is_drawn: bool,
+    /// Its mesh collides as it is drawn, and not as its hull.
+    pub is_concave: bool,
     /// MuJoCo's `contype` and `conaffinity`.
     pub masks: [u32; 2],
     /// In metres: MuJoCo reports a contact this far out.
@@ -122,6 +140,8 @@ pub struct Joint {
     pub axis: DVec3,
     /// From the rest pose, in radians or metres.
     pub range: Option<[f64; 2]>,
+    /// Its value in the rest pose.
+    pub reference: f64,
     pub damping: f64,
     pub friction: f64,
     /// The most force or torque.
@@ -149,9 +169,17 @@ pub struct Mimic {
 /// The new collision shapes of one link, and so of its replicas.
 pub struct Refit {
     pub link: usize,
-    /// Convex, and placed in the link.
+    /// Placed in the link. There are none for a link that is to stay bare.
     pub parts: Vec<(Shape, DAffine3)>,
     pub provenance: Provenance,
+}
+
+/// What a cook does to a robot.
+#[derive(Default)]
+pub struct Changes {
+    pub refits: Vec<Refit>,
+    /// Pairs of links that are to pass through each other, the lower first.
+    pub excluded: BTreeSet<[usize; 2]>,
 }
 
 impl Robot {
@@ -163,6 +191,9 @@ impl Robot {
             excluded: BTreeSet::new(),
             paired: BTreeSet::new(),
             filters_parents: true,
+            keyframes: Vec::new(),
+            equalities: Vec::new(),
+            attached: Vec::new(),
             extras: BTreeSet::new(),
             warnings: Vec::new(),
             tree,
@@ -182,6 +213,12 @@ impl Robot {
         }
         self.warnings.dedup();
         self
+    }
+
+    /// Those of its own tree, and of all the models that are attached to it.
+    pub(crate) fn element_count(&self) -> usize {
+        let last = self.attached.last();
+        last.map_or(self.tree.all().len(), |it| it.first_element + it.robot.element_count())
     }
 
     /// The attributes of each element that bears on contacts and belongs to no link, after its tag.
@@ -246,6 +283,7 @@ impl Geom {
             is_art: false,
             is_collision: false,
             is_drawn: false,
+            is_concave: false,
             masks: [1, 1],
             margin: 0.0,
             friction: None,
@@ -271,6 +309,7 @@ impl Geom {
     pub fn shape(&self) -> Shape {
         match &self.form {
             Form::Primitive(primitive) => Shape::Primitive(*primitive),
+            Form::Mesh(mesh) if self.is_concave => Shape::Mesh(mesh.triangles.clone()),
             Form::Mesh(mesh) => Shape::Hull(mesh.hull()),
             Form::Terrain(mesh) => Shape::Mesh(mesh.clone()),
             Form::Plane => Shape::Plane { double_sided: false },
@@ -298,6 +337,9 @@ impl Geom {
         let unit = match &self.form {
             _ if self.weight == Weight::None => return None,
             Form::Mesh(mesh) => mesh.at_unit_density(),
+            Form::Primitive(primitive) if self.settings.get("shellinertia") == Some("true") => {
+                super::inertia::of_hollow_primitive(primitive)
+            }
             Form::Primitive(primitive) => super::inertia::of_primitive(primitive),
             Form::Terrain(_) | Form::Plane => return None,
         };

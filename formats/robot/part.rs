@@ -1,9 +1,12 @@
 //! Shapes as a robot's files have them. MuJoCo holds vertices in f32 and places in f64, so each mesh is centred on
 //! its own origin, and its geom says where that is.
 
+use std::sync::Arc;
+
 use forge_asset::Shape;
 use forge_geometry::{Mesh, Primitive};
-use glam::{DAffine3, DQuat, DVec3};
+use glam::{DAffine3, DQuat, DVec2, DVec3};
+use rustc_hash::FxHashMap;
 
 use super::model::{Dialect, Y_TO_Z};
 use super::volume::solid_hull;
@@ -22,6 +25,18 @@ pub struct Part {
     /// From its body's origin.
     pub position: DVec3,
     pub shape: PartShape,
+    /// Its mesh is to collide as it is drawn.
+    pub is_concave: bool,
+    /// For each corner of each face of textured art, from the image's lower left.
+    pub uvs: Vec<[DVec2; 3]>,
+}
+
+/// How a part of the art looks.
+#[derive(Clone, Default)]
+pub struct Paint {
+    pub colour: Option<[f64; 4]>,
+    /// MuJoCo reads no other kind of image.
+    pub png: Option<Arc<[u8]>>,
 }
 
 pub enum PartShape {
@@ -35,13 +50,21 @@ pub enum PartShape {
 }
 
 impl Part {
-    /// `None` if there is nothing to see.
-    pub fn of_art(mut art: Mesh) -> Option<Self> {
+    fn new(position: DVec3, shape: PartShape) -> Self {
+        Self { position, shape, is_concave: false, uvs: Vec::new() }
+    }
+
+    /// `None` if there is nothing to see. `uvs` are for each face, or none.
+    pub fn of_art(mut art: Mesh, mut uvs: Vec<[DVec2; 3]>) -> Option<Self> {
+        let mut has_area = art.triangles().map(|face| face.has_area());
+        uvs.retain(|_| has_area.next() == Some(true));
+        drop(has_area);
         let mut faces = std::mem::take(&mut art.faces);
         faces.retain(|&face| art.triangle(face).has_area());
         let (mesh, position) = Mesh { faces, ..art }.compacted().centred();
         let area: f64 = mesh.triangles().map(|triangle| triangle.area()).sum();
-        (area >= LEAST_ART_AREA).then_some(Self { position, shape: PartShape::Mesh(mesh) })
+        (area >= LEAST_ART_AREA)
+            .then_some(Self { uvs, ..Self::new(position, PartShape::Mesh(mesh)) })
     }
 
     /// `None`, with a warning, if the format has no such shape.
@@ -59,9 +82,13 @@ impl Part {
                 if let Some(shape) =
                     primitive.placed(placement.matrix3).and_then(native).filter(|_| is_known)
                 {
-                    return Some(Self { position: placement.translation, shape });
+                    return Some(Self::new(placement.translation, shape));
                 }
                 primitive.tessellate(TESSELLATION_ERROR * primitive.half_extents().length()).0
+            }
+            Shape::Mesh(mesh) if dialect == Dialect::Urdf => {
+                let part = Self::of_art(Mesh::clone(mesh).transformed(placement), Vec::new())?;
+                return Some(Self { is_concave: true, ..part });
             }
             Shape::Mesh(_) | Shape::Plane { .. } => {
                 let kind = shape.name();
@@ -81,7 +108,7 @@ impl Part {
             warnings
                 .push(format!("{label} is too small for MuJoCo, and is enlarged in the {format}"));
         }
-        Some(Self { position, shape: PartShape::Mesh(solid.mesh) })
+        Some(Self::new(position, PartShape::Mesh(solid.mesh)))
     }
 }
 
@@ -101,10 +128,26 @@ fn native((primitive, rotation): (Primitive, DQuat)) -> Option<PartShape> {
     has_volume.then_some(PartShape::Primitive { kind: primitive.name(), size, rotation })
 }
 
-/// The text of an OBJ file.
-pub fn obj(mesh: &Mesh) -> Vec<u8> {
+/// The text of an OBJ file. `uvs` are for each face, or none.
+pub fn obj(mesh: &Mesh, uvs: &[[DVec2; 3]]) -> Vec<u8> {
     let vertices = mesh.vertices.iter().cycle().take(mesh.vertices.len().max(LEAST_VERTICES));
-    let vertices = vertices.map(|vertex| format!("v {} {} {}\n", vertex.x, vertex.y, vertex.z));
-    let faces = mesh.faces.iter().map(|[a, b, c]| format!("f {} {} {}\n", a + 1, b + 1, c + 1));
-    vertices.chain(faces).collect::<String>().into_bytes()
+    let mut text: String =
+        vertices.map(|vertex| format!("v {} {} {}\n", vertex.x, vertex.y, vertex.z)).collect();
+    let mut numbers = FxHashMap::default();
+    let mut faces = String::new();
+    for (index, face) in mesh.faces.iter().enumerate() {
+        faces.push('f');
+        for (corner, vertex) in face.iter().enumerate() {
+            faces += &format!(" {}", vertex + 1);
+            let Some(uv) = uvs.get(index).map(|uvs| uvs[corner].as_vec2()) else { continue };
+            let next = numbers.len() + 1;
+            let number = *numbers.entry(uv.to_array().map(f32::to_bits)).or_insert(next);
+            if number == next {
+                text += &format!("vt {} {}\n", uv.x, uv.y);
+            }
+            faces += &format!("/{number}");
+        }
+        faces.push('\n');
+    }
+    (text + &faces).into_bytes()
 }

@@ -5,9 +5,11 @@
 mod paths;
 mod read;
 mod rewrite;
+mod srdf;
 mod write;
 
 pub(super) use paths::candidates;
 pub(super) use read::describe;
 pub(super) use rewrite::rewrite;
+pub(super) use srdf::add_srdf;
 pub(super) use write::write;

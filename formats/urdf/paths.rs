@@ -20,14 +20,25 @@ pub fn candidates(written: &str) -> Vec<String> {
 fn places_of(path: String) -> Vec<String> {
     let Some(in_workspace) = PACKAGE_SCHEMES.iter().find_map(|scheme| path.strip_prefix(scheme))
     else {
+        if path.starts_with('/') || path.contains(':') {
+            return [vec![path.clone()], in_own_package(&path)].concat();
+        }
         // PyBullet's models name their meshes from the folder above.
-        let above = (!path.starts_with('/')).then(|| format!("../{path}"));
-        return [path].into_iter().chain(above).collect();
+        let above = format!("../{path}");
+        return vec![path, above];
     };
     let in_package = in_workspace.split_once('/').map(|(_, rest)| rest);
     let above =
         |rest| (0..=MOST_LEVELS_UP).map(move |levels| format!("{}{rest}", "../".repeat(levels)));
     [in_workspace].into_iter().chain(in_package).flat_map(above).collect()
+}
+
+/// xacro writes out the paths of the machine that it ran on. Their ends still lead from the package's folder.
+fn in_own_package(absolute: &str) -> Vec<String> {
+    let ends = absolute.rmatch_indices('/').map(|(at, _)| &absolute[at + 1..]);
+    let ends = Vec::from_iter(ends.take(MOST_LEVELS_UP));
+    let above = |end| (0..=2).map(move |levels| format!("{}{end}", "../".repeat(levels)));
+    ends.into_iter().rev().flat_map(above).collect()
 }
 
 /// The path that led to the file, and its bytes.

@@ -6,25 +6,29 @@ use std::sync::Arc;
 use forge_asset::additions::MassProperties;
 use forge_asset::physics::DENSITY;
 use forge_asset::{Error, Locate, OrInvalid, Result, decline, reject, require};
-use forge_geometry::Primitive;
-use glam::{DAffine3, DMat3, DVec3, EulerRot};
+use forge_geometry::{Aabb, Primitive};
+use glam::{DAffine3, DMat3, DQuat, DVec3, EulerRot};
 
 use super::paths;
-use crate::Files;
 use crate::convert::Budget;
+use crate::files::beside;
 use crate::robot::inertia::MeshInertia;
 use crate::robot::meshes::{self, GeomMesh};
 use crate::robot::{Dialect, Form, Geom, Joint, JointKind, Link, Mimic, Robot, Weight, Y_TO_Z};
 use crate::xml::{Attributes, Tree};
+use crate::{Files, obj};
 
 /// What a robot may have beside links, joints and materials.
 const EXTRAS: [&str; 4] = ["transmission", "gazebo", "ros2_control", "sensor"];
 
+/// In radians, metres or newtons. SDFormat's converters write 1e16 for a joint that has no limit.
+const ENDLESS: f64 = 1e12;
+
 struct UrdfReader<'a> {
     tree: &'a Tree,
     files: &'a dyn Files,
-    /// By their file names and scales, as they are written.
-    meshes: BTreeMap<[&'a str; 2], Arc<GeomMesh>>,
+    /// By their file names and scales, as they are written, and whether they are taken apart into their objects.
+    meshes: BTreeMap<([&'a str; 2], bool), Vec<Arc<GeomMesh>>>,
     budget: Budget,
 }
 
@@ -53,6 +57,7 @@ pub fn describe(tree: Tree, files: &dyn Files) -> Result<Robot> {
     if let Some(&link) = hierarchy.children.keys().next() {
         reject!("{}: the joints form a loop here, and URDF takes a tree", tree.place(link));
     }
+    turn_gltf_if_meant(&tree, &mut robot.links);
     let is_used = |tag: &&str| tree.child(Tree::ROOT, tag).is_some();
     robot.extras = EXTRAS.into_iter().filter(is_used).map(String::from).collect();
     robot.tree = tree;
@@ -136,15 +141,21 @@ impl<'a> UrdfReader<'a> {
             let is_collision = tree[shape].tag == "collision";
             // As MuJoCo does.
             let weighs = is_collision && inertial.is_none();
-            geoms.push(Geom {
+            let concave = tree[shape].attributes.get("concave");
+            let is_concave =
+                is_collision && concave.is_some_and(|it| !["no", "false"].contains(&it));
+            let (forms, place) =
+                self.forms(shape, is_collision && !is_concave).at(|| tree.place(shape))?;
+            geoms.extend(forms.into_iter().map(|form| Geom {
+                is_concave: is_concave && matches!(form, Form::Mesh(_)),
                 name: tree[shape].attributes.get("name").unwrap_or_default().into(),
                 is_art: !is_collision,
                 is_collision,
                 friction,
                 colour: colour(tree, shape),
                 weight: if weighs { Weight::Density(DENSITY) } else { Weight::None },
-                ..self.geom(shape).at(|| tree.place(shape))?
-            });
+                ..Geom::new(form, place, shape)
+            }));
         }
         Ok(Link {
             name: tree[element].attributes.required("name")?.into(),
@@ -156,9 +167,12 @@ impl<'a> UrdfReader<'a> {
         })
     }
 
-    fn geom(&mut self, element: usize) -> Result<Geom> {
+    /// The shapes of a `<visual>` or a `<collision>`, and their place. PyBullet makes a hull `of_each_object` in an OBJ.
+    fn forms(&mut self, element: usize, of_each_object: bool) -> Result<(Vec<Form>, DAffine3)> {
         let tree = self.tree;
         let geometry = tree.tagged(element, "geometry").flat_map(|it| tree.children(it));
+        // Some exporters put these a level too deep, where urdfdom never looks.
+        let geometry = geometry.filter(|&it| !matches!(&*tree[it].tag, "material" | "origin"));
         let [shape] = Vec::from_iter(geometry)[..] else {
             reject!("it needs a <geometry> with one shape")
         };
@@ -169,7 +183,16 @@ impl<'a> UrdfReader<'a> {
         };
         let mut place = origin(tree, element)?;
         let form = match tree[shape].tag.as_str() {
-            "mesh" => Form::Mesh(self.mesh(attributes)?),
+            "mesh" => {
+                let meshes = self.meshes(attributes, of_each_object)?;
+                return Ok((meshes.into_iter().map(Form::Mesh).collect(), place));
+            }
+            "plane" => {
+                let normal =
+                    attributes.vector("normal")?.unwrap_or(DVec3::Z).normalize_or(DVec3::Z);
+                place *= DAffine3::from_quat(DQuat::from_rotation_arc(DVec3::Y, normal));
+                Form::Plane
+            }
             "sphere" => Form::Primitive(Primitive::Sphere { radius: length("radius")? }),
             "box" => {
                 let size = attributes.vector("size")?.or_invalid(|| "`size` is missing")?;
@@ -186,37 +209,93 @@ impl<'a> UrdfReader<'a> {
             }
             other => decline!("forge does not read a geometry of <{other}>"),
         };
-        Ok(Geom::new(form, place, element))
+        Ok((vec![form], place))
     }
 
-    fn mesh(&mut self, attributes: &'a Attributes) -> Result<Arc<GeomMesh>> {
+    fn meshes(&mut self, attributes: &'a Attributes, apart: bool) -> Result<Vec<Arc<GeomMesh>>> {
         let file = attributes.required("filename")?;
-        let key = [file, attributes.get("scale").unwrap_or_default()];
+        let apart = apart && meshes::extension(file) == "obj";
+        let key = ([file, attributes.get("scale").unwrap_or_default()], apart);
         if !self.meshes.contains_key(&key) {
             let scale = match attributes.list("scale")?[..] {
                 [even] => DVec3::splat(even),
                 _ => attributes.vector("scale")?.unwrap_or(DVec3::ONE),
             };
             let (path, bytes) = paths::find(file, self.files).at(|| file)?;
-            let mesh = meshes::decode(&meshes::extension(&path), &bytes).at(|| file)?;
-            self.budget.spend(size_of_val(&*mesh.vertices) + size_of_val(&*mesh.faces))?;
-            let mesh = mesh.transformed(DAffine3::from_scale(scale));
-            self.meshes.insert(key, Arc::new(GeomMesh::new(mesh, MeshInertia::default(), None)));
+            let decoded = match apart {
+                true => obj::objects(&bytes),
+                false => {
+                    meshes::decode(&meshes::extension(&path), &bytes, &beside(&path, self.files))
+                        .map(|mesh| vec![mesh])
+                }
+            };
+            let mut scaled = Vec::new();
+            for mesh in decoded.at(|| file)? {
+                self.budget.spend(size_of_val(&*mesh.vertices) + size_of_val(&*mesh.faces))?;
+                let mesh = mesh.transformed(DAffine3::from_scale(scale));
+                scaled.push(Arc::new(GeomMesh::new(mesh, MeshInertia::default(), None)));
+            }
+            self.meshes.insert(key, scaled);
         }
         Ok(self.meshes[&key].clone())
     }
 }
 
-/// Roll, pitch and yaw are about the fixed X, Y and Z.
+/// glTF's Y is up. Drake turns such a mesh so that its Z is, and most other readers do not. The file does not say which it was
+/// made for, so the turn is made if that brings the art nearer to the collision shapes.
+fn turn_gltf_if_meant(tree: &Tree, links: &mut [Link]) {
+    let is_gltf = |geom: &Geom| {
+        let meshes = tree.tagged(geom.element, "geometry").filter_map(|it| tree.child(it, "mesh"));
+        let mut files = meshes.filter_map(|it| it.attributes.get("filename"));
+        files.any(|file| matches!(&*meshes::extension(file), "glb" | "gltf"))
+    };
+    let misfit = |link: &Link, turn: DAffine3| {
+        let bounds = |is_art: bool| {
+            let geoms = link.geoms.iter().filter(|it| it.is_art == is_art);
+            let own = |it: &Geom| {
+                let place = if is_gltf(it) { it.place * turn } else { it.place };
+                Geom { place, ..it.clone() }.drawn().bounds()
+            };
+            geoms.map(own).fold(Aabb::EMPTY, Aabb::union)
+        };
+        let (art, shapes) = (bounds(true), bounds(false));
+        Some(art.min.distance(shapes.min) + art.max.distance(shapes.max))
+            .filter(|it| it.is_finite())
+    };
+    let tells = |link: &&Link| link.art().any(is_gltf) && link.solids().any(|it| !is_gltf(it));
+    let turn = DAffine3::from_mat3(Y_TO_Z);
+    let [plain, turned] = [DAffine3::IDENTITY, turn]
+        .map(|turn| links.iter().filter(tells).filter_map(|it| misfit(it, turn)).sum::<f64>());
+    if turned < plain / 2.0 {
+        let geoms = links.iter_mut().flat_map(|link| &mut link.geoms);
+        geoms.filter(|geom| is_gltf(geom)).for_each(|geom| geom.place *= turn);
+    }
+}
+
+/// Roll, pitch and yaw are about the fixed X, Y and Z. URDF 1.1 may give a quaternion instead.
 fn origin(tree: &Tree, holder: usize) -> Result<DAffine3> {
     let Some(origin) = tree.child(holder, "origin") else { return Ok(DAffine3::IDENTITY) };
-    origin.attributes.require_known("origin", "xyz rpy")?;
-    let [roll, pitch, yaw] = origin.attributes.numbers("rpy")?.unwrap_or_default();
-    let rotation = DMat3::from_euler(EulerRot::ZYX, yaw, pitch, roll);
-    Ok(DAffine3::from_mat3_translation(
-        rotation,
-        origin.attributes.vector("xyz")?.unwrap_or_default(),
-    ))
+    let attributes = &origin.attributes;
+    attributes.require_known("origin", "xyz rpy quat_xyzw")?;
+    let rotation = match (attributes.numbers("rpy")?, attributes.numbers("quat_xyzw")?) {
+        (Some(_), Some(_)) => reject!("<origin> has both `rpy` and `quat_xyzw`; remove one"),
+        (None, Some(parts)) => DMat3::from_quat(DQuat::from_array(parts).normalize()),
+        (angles, None) => {
+            let [roll, pitch, yaw] = angles.unwrap_or_default();
+            DMat3::from_euler(EulerRot::ZYX, yaw, pitch, roll)
+        }
+    };
+    require!(rotation.is_finite(), "`quat_xyzw` is zero, which is no rotation");
+    Ok(DAffine3::from_mat3_translation(rotation, attributes.vector("xyz")?.unwrap_or_default()))
+}
+
+/// An attribute of a joint's `<limit>`. Converters write a vast number where there is none, and that gives an endless one.
+fn limit(tree: &Tree, joint: usize, name: &str) -> Result<Option<f64>> {
+    let written = tree.child(joint, "limit").and_then(|it| it.attributes.get(name));
+    match written.and_then(|it| it.trim().parse::<f64>().ok()) {
+        Some(vast) if vast.abs() >= ENDLESS => Ok(Some(vast * f64::INFINITY)),
+        _ => number(tree, joint, "limit", name),
+    }
 }
 
 /// An attribute of a child of the element.
@@ -255,7 +334,11 @@ fn joints(tree: &Tree, element: usize) -> Result<Vec<Joint>> {
         return Ok(Vec::new());
     }
     let axis = tree.child(element, "axis").map_or(Ok(None), |it| it.attributes.vector("xyz"))?;
-    let range = [or("limit", "lower", 0.0)?, or("limit", "upper", 0.0)?];
+    let range = match [limit(tree, element, "lower")?, limit(tree, element, "upper")?] {
+        [None, None] => None,
+        ends => Some(ends.map(Option::unwrap_or_default)),
+    };
+    let is_limited = |[low, high]: &[f64; 2]| low <= high && (high - low).is_finite();
     let (multiplier, offset) = (or("mimic", "multiplier", 1.0)?, or("mimic", "offset", 0.0)?);
     let leader = tree.child(element, "mimic").and_then(|it| it.attributes.get("joint"));
     let joint = Joint {
@@ -263,11 +346,11 @@ fn joints(tree: &Tree, element: usize) -> Result<Vec<Joint>> {
         kind: JointKind::Hinge,
         position: DVec3::ZERO,
         axis: axis.unwrap_or(DVec3::X).normalize_or(DVec3::X),
-        range: Some(range)
-            .filter(|[low, high]| low < high && matches!(kind, "revolute" | "prismatic")),
+        range: range.filter(is_limited).filter(|_| matches!(kind, "revolute" | "prismatic")),
+        reference: 0.0,
         damping: or("dynamics", "damping", 0.0)?,
         friction: or("dynamics", "friction", 0.0)?,
-        effort: number("limit", "effort")?.filter(|&effort| effort > 0.0),
+        effort: limit(tree, element, "effort")?.filter(|&it| it > 0.0 && it.is_finite()),
         mimic: leader.map(|leader| Mimic { leader: leader.into(), multiplier, offset }),
     };
     Ok(match kind {

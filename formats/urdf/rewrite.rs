@@ -10,10 +10,10 @@ use super::paths;
 use super::write::{add_inertial, add_shape, keep_paths_in_mujoco};
 use crate::robot::bundle::Bundle;
 use crate::robot::meshes::extension;
-use crate::robot::part::Part;
+use crate::robot::part::{Paint, Part};
 use crate::robot::{Dialect, Link, Refit, Robot, Written};
 use crate::xml::Tree;
-use crate::{Assumptions, Files, collada, obj};
+use crate::{Assumptions, Files, collada, gltf, obj, ply};
 
 pub fn rewrite(
     robot: &Robot,
@@ -26,6 +26,7 @@ pub fn rewrite(
         robot.links[refit.link].solids().for_each(|geom| tree.detach(geom.element));
     }
     gather_files(&mut tree, &mut bundle, files)?;
+    keep_masses(&mut tree, robot, refits, &mut bundle);
     for refit in refits {
         add_parts(&mut tree, &robot.links[refit.link], refit, &mut bundle);
     }
@@ -33,23 +34,39 @@ pub fn rewrite(
     Ok(bundle.finish(tree.to_bytes()))
 }
 
-fn add_parts(tree: &mut Tree, link: &Link, refit: &Refit, bundle: &mut Bundle) {
-    // A simulator weighs such a link by its collision shapes.
-    if link.inertial.is_none() && link.weld != 0 {
+/// MuJoCo weighs a link that has no `<inertial>` by its collision shapes, PyBullet takes it for 1 kg, and ROS for nothing. No file can
+/// keep all three, so one is written only into a file that its author made for MuJoCo.
+fn keep_masses(tree: &mut Tree, robot: &Robot, refits: &[Refit], bundle: &mut Bundle) {
+    let links = refits.iter().filter(|it| !it.parts.is_empty()).map(|it| &robot.links[it.link]);
+    let unweighed = Vec::from_iter(links.filter(|it| it.inertial.is_none() && it.weld != 0));
+    let is_cooked = robot.links.iter().any(|link| link.provenance.is_some());
+    if tree.child(Tree::ROOT, "mujoco").is_none() || is_cooked {
+        let names = Vec::from_iter(unweighed.iter().map(|link| link.name.as_str())).join(", ");
+        let warning = format!(
+            "no <inertial> is given for {names}, which MuJoCo alone will weigh by the new shapes; add one, or cook with --target mujoco"
+        );
+        return bundle.warnings.extend((!names.is_empty()).then_some(warning));
+    }
+    for link in unweighed {
         let nothing = MassProperties { mass: 0.0, centre: DVec3::ZERO, inertia: DMat3::ZERO };
         let mass = link.mass().or(link.joints.is_empty().then_some(nothing));
         mass.into_iter().for_each(|mass| add_inertial(tree, link.element, mass));
     }
+}
+
+fn add_parts(tree: &mut Tree, link: &Link, refit: &Refit, bundle: &mut Bundle) {
     let label = format!("a part of {}", link.name);
     let mut names =
         Vec::from_iter(link.solids().map(|geom| geom.name.as_str()).filter(|it| !it.is_empty()));
+    names.dedup();
     for part in &refit.parts {
         let Some(shape) =
             Part::of_shape(&label, (&part.0, part.1), Dialect::Urdf, &mut bundle.warnings)
         else {
             continue;
         };
-        let collision = add_shape(tree, link.element, "collision", &shape, bundle);
+        let collision =
+            add_shape(tree, link.element, "collision", &shape, &Paint::default(), bundle);
         let Some(template) = link.template_of(part) else { continue };
         if let Some(unused) = names.iter().position(|name| *name == template.name) {
             tree[collision].attributes.set("name", names.remove(unused));
@@ -87,6 +104,10 @@ fn side_files(path: &str, bytes: &[u8], files: &dyn Files) -> Vec<(String, Vec<u
     let read = match extension(path).as_str() {
         "obj" => obj::read,
         "dae" => collada::read,
+        "ply" => ply::read,
+        "gltf" | "glb" => |bytes: &[u8], files: &dyn Files, assumptions: &Assumptions| {
+            gltf::read(bytes, files, assumptions).inspect(|it| it.ask_for_images(files))
+        },
         _ => return Vec::new(),
     };
     let folder = path.rfind('/').map_or("", |end| &path[..=end]);

@@ -8,7 +8,7 @@ use glam::{DAffine3, DMat3, DQuat, DVec3, EulerRot};
 
 use crate::robot::bundle::Bundle;
 use crate::robot::draft::{Draft, DraftLink};
-use crate::robot::part::{Part, PartShape};
+use crate::robot::part::{Paint, Part, PartShape};
 use crate::robot::{Joint, JointKind, Written};
 use crate::xml::{Attributes, Tree, numbers_text, vector_text};
 
@@ -72,9 +72,16 @@ pub fn add_shape(
     link: usize,
     tag: &str,
     part: &Part,
+    paint: &Paint,
     bundle: &mut Bundle,
 ) -> usize {
+    let mut texture = None;
     let (kind, attributes, rotation): (_, Attributes, _) = match &part.shape {
+        PartShape::Mesh(mesh) if paint.png.is_some() => {
+            let [path, texture_path] = bundle.add_painted(mesh, &part.uvs, paint);
+            texture = Some(texture_path);
+            ("mesh", [("filename", path)].into(), DQuat::IDENTITY)
+        }
         PartShape::Mesh(mesh) => {
             let [_, path] = bundle.add_mesh(mesh);
             ("mesh", [("filename", path)].into(), DQuat::IDENTITY)
@@ -95,6 +102,15 @@ pub fn add_shape(
     add_origin(tree, shape, DAffine3::from_rotation_translation(rotation, part.position));
     let geometry = tree.add(shape, "geometry", []);
     tree.add(geometry, kind, attributes);
+    if part.is_concave {
+        tree[shape].attributes.set("concave", "yes");
+    }
+    if let Some(colour) = paint.colour.map(|colour| numbers_text(&colour)) {
+        let name = format!("rgba {colour} {}", texture.as_deref().unwrap_or_default());
+        let material = tree.add(shape, "material", [("name", name.trim_end().into())]);
+        tree.add(material, "color", [("rgba", colour)]);
+        texture.into_iter().for_each(|it| _ = tree.add(material, "texture", [("filename", it)]));
+    }
     shape
 }
 
@@ -138,15 +154,11 @@ impl UrdfWriter<'_> {
             let contact = tree.add(element, "contact", []);
             tree.add(contact, "lateral_friction", [("value", numbers_text(&[friction]))]);
         }
-        for (part, colour) in &link.visuals {
-            let visual = add_shape(tree, element, "visual", part, bundle);
-            if let Some(colour) = colour.map(|colour| numbers_text(&colour)) {
-                let material = tree.add(visual, "material", [("name", format!("rgba {colour}"))]);
-                tree.add(material, "color", [("rgba", colour)]);
-            }
+        for (part, paint) in &link.visuals {
+            add_shape(tree, element, "visual", part, paint, bundle);
         }
         for (part, name) in &link.collisions {
-            let collision = add_shape(tree, element, "collision", part, bundle);
+            let collision = add_shape(tree, element, "collision", part, &Paint::default(), bundle);
             if !name.is_empty() {
                 tree[collision].attributes.set("name", name);
             }

@@ -8,6 +8,7 @@ use forge_asset::physics::{BodyKind, Substance};
 use forge_asset::{Asset, NodeName, Target, Tolerance, Walker};
 use forge_audit::{Budgets, Finding, Waiver};
 use forge_cook::{Asked, Clearance, Levers, Rules};
+use forge_formats::UpAxis;
 use forge_formats::robot::Dialect;
 use forge_formats::{Assumptions, Standing};
 
@@ -70,6 +71,7 @@ impl<'a> ModelSettings<'a> {
             is_collider: settings.role == Some(Role::Collider),
             walker,
             walker_of_file: None,
+            robot_diagonal: None,
             ball: settings.ball.map(|ball| ball.0),
             speed: settings.speed.map(|speed| speed.0),
         }
@@ -108,7 +110,9 @@ impl<'a> ModelSettings<'a> {
 
     pub fn assumptions(&self) -> Assumptions {
         let unit = self.of_file.unit.map(|unit| unit.0);
-        Assumptions { unit, up: self.of_file.up.unwrap_or_default() }
+        // A mesh that does not say which way is up keeps its axes, which for a simulator of robots are Z up.
+        let of_target = self.dialect(None).map_or(UpAxis::Y, |_| UpAxis::Z);
+        Assumptions { unit, up: self.of_file.up.unwrap_or(of_target) }
     }
 
     pub fn target(&self) -> Target {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use forge_asset::clip::Clip;
 use forge_audit::report::{FitSection, fit_section};
@@ -197,10 +198,10 @@ impl<'a> CookRun<'a> {
         let Cooked { bytes, see_through, .. } = cooked;
         let mut files = Vec::new();
         if let Some(dialect) = settings.dialect(None) {
-            let stem = model.name.file_stem().unwrap_or_default().to_string_lossy();
+            let path = slashed(&model.name.with_extension(""));
             let cooked = Imported::from_gltf(&bytes, source)?;
             files =
-                beside(model, description::write_plain(&cooked, dialect, &stem)?, &mut warnings);
+                beside(model, description::write_plain(&cooked, dialect, &path)?, &mut warnings);
         }
         files.push((model.cooked_name(), bytes));
         let report = Report {
@@ -219,7 +220,7 @@ impl<'a> CookRun<'a> {
     fn make_robot(
         &self,
         model: &Input,
-        robot: &Robot,
+        robot: &Arc<Robot>,
         source: &Source,
         settings: &ModelSettings,
         meter: Meter,

@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::io;
+use std::sync::Arc;
 
 use forge_asset::Target;
 use forge_cook::{Brief, Cooked};
@@ -17,7 +18,7 @@ use crate::source::Source;
 
 /// As the file `name`, in `dialect`.
 pub fn cook(
-    robot: &Robot,
+    robot: &Arc<Robot>,
     (dialect, name): (Dialect, &str),
     source: &Source,
     settings: &ModelSettings,
@@ -29,25 +30,25 @@ pub fn cook(
     let failing = LazyCell::new(|| {
         let asset = robot.import().ok()?;
         let found = findings(&asset, settings, Method::default(), &|_| ()).into_iter();
-        Some(BTreeSet::from_iter(
-            found.filter(|it| it.verdict.fails_the_run()).map(|it| it.subject),
-        ))
+        let failed = found.filter(|it| it.verdict.fails_the_run());
+        // A joint's finding has the links that stop it for its other names.
+        Some(BTreeSet::from_iter(failed.flat_map(|it| it.aliases.into_iter().chain([it.subject]))))
     });
     let fails_audit = |link: &Link| failing.as_ref().is_none_or(|it| it.contains(&link.name));
     let target = if dialect == Dialect::Mjcf { Target::Mujoco } else { Target::Urdf };
     let brief = Brief { rules: settings, clips: &[], target, progress };
-    let (refits, cooked) =
+    let (changes, cooked) =
         forge_cook::cook_robot(robot, &fails_audit, &brief).map_err(Cause::Cook)?;
-    Ok((description::write(robot, &refits, dialect, name, source)?, cooked))
+    Ok((description::write(robot, &changes, dialect, name, source)?, cooked))
 }
 
 /// It writes nothing.
 pub fn and_read_back(
-    robot: &Robot,
+    robot: &Arc<Robot>,
     source: &Source,
     settings: &ModelSettings,
     progress: Meter,
-) -> Result<Robot> {
+) -> Result<Arc<Robot>> {
     const NAME: &str = "robot.xml";
     let dialect = settings.dialect(None).unwrap_or(robot.dialect);
     let (written, _) = cook(robot, (dialect, NAME), source, settings, progress)?;

@@ -28,7 +28,10 @@ fn words(fix: &str, step: Step) -> String {
             command(settings)
         ),
         Step::CookMarker(settings) => {
-            format!("{fix}, or run `{}`, with --replace for a marker", command(settings))
+            format!(
+                "{fix}, or run `{}`, with --replace for a link that has no shapes",
+                command(settings)
+            )
         }
         Step::MendInSource => format!("{fix} in the source, or delete it there, and cook again"),
         Step::CookHitboxes => {

@@ -179,14 +179,34 @@ fn note(note: &Note) -> String {
             "is left as it is, since its art is only a marker; --replace cooks it".into()
         }
         Note::LinksKept(count) => format!("{count} of the links keep their authored shapes"),
+        Note::LinksBare(links) => format!(
+            "these links stay without collision, as their author left them, unless you pass --replace: {}",
+            links.join(", ")
+        ),
+        Note::Excluded(pairs) => {
+            let pairs = Vec::from_iter(pairs.iter().map(|pair| pair.join(" and "))).join("; ");
+            format!("contact is excluded between links that overlap at their joint: {pairs}")
+        }
+        Note::Twin { of, error } => {
+            let error = error.map(|error| format!(", with a proven error of {}", readable(error)));
+            format!("has the parts of {of}, whose art is the same or mirrored{}", error.unwrap_or_default())
+        }
+        Note::PadsFlattened { error } => {
+            format!("keeps its flat faces in place, which raises its error to {}", readable(*error))
+        }
+        Note::FitsClosely { other, gap } => format!(
+            "lies {} from {other}; for parts that fit anywhere as the art does, cook both with --tolerance {}",
+            readable(*gap),
+            readable(gap / 2.0).replace(' ', "")
+        ),
         Note::SpheresMayOverlap => {
-            "the spheres of neighbouring links may overlap at rest; a planner or a simulator must leave such pairs out".into()
+            "the spheres of neighbouring links may overlap; a planner or a simulator must leave such pairs out".into()
         }
         Note::CutBack { neighbours, error } => {
             let error =
                 error.map(|error| format!(", which raises its error to {}", readable(error)));
             format!(
-                "is cut back so as not to touch {} at rest{}",
+                "is cut back so as not to touch {}{}",
                 neighbours.join(", "),
                 error.unwrap_or_default()
             )
@@ -297,12 +317,17 @@ pub fn shortfall(shortfall: &Shortfall) -> String {
             "with {colliders} colliders it clips more than its source in {motion}; raise --colliders"
         ),
         Shortfall::CutBack { neighbours, error } => format!(
-            "it is cut back so as not to touch {} at rest, and so is off by {}; raise the tolerance, or exclude that contact",
+            "it is cut back so as not to touch {}, and so is off by {}; raise the tolerance, or exclude that contact",
             neighbours.join(", "),
             readable(*error)
         ),
+        Shortfall::CutOpen { neighbours, by } => format!(
+            "it is cut back so as not to touch {}, and so its art sticks out by {}; raise --hulls, or exclude that contact",
+            neighbours.join(", "),
+            readable(*by)
+        ),
         Shortfall::Touches { link } => format!(
-            "it now touches {link} at rest, as one lies within the other; exclude that contact, or give one `collider = false`"
+            "it now touches {link}, as one lies within the other; exclude that contact, or give one `collider = false`"
         ),
     }
 }

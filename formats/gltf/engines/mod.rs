@@ -29,8 +29,8 @@ pub fn misreadings(
         }
         Target::Godot => godot::read(&mut reading),
         Target::Gltf => khronos::read(&mut reading),
-        // The simulators that read URDF take a mesh for its hull too.
-        Target::Mujoco | Target::Urdf => mujoco::read(&mut reading),
+        Target::Mujoco => mujoco::read(&mut reading),
+        Target::Urdf => mujoco::read_as_urdf(&mut reading),
         Target::Unreal => unreal::read(&mut reading),
     }
     let mut worst = BTreeMap::<_, Misreading>::new();

@@ -2,17 +2,49 @@
 
 use forge_asset::{Shape, Target};
 use forge_geometry::distance::{Exposure, Precision, directed_hausdorff};
-use forge_geometry::{Surface, convex_hull, greatest_stretch};
+use forge_geometry::{Mesh, Surface, Triangle, convex_hull, greatest_stretch};
 
 use super::reading::{Reading, fix_for};
 use crate::gltf::engines::Recook;
+use crate::robot::{Form, Geom};
 
 pub(super) fn read(reading: &mut Reading) {
+    let links = reading.asset.robot.iter().flat_map(|robot| robot.links.iter().enumerate());
+    for (node, link) in links {
+        let of_one_element = link.geoms.chunk_by(|a, b| a.element == b.element);
+        for geoms in of_one_element.filter(|it| it[0].is_collision) {
+            let what = match geoms {
+                [Geom { form: Form::Mesh(_), .. }, _, ..] if geoms[0].place == geoms[1].place => {
+                    "is an OBJ of several objects, of which MuJoCo makes one hull"
+                }
+                [geom] if geom.is_concave => "is a triangle mesh, of which MuJoCo makes one hull",
+                _ => continue,
+            };
+            let mut all = Mesh::default();
+            geoms.iter().for_each(|geom| all.append(&geom.drawn()));
+            let budget = (reading.budget)(node);
+            let filled = convex_hull(&all.vertices).map(|hull| gap(&hull, all.triangles(), budget));
+            if let Some(collider) = reading.colliders().find(|it| it.node == node) {
+                reading.report_collider(collider, filled, what, Recook::For(Target::Mujoco));
+            }
+        }
+    }
+    read_as_urdf(reading);
+}
+
+/// The farthest that a hull's faces lie from those that it was made of.
+fn gap(hull: &Mesh, drawn: impl Iterator<Item = Triangle>, budget: f64) -> f64 {
+    let (faces, drawn) = (Vec::from_iter(hull.triangles()), Surface::new(drawn));
+    directed_hausdorff(&faces, &drawn, &Exposure::ALL, Precision { budget, slack: 0.0 }).bound
+}
+
+/// The other simulators that read URDF take a mesh for its hull too, unless the file says otherwise.
+pub(super) fn read_as_urdf(reading: &mut Reading) {
     for collider in reading.colliders() {
         let fix = fix_for(collider, Recook::For(Target::Mujoco), Recook::AfreshFor(Target::Mujoco));
         let budget = (reading.budget)(collider.owner.unwrap_or(collider.node));
         let mesh = match &collider.shape {
-            // It is a height field.
+            // It is a height field, or is marked as concave.
             Shape::Mesh(_) if reading.asset.is_robot => continue,
             Shape::Mesh(mesh) => &**mesh,
             Shape::Hull(hull) => &hull.boundary,
@@ -30,17 +62,9 @@ pub(super) fn read(reading: &mut Reading) {
             continue;
         };
         if matches!(collider.shape, Shape::Mesh(_)) {
-            let drawn = Surface::new(mesh.placed(collider.world));
-            let faces: Vec<_> = hull.triangles().collect();
-            let filled = directed_hausdorff(
-                &faces,
-                &drawn,
-                &Exposure::ALL,
-                Precision { budget, slack: 0.0 },
-            );
             reading.report_collider(
                 collider,
-                Some(filled.bound),
+                Some(gap(&hull, mesh.placed(collider.world), budget)),
                 "is a triangle mesh, and collides as its hull",
                 fix,
             );

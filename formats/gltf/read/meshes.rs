@@ -10,7 +10,7 @@ use forge_asset::{
     DrawnMaterial, Hull, Influences, Locate, MaterialRun, Result, limits, reject, require,
 };
 use forge_geometry::{Aabb, Mesh};
-use glam::DVec3;
+use glam::{DAffine2, DVec2, DVec3};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::Value;
@@ -228,6 +228,26 @@ fn read(
         influences,
         is_morphed,
     })
+}
+
+/// For each face of a mesh. `mapping` gives, for a primitive's material, the set of coordinates and a map to apply to them.
+pub fn corner_uvs(
+    document: &Document,
+    index: usize,
+    mapping: impl Fn(&Value) -> (usize, DAffine2),
+) -> Result<Vec<[DVec2; 3]>> {
+    let written: WrittenMesh = document.parse(&format!("/meshes/{index}"))?;
+    let mut corners = Vec::new();
+    for (number, primitive) in written.primitives.iter().enumerate() {
+        let draco = Draco::decode(document, &format!("/meshes/{index}/primitives/{number}"))?;
+        let source = PrimitiveData { document, primitive, draco };
+        let (set, map) = mapping(&primitive.material);
+        let table = source.attribute(&format!("TEXCOORD_{set}"), 2)?;
+        let uvs = Vec::from_iter(table.iter().flat_map(Table::rows).map(DVec2::from_slice));
+        let uv = |at: u32| map.transform_point2(uvs.get(at as usize).copied().unwrap_or_default());
+        corners.extend(source.faces(source.positions(&[])?.len())?.iter().map(|face| face.map(uv)));
+    }
+    Ok(corners)
 }
 
 /// `None` if no cook has changed them, or if the file no longer holds them.

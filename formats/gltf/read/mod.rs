@@ -7,6 +7,7 @@ mod bodies;
 pub(crate) mod clip;
 mod colliders;
 mod levels_of_detail;
+mod looks;
 mod mechanisms;
 mod meshes;
 pub(crate) mod nodes;
@@ -82,7 +83,7 @@ impl Imported {
         };
         asset.unsimulated = bodies::unsimulated(&document, &asset);
         mechanisms::read(&document, &mut asset);
-        Ok(Self { asset, document })
+        Ok(Self { asset, robot: None, document })
     }
 }
 

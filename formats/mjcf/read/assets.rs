@@ -7,7 +7,6 @@ use forge_asset::{Locate, OrInvalid, Result, decline, limits, reject, require};
 use forge_geometry::Mesh;
 use glam::{DAffine3, DVec3};
 
-use crate::Files;
 use crate::convert::Budget;
 use crate::mjcf::classes::{Classes, MAIN};
 use crate::mjcf::compiler::{Compiler, quaternion};
@@ -15,6 +14,7 @@ use crate::paths::first_found;
 use crate::robot::inertia::MeshInertia;
 use crate::robot::meshes::{self, GeomMesh};
 use crate::xml::{Attributes, Tree};
+use crate::{Files, NoFiles};
 
 const MESH_ATTRIBUTES: &str = "class content_type face facetexcoord file inertia material maxhullvert name normal \
     refpos refquat scale smoothnormal texcoord vertex";
@@ -100,7 +100,7 @@ impl<'a> Assets<'a> {
                     None => meshes::extension(file),
                 };
                 self.file(element, file)
-                    .and_then(|it| meshes::decode(&extension, &it))
+                    .and_then(|it| meshes::decode(&extension, &it, &NoFiles))
                     .at(|| file)?
             }
             None => meshes::of_points(

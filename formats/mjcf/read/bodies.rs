@@ -2,9 +2,11 @@
 
 use forge_asset::additions::MassProperties;
 use forge_asset::{Error, Locate, Result, decline, limits, require};
+use forge_geometry::principal_axes;
 use glam::{DAffine3, DMat3, DVec3};
 
 use super::assets::Assets;
+use super::attach::{Attachments, Socket};
 use super::geoms;
 use crate::Files;
 use crate::mjcf::classes::{Classes, MAIN};
@@ -22,6 +24,7 @@ struct Walker<'a> {
     compiler: &'a Compiler,
     classes: &'a Classes,
     assets: Assets<'a>,
+    attachments: &'a mut Attachments,
     links: Vec<Link>,
     /// Replicas multiply what is in them, so it is counted.
     visits: u64,
@@ -43,6 +46,7 @@ pub fn read(
     tree: &Tree,
     compiler: &Compiler,
     classes: &Classes,
+    attachments: &mut Attachments,
     files: &dyn Files,
 ) -> Result<Vec<Link>> {
     let assets = Assets::new(tree, compiler, classes, files);
@@ -53,7 +57,8 @@ pub fn read(
         element,
         ..Link::default()
     };
-    let mut walker = Walker { tree, compiler, classes, assets, links: vec![world], visits: 0 };
+    let mut walker =
+        Walker { tree, compiler, classes, assets, attachments, links: vec![world], visits: 0 };
     let context =
         Context { link: 0, frame: DAffine3::IDENTITY, class: MAIN, suffix: String::new() };
     for section in tree.tagged(Tree::ROOT, "worldbody") {
@@ -71,10 +76,24 @@ pub fn read(
             false => link.geoms.iter_mut().for_each(|geom| geom.weight = Weight::None),
         }
     }
+    links[1..].iter_mut().for_each(|link| bound_mass(link, compiler.least_mass));
     if let Some(total) = compiler.total_mass {
         scale_masses(&mut links[1..], total);
     }
     Ok(links)
+}
+
+/// Raises the mass and each principal moment to the least that the compiler allows.
+fn bound_mass(link: &mut Link, [least_mass, least_moment]: [f64; 2]) {
+    let nothing = MassProperties { mass: 0.0, centre: DVec3::ZERO, inertia: DMat3::ZERO };
+    let bounded = (least_mass > 0.0 || least_moment > 0.0).then(|| link.mass().unwrap_or(nothing));
+    let Some(MassProperties { mass, centre, inertia }) = bounded else { return };
+    let (moments, axes) = principal_axes(inertia);
+    if mass < least_mass || moments.min_element() < least_moment {
+        let moments = DMat3::from_diagonal(moments.max(DVec3::splat(least_moment)));
+        let inertia = axes * moments * axes.transpose();
+        link.inertial = Some(MassProperties { mass: mass.max(least_mass), centre, inertia });
+    }
 }
 
 /// So that the links together weigh `total` kg.
@@ -153,10 +172,18 @@ impl<'a> Walker<'a> {
                 let joint = self.joint(tag, own, &context)?;
                 self.links[context.link].joints.push(joint);
             }
-            "inertial" => self.links[context.link].inertial = Some(self.inertial(own)?),
+            "inertial" => {
+                self.links[context.link].inertial = Some(self.inertial(own)?.placed(context.frame));
+            }
+            "attach" => {
+                let Context { link, frame, ref suffix, .. } = context;
+                let before = self.links.len();
+                self.attachments.graft(own, Socket { link, frame, suffix }, &mut self.links)?;
+                self.count((self.links.len() - before) as u64)?;
+            }
             "site" | "camera" | "light" | "plugin" => {}
             _ => decline!(
-                "forge does not read <{tag}>; for <attach> and <composite>, have MuJoCo write the model out with mj_saveLastXML"
+                "forge does not read <{tag}>; for <composite>, have MuJoCo write the model out with mj_saveLastXML"
             ),
         }
         Ok(Vec::new())
@@ -228,6 +255,7 @@ impl<'a> Walker<'a> {
             position: context.frame.transform_point3(settings.vector("pos")?.unwrap_or_default()),
             axis: context.frame.transform_vector3(axis),
             range: range.map(|ends| ends.map(|end| (end - reference) * unit)),
+            reference: reference * unit,
             damping: first("damping")?,
             friction: first("frictionloss")?,
             effort: settings.numbers::<2>("actuatorfrcrange")?.map(|[_, most]| most),

@@ -1,6 +1,7 @@
 //! MJCF to a [`Robot`]. Whatever places a shape and is not understood is refused by name.
 
 mod assets;
+mod attach;
 mod bodies;
 mod geoms;
 mod includes;
@@ -9,14 +10,16 @@ mod roles;
 
 use std::collections::BTreeMap;
 
-use forge_asset::{Result, decline, require};
+use forge_asset::{Locate, Result, decline, require};
 
 use super::classes::Classes;
 use super::compiler::Compiler;
 use super::write::{NAMESPACE_END, PROVENANCE_PREFIX};
 use crate::Files;
-use crate::robot::{Dialect, Link, Robot};
+use crate::robot::{Dialect, Link, Mimic, Robot};
 use crate::xml::Tree;
+
+use attach::Attachments;
 
 pub(super) use assets::name_of_asset;
 pub(crate) use outline::mesh_paths;
@@ -25,16 +28,21 @@ pub(crate) use outline::mesh_paths;
 const EXTRAS: [&str; 4] = ["actuator", "equality", "sensor", "tendon"];
 const OTHER_SECTIONS: &str = "asset compiler contact custom default deformable extension keyframe option size statistic visual worldbody";
 
-pub fn describe(mut tree: Tree, files: &dyn Files) -> Result<Robot> {
+/// `depth` counts the models that it is attached to.
+pub fn describe(mut tree: Tree, files: &dyn Files, depth: usize) -> Result<Robot> {
     includes::expand(&mut tree, files)?;
     refuse_unread(&tree)?;
     let compiler = Compiler::read(&tree)?;
     let classes = Classes::read(&tree)?;
-    let mut links = bodies::read(&tree, &compiler, &classes, files)?;
+    let mut attachments = Attachments::read(&tree, &compiler, files, depth)?;
+    let mut links = bodies::read(&tree, &compiler, &classes, &mut attachments, files)?;
 
     let name = tree[Tree::ROOT].attributes.get("model").unwrap_or_default().to_owned();
     let mut robot = Robot::new(&name, Dialect::Mjcf, Tree::default());
+    Attachments { models: robot.attached, excluded: robot.excluded, paired: robot.paired, .. } =
+        attachments;
     read_contacts(&tree, &mut links, &mut robot);
+    read_motions(&tree, &mut robot)?;
     roles::assign(&mut links);
     read_provenance(&tree, &name, &mut links);
     robot.links = bodies::with_terrain_apart(links);
@@ -63,6 +71,26 @@ fn refuse_unread(tree: &Tree) -> Result<()> {
             "{}: forge does not read <flex>, as it measures rigid shapes alone",
             tree.place(flex)
         );
+    }
+    Ok(())
+}
+
+/// Its keyframes, and the joints that follow others. Of a polynomial, only the straight part is kept.
+fn read_motions(tree: &Tree, robot: &mut Robot) -> Result<()> {
+    for key in tree.section("keyframe") {
+        robot.keyframes.push(tree[key].attributes.list("qpos").at(|| tree.place(key))?);
+    }
+    for equality in tree.section("equality").filter(|&it| tree[it].tag == "joint") {
+        let attributes = &tree[equality].attributes;
+        let [Some(follower), Some(leader)] = ["joint1", "joint2"].map(|it| attributes.get(it))
+        else {
+            continue;
+        };
+        let [offset, multiplier] =
+            attributes.leading("polycoef", [0.0, 1.0]).at(|| tree.place(equality))?;
+        robot
+            .equalities
+            .push((follower.into(), Mimic { leader: leader.into(), multiplier, offset }));
     }
     Ok(())
 }

@@ -35,7 +35,8 @@ pub fn gather(
     bundle: &mut Bundle,
     files: &dyn Files,
 ) -> Result<()> {
-    for asset in Vec::from_iter(tree.section("asset").chain(tree.section("deformable"))) {
+    let assets = tree.section("asset").chain(tree.section("deformable"));
+    for asset in Vec::from_iter(assets.filter(|&it| tree[it].tag != "model")) {
         let attributes = tree[asset].attributes.clone();
         // A cube map has `fileup` and five more.
         for (key, written) in

@@ -12,11 +12,12 @@ use forge_asset::Result;
 
 use super::classes::{Classes, MAIN, ORIENTATIONS};
 use super::compiler::Compiler;
-use super::convert::{NewMeshes, geom_attributes};
+use super::convert::{NewMeshes, add_exclusions, geom_attributes};
 use crate::Files;
+use crate::files::beside;
 use crate::robot::bundle::Bundle;
 use crate::robot::part::Part;
-use crate::robot::{Dialect, Geom, Link, Refit, Robot, Weight, Written};
+use crate::robot::{Attached, Changes, Dialect, Geom, Link, Refit, Robot, Weight, Written};
 use crate::xml::{Attributes, Tree};
 use names::Names;
 
@@ -58,7 +59,7 @@ struct Editor<'a> {
 
 pub fn rewrite(
     robot: &Robot,
-    refits: &[Refit],
+    changes: &Changes,
     bundle: Bundle,
     files: &dyn Files,
 ) -> Result<Written> {
@@ -73,17 +74,59 @@ pub fn rewrite(
         freed_meshes: BTreeSet::new(),
         blank_class: None,
     };
-    refits.iter().try_for_each(|refit| editor.refit(refit))?;
+    let is_own = |refit: &&Refit| robot.links[refit.link].element < robot.tree.all().len();
+    changes.refits.iter().filter(is_own).try_for_each(|refit| editor.refit(refit))?;
+    let excluded =
+        Vec::from_iter(changes.excluded.iter().map(|it| it.map(|it| editor.name_of(it))));
     let Editor { mut tree, classes, compiler, mut bundle, names, new_meshes, freed_meshes, .. } =
         editor;
     names.repeat_pairs(&mut tree);
     files::drop_unused_meshes(&mut tree, freed_meshes, &new_meshes);
     files::gather(&mut tree, &compiler, &mut bundle, files)?;
+    add_exclusions(&mut tree, excluded.into_iter());
+    for (number, model) in robot.attached.iter().enumerate() {
+        let path = rewrite_attached(robot, model, changes, number, &mut bundle, files)?;
+        tree[model.element].attributes.set("file", path);
+    }
     files::declare(&mut tree, new_meshes, classes.defaults(MAIN, "mesh")?);
     Ok(bundle.finish(tree.to_bytes()))
 }
 
+/// Writes it as a model of its own, in a folder of the bundle, and returns its path.
+fn rewrite_attached(
+    robot: &Robot,
+    model: &Attached,
+    changes: &Changes,
+    number: usize,
+    bundle: &mut Bundle,
+    files: &dyn Files,
+) -> Result<String> {
+    let in_model = |refit: &Refit| {
+        let element = robot.links[refit.link].element.checked_sub(model.first_element)?;
+        let link = model.robot.links.iter().position(|link| link.element == element)?;
+        Some(Refit { link, parts: refit.parts.clone(), provenance: refit.provenance.clone() })
+    };
+    let refits = changes.refits.iter().filter_map(in_model).collect();
+    let name = model.path.rsplit('/').next().unwrap_or_default();
+    let own = Changes { refits, ..Changes::default() };
+    let written = rewrite(&model.robot, &own, Bundle::new(name), &beside(&model.path, files))?;
+    let folder = format!("{}_meshes/model{number}", bundle.stem);
+    written.files.into_iter().for_each(|(path, it)| bundle.put(format!("{folder}/{path}"), it));
+    bundle.warnings.extend(written.warnings);
+    Ok(format!("{folder}/{name}"))
+}
+
 impl Editor<'_> {
+    /// A body that has no name is given one.
+    fn name_of(&mut self, link: usize) -> String {
+        let Link { name, element, .. } = &self.robot.links[link];
+        let is_own = *element < self.robot.tree.all().len();
+        if is_own && link > 0 && !self.tree[*element].attributes.has("name") {
+            self.tree[*element].attributes.set("name", name);
+        }
+        name.clone()
+    }
+
     fn refit(&mut self, refit: &Refit) -> Result<()> {
         let link = &self.robot.links[refit.link];
         let label = format!("a part of {}", link.name);

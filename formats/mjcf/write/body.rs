@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use forge_asset::physics::{Body, BodyKind, DENSITY};
 use forge_asset::{Asset, Collider, Piece, Provenance};
-use forge_geometry::{Mesh, Moments, principal_axes};
+use forge_geometry::{Moments, principal_axes};
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
+use super::art::Paints;
 use super::contact::{Contact, Contacts};
-use crate::robot::part::{Part, PartShape};
+use crate::Imported;
+use crate::robot::part::{Paint, Part, PartShape};
 use crate::robot::{Dialect, Y_TO_Z};
 use crate::xml::printable;
 
@@ -23,7 +25,7 @@ pub struct MjcfBody {
     pub origin: DVec3,
     /// `None` leaves it to MuJoCo, which derives it from the geoms.
     pub inertial: Option<Inertial>,
-    pub art: Option<Part>,
+    pub art: Vec<(Part, Paint)>,
     pub colliders: Vec<(Part, Contact)>,
     pub provenance: Option<Provenance>,
 }
@@ -42,12 +44,13 @@ struct Members<'a> {
     colliders: Vec<&'a Collider>,
 }
 
-pub fn bodies_of(asset: &Asset, dialect: Dialect, warnings: &mut Vec<String>) -> Vec<MjcfBody> {
+pub fn bodies_of(asset: &Imported, dialect: Dialect, warnings: &mut Vec<String>) -> Vec<MjcfBody> {
     let mut names = BTreeSet::new();
     let mut bodies = Vec::new();
     let contacts = Contacts::of(asset, warnings);
+    let paints = Paints::of(asset, warnings);
     for (node, members) in members_by_node(asset) {
-        let mut body = members.body(asset, node, &contacts, dialect, warnings);
+        let mut body = members.body(asset, node, (&contacts, &paints), dialect, warnings);
         while !names.insert(body.name.clone()) {
             body.name += &format!("_{}", node.unwrap_or_default());
         }
@@ -84,9 +87,9 @@ fn members_by_node(asset: &Asset) -> BTreeMap<Option<usize>, Members<'_>> {
 impl Members<'_> {
     fn body(
         &self,
-        asset: &Asset,
+        asset: &Imported,
         node: Option<usize>,
-        contacts: &Contacts,
+        (contacts, paints): (&Contacts, &Paints),
         dialect: Dialect,
         warnings: &mut Vec<String>,
     ) -> MjcfBody {
@@ -95,10 +98,6 @@ impl Members<'_> {
         let origin = node.map_or(DVec3::ZERO, |node| Y_TO_Z * asset.nodes[node].world.translation);
         let body_from_gltf = DAffine3::from_mat3_translation(Y_TO_Z, -origin);
 
-        let mut art = Mesh::default();
-        for piece in &self.pieces {
-            art.append(&Mesh::clone(&piece.mesh).transformed(body_from_gltf * piece.world));
-        }
         let geom = |collider: &&Collider| {
             let placed = (&collider.shape, body_from_gltf * collider.world);
             let geom = Part::of_shape(&collider.label, placed, dialect, warnings)?;
@@ -118,7 +117,7 @@ impl Members<'_> {
             kind,
             origin,
             inertial: inertial.map(Inertial::acceptable),
-            art: Part::of_art(art),
+            art: paints.parts(asset, &self.pieces, body_from_gltf),
             colliders,
             // Indices into the glTF mean nothing here.
             provenance: provenance.map(|known| Provenance {

@@ -3,14 +3,15 @@
 //! Each visible node, or each moving body with all that it carries, is one MJCF body. Its art is a
 //! geom that does not collide.
 
+mod art;
 mod body;
 mod contact;
 mod xml;
 
-use forge_asset::Asset;
 use forge_asset::additions::MassProperties;
 use glam::{DAffine3, DMat3, DVec3};
 
+use crate::Imported;
 use crate::robot::draft::{Draft, DraftLink};
 use crate::robot::part::Part;
 use crate::robot::{Dialect, Written};
@@ -18,16 +19,16 @@ use body::{Inertial, MjcfBody};
 
 pub(super) use xml::{NAMESPACE_END, PROVENANCE_PREFIX};
 
-/// `stem` is the model's file name without its extension.
-pub fn write(asset: &Asset, stem: &str) -> Written {
+/// `path` leads to the model from its input folder, and lacks the extension.
+pub fn write(asset: &Imported, path: &str) -> Written {
     let mut warnings = Vec::new();
     let bodies = body::bodies_of(asset, Dialect::Mjcf, &mut warnings);
-    let files = xml::files(&bodies, stem);
+    let files = xml::files(&bodies, path);
     Written { files, warnings }
 }
 
 /// The same bodies for URDF, which has one root: the others are fixed to the first.
-pub fn draft_of(asset: &Asset, name: &str, warnings: &mut Vec<String>) -> Draft {
+pub fn draft_of(asset: &Imported, name: &str, warnings: &mut Vec<String>) -> Draft {
     let bodies = body::bodies_of(asset, Dialect::Urdf, warnings);
     if bodies.len() > 1 {
         warnings.push(format!(
@@ -40,7 +41,8 @@ pub fn draft_of(asset: &Asset, name: &str, warnings: &mut Vec<String>) -> Draft 
         .into_iter()
         .enumerate()
         .map(|(index, body)| DraftLink { parent: index.min(1), ..link(body) });
-    Draft { name: name.into(), links: [world].into_iter().chain(links).collect() }
+    let links = [world].into_iter().chain(links).collect();
+    Draft { name: name.into(), links, excluded: Default::default() }
 }
 
 /// Its origin is the model's.
@@ -56,7 +58,7 @@ fn link(
     DraftLink {
         name,
         mass: inertial.map(mass),
-        visuals: Vec::from_iter(art.map(|art| (moved(art), None))),
+        visuals: art.into_iter().map(|(part, paint)| (moved(part), paint)).collect(),
         friction: colliders.iter().find_map(|(_, contact)| contact.friction),
         collisions: colliders.into_iter().map(|(part, _)| (moved(part), String::new())).collect(),
         provenance,

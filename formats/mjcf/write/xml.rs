@@ -5,8 +5,9 @@
 //! nothing sets `meshdir`, which would hold for the whole scene. Scripts look bodies up by name, so those
 //! carry the model's name alone, which stays the same from cook to cook.
 
+use std::sync::Arc;
+
 use forge_asset::physics::BodyKind;
-use forge_geometry::Mesh;
 use glam::{DQuat, DVec3};
 
 use super::body::{Inertial, MjcfBody};
@@ -21,17 +22,21 @@ pub const PROVENANCE_PREFIX: &str = "forge:";
 pub const NAMESPACE_END: char = '/';
 
 /// The OBJ files and then the model, by their paths from the model's folder.
-pub fn files(bodies: &[MjcfBody], stem: &str) -> Vec<(String, Vec<u8>)> {
+pub fn files(bodies: &[MjcfBody], path: &str) -> Vec<(String, Vec<u8>)> {
     let mut hasher = blake3::Hasher::new();
-    for (_, bytes) in Model::new(stem, "").finish(bodies) {
+    for (_, bytes) in Model::new(path, "").finish(bodies) {
         hasher.update(&bytes);
     }
-    Model::new(stem, &hasher.finalize().to_hex()[..FINGERPRINT_DIGITS]).finish(bodies)
+    Model::new(path, &hasher.finalize().to_hex()[..FINGERPRINT_DIGITS]).finish(bodies)
 }
 
 struct Model<'a> {
     /// Every other name starts with it.
+    namespace: &'a str,
+    /// Of its files.
     stem: &'a str,
+    /// The names of its textures, by their images.
+    textures: Vec<(Arc<[u8]>, String)>,
     fingerprint: &'a str,
     tree: Tree,
     assets: usize,
@@ -41,11 +46,13 @@ struct Model<'a> {
 }
 
 impl<'a> Model<'a> {
-    fn new(stem: &'a str, fingerprint: &'a str) -> Self {
-        let mut tree = Tree::new("mujoco", Attributes::default().with("model", stem));
+    fn new(namespace: &'a str, fingerprint: &'a str) -> Self {
+        let stem = namespace.rsplit('/').next().unwrap_or(namespace);
+        let mut tree = Tree::new("mujoco", Attributes::default().with("model", namespace));
         let [assets, world, custom] =
             ["asset", "worldbody", "custom"].map(|tag| tree.add(Tree::ROOT, tag, []));
-        Self { stem, fingerprint, tree, assets, world, custom, files: Vec::new() }
+        let (textures, files) = Default::default();
+        Self { namespace, stem, textures, fingerprint, tree, assets, world, custom, files }
     }
 
     fn finish(mut self, bodies: &[MjcfBody]) -> Vec<(String, Vec<u8>)> {
@@ -55,9 +62,9 @@ impl<'a> Model<'a> {
     }
 
     fn add_body(&mut self, body: &MjcfBody) {
-        let name = match body.name.eq_ignore_ascii_case(self.stem) && body.name != "world" {
+        let name = match body.name.eq_ignore_ascii_case(self.namespace) && body.name != "world" {
             true => body.name.clone(),
-            false => format!("{}{NAMESPACE_END}{}", self.stem, body.name),
+            false => format!("{}{NAMESPACE_END}{}", self.namespace, body.name),
         };
         let element = self.tree.add(
             self.world,
@@ -79,9 +86,14 @@ impl<'a> Model<'a> {
                 self.tree.add(element, "inertial", inertial);
             }
         }
-        if let Some(art) = &body.art {
+        for (art, paint) in &body.art {
             // As a shell, a mesh needs no volume.
-            let geom = self.geom(art, Some("shell"));
+            let mut geom = self.geom(art, Some("shell"));
+            match (&paint.png, paint.colour) {
+                (Some(png), colour) => geom.set("material", self.add_material(png, colour)),
+                (None, Some(colour)) => geom.set("rgba", numbers(&colour)),
+                (None, None) => {}
+            }
             let only_drawn = geom
                 .with("contype", "0")
                 .with("conaffinity", "0")
@@ -108,7 +120,7 @@ impl<'a> Model<'a> {
         let shape = match &part.shape {
             PartShape::Mesh(mesh) => Attributes::from([
                 ("type", "mesh".into()),
-                ("mesh", self.add_mesh(mesh, mesh_inertia)),
+                ("mesh", self.add_mesh(obj(mesh, &part.uvs), mesh_inertia)),
             ]),
             PartShape::Primitive { kind, size, rotation } => Attributes::from([
                 ("type", kind.to_string()),
@@ -119,17 +131,41 @@ impl<'a> Model<'a> {
         shape.with("pos", vector(part.position))
     }
 
+    /// A name for the next asset, and a path for its file.
+    fn next_asset(&self, kind: &str, extension: &str) -> [String; 2] {
+        let own = format!("{kind}{}-{}", self.files.len(), self.fingerprint);
+        let path = format!("{}_meshes/{own}.{extension}", self.stem);
+        [format!("{}{NAMESPACE_END}{own}", self.namespace), path]
+    }
+
     /// Returns its name.
-    fn add_mesh(&mut self, mesh: &Mesh, inertia: Option<&str>) -> String {
-        let number = self.files.len();
-        let name = format!("{}{NAMESPACE_END}mesh{number}-{}", self.stem, self.fingerprint);
-        let path = format!("{}_meshes/mesh{number}-{}.obj", self.stem, self.fingerprint);
+    fn add_mesh(&mut self, obj: Vec<u8>, inertia: Option<&str>) -> String {
+        let [name, path] = self.next_asset("mesh", "obj");
         let element =
             self.tree.add(self.assets, "mesh", [("name", name.clone()), ("file", path.clone())]);
         if let Some(inertia) = inertia {
             self.tree[element].attributes.set("inertia", inertia);
         }
-        self.files.push((path, obj(mesh)));
+        self.files.push((path, obj));
+        name
+    }
+
+    /// Returns its name.
+    fn add_material(&mut self, png: &Arc<[u8]>, colour: Option<[f64; 4]>) -> String {
+        let known = self.textures.iter().find(|(known, _)| Arc::ptr_eq(known, png));
+        let texture = known.map(|(_, name)| name.clone()).unwrap_or_else(|| {
+            let [name, path] = self.next_asset("texture", "png");
+            let attributes =
+                [("name", name.clone()), ("type", "2d".into()), ("file", path.clone())];
+            self.tree.add(self.assets, "texture", attributes);
+            self.files.push((path, png.to_vec()));
+            self.textures.push((png.clone(), name.clone()));
+            name
+        });
+        let [name, _] = self.next_asset("material", "");
+        let colour = numbers(&colour.unwrap_or([1.0; 4]));
+        let attributes = [("name", name.clone()), ("texture", texture), ("rgba", colour)];
+        self.tree.add(self.assets, "material", attributes);
         name
     }
 }
