@@ -41,8 +41,9 @@ test-python: $(VENV)/installed
 	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --force-reinstall --no-deps target/wheels/*.whl
 	$(VENV)/bin/pytest --quiet -p no:cacheprovider python/tests
 
-# Runs Godot 4 and MuJoCo on cooked files. ENGINE_TESTS picks tests by name.
+# Runs Godot 4, MuJoCo, PyBullet, Rapier and PhysX on cooked files. ENGINE_TESTS picks tests by name.
 test-engines: $(VENV)/installed $(filter $(UNPACKED_GODOT),$(GODOT))
+	cd integrations && npm install --silent && npm run --silent build
 	GODOT="$(GODOT)" MUJOCO_PYTHON=$(VENV)/bin/python cargo test --locked --test in_engines -- $(ENGINE_TESTS)
 
 $(UNPACKED_GODOT):
@@ -61,6 +62,7 @@ lint: $(VENV)/installed
 	$(VENV)/bin/ruff format --check $(PYTHON_FILES)
 	$(VENV)/bin/mypy --config-file .ci/mypy.ini $(filter-out ./python/tests/%,$(PYTHON_FILES))
 	cd $(PAGE) && npm install --silent && npm run --silent check
+	cd integrations && npm install --silent && npm run --silent check
 
 # FORGE_CORPUS adds real assets. BENCH names sections.
 bench: $(PEERS)/installed $(filter $(UNPACKED_GODOT),$(GODOT))

@@ -33,7 +33,7 @@ pub enum DefaultBudget {
 /// Orders findings of one severity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Prominence {
-    /// The author saw it, and may have meant it.
+    /// The author saw it and may have meant it, or it says nothing of the fit.
     Last,
     Usual,
     /// It sums up others.

@@ -74,6 +74,8 @@ pub enum Site {
         lane: usize,
         distance: f64,
     },
+    /// The way through it.
+    Opening(DVec3),
     Walker {
         foot: DVec3,
         walker: Walker,

@@ -41,7 +41,8 @@ impl Waiver {
     }
 
     fn covers(&self, finding: &Finding) -> bool {
-        finding.check.governed_by().any(|check| check.name == self.check.name) && self.names(finding)
+        finding.check.governed_by().any(|check| check.name == self.check.name)
+            && self.names(finding)
     }
 
     fn names(&self, finding: &Finding) -> bool {
@@ -52,7 +53,8 @@ impl Waiver {
 
     /// On the worst finding that it covers, or else in a row of its own.
     fn report_stale(&self, findings: &mut Vec<Finding>) {
-        let covered = findings.iter_mut().filter(|it| it.check.name == self.check.name && self.names(it));
+        let covered =
+            findings.iter_mut().filter(|it| it.check.name == self.check.name && self.names(it));
         if let Some(worst) = covered.min_by(|a, b| a.worst_first(b)) {
             return self.mark_stale(worst, "it passes unaided");
         }

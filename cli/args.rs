@@ -11,14 +11,15 @@ use forge_asset::{Stairs, Target};
 use forge_cook::{Lever, ShapeChoice};
 use forge_formats::UpAxis;
 use forge_pipeline::config::{
-    Capsule, Degrees, HullVertices, Metres, Positive, Speed, StepHeight, Triangles, TypedLength,
+    Capsule, Degrees, HullVertices, Metres, OutputFormat, Positive, Speed, StepHeight, Triangles,
+    TypedLength,
 };
 use forge_pipeline::{BackendChoice, Settings, Shard};
 use forge_sim::motion::POSE_NAMES;
 use forge_sim::rigid::Precision;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
-const TARGETS: &[&str] = &["gltf", "godot", "unreal", "mujoco", "urdf"];
+const TARGETS: &[&str] = &["gltf", "godot", "unreal", "unity", "mujoco", "urdf"];
 const BODIES: &[&str] = &["static", "kinematic", "dynamic"];
 
 pub(crate) const LEVERS: &[&str] = &["none", "weights", "joints", "center", "stiffness", "drag"];
@@ -112,16 +113,22 @@ pub struct Cook {
     #[arg(long, short, value_name = "DIR")]
     pub output: Option<PathBuf>,
     /// The kind of collider [default: auto]
-    #[arg(long, value_parser = one_of::<ShapeChoice>(&["auto", "mesh", "convex", "primitive", "track", "bones"]))]
+    #[arg(long, ignore_case = true, value_parser = one_of::<ShapeChoice>(&["auto", "mesh", "convex", "primitive", "track", "bones"]))]
     pub shape: Option<ShapeChoice>,
     /// The most that collider and art may differ: 5mm, 2cm, 0.2m, 0.5% [default: 0.25%, at most 1cm; a dynamic body gets few parts instead]
     #[arg(long, value_name = "LEN")]
     pub tolerance: Option<TypedLength>,
     /// The engine to write for [default: gltf; for a robot, its own format]
-    #[arg(long, value_parser = one_of::<Target>(TARGETS))]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Target>(TARGETS))]
     pub target: Option<Target>,
+    /// The format to write; fbx gives an FBX back with all that it had [default: glb]
+    #[arg(long, ignore_case = true, value_parser = one_of::<OutputFormat>(&["glb", "fbx"]))]
+    pub format: Option<OutputFormat>,
+    /// Write the colliders alone, as NAME.collider.glb or .fbx
+    #[arg(long)]
+    pub colliders_only: bool,
     /// Kinematic is moved by the game; dynamic gets convex shapes, and a mass [default: static; for urdf, dynamic]
-    #[arg(long, value_parser = one_of::<BodyKind>(BODIES))]
+    #[arg(long, ignore_case = true, value_parser = one_of::<BodyKind>(BODIES))]
     pub body: Option<BodyKind>,
     #[command(flatten)]
     pub weighing: Weighing,
@@ -152,7 +159,7 @@ pub struct Cook {
     #[command(flatten)]
     pub walking: Walking,
     /// With a walker, make a slope of each flight of steps [default: steps]
-    #[arg(long, value_parser = one_of::<Stairs>(&["steps", "ramp"]))]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Stairs>(&["steps", "ramp"]))]
     pub stairs: Option<Stairs>,
     /// Join the static pieces of each scene into one collider, without the faces between them
     #[arg(long)]
@@ -164,7 +171,7 @@ pub struct Cook {
     #[arg(long, value_name = "N")]
     pub colliders: Option<usize>,
     /// What the fit of an avatar may change beside its colliders [default: weights,joints,center]
-    #[arg(long, value_name = "LEVER", value_delimiter = ',', value_parser = one_of::<Lever>(LEVERS))]
+    #[arg(long, value_name = "LEVER", value_delimiter = ',', ignore_case = true, value_parser = one_of::<Lever>(LEVERS))]
     pub vary: Vec<Lever>,
     /// Write a page that shows each avatar before and after its fit
     #[arg(long, value_name = "FILE")]
@@ -197,6 +204,8 @@ impl Cook {
     pub fn settings(&self) -> Settings {
         Settings {
             shape: self.shape,
+            format: self.format,
+            colliders_only: self.colliders_only.then_some(true),
             tolerance: self.tolerance,
             target: self.target,
             body: self.body,
@@ -233,8 +242,8 @@ pub struct Audit {
     /// Write JUnit XML for a CI server
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
-    /// Take the colliders from this file, in place of the input's own
-    #[arg(long, value_name = "FILE")]
+    /// Take the colliders from this file, or from each model's NAME.collider file in this folder
+    #[arg(long, value_name = "PATH")]
     pub collider: Option<PathBuf>,
     /// The budget [default: what the cook was asked for, else 0.25%, at most 1cm]
     #[arg(long, value_name = "LEN")]
@@ -245,7 +254,7 @@ pub struct Audit {
     #[command(flatten)]
     pub walking: Walking,
     /// Also judge each file as this engine reads it
-    #[arg(long, value_name = "ENGINE", value_parser = one_of::<Target>(TARGETS))]
+    #[arg(long, value_name = "ENGINE", ignore_case = true, value_parser = one_of::<Target>(TARGETS))]
     pub target: Option<Target>,
     /// How fast the ball rolls [default: ten radii a second]
     #[arg(long, value_name = "M_PER_S")]
@@ -298,7 +307,7 @@ pub struct Baseline {
     #[arg(long, value_name = "LEN")]
     pub envelope: Option<Metres>,
     /// Where springs run
-    #[arg(long, default_value = "cpu", value_parser = one_of::<BackendChoice>(&["cpu", "gpu"]))]
+    #[arg(long, default_value = "cpu", ignore_case = true, value_parser = one_of::<BackendChoice>(&["cpu", "gpu"]))]
     pub backend: BackendChoice,
     /// Write JUnit XML for a CI server
     #[arg(long, value_name = "FILE")]
@@ -319,7 +328,7 @@ pub struct Measure {
     #[arg(long)]
     pub curve: bool,
     /// As for a cook; a dynamic body has a mass, and its meshes share their parts [default: static]
-    #[arg(long, value_parser = one_of::<BodyKind>(BODIES))]
+    #[arg(long, ignore_case = true, value_parser = one_of::<BodyKind>(BODIES))]
     pub body: Option<BodyKind>,
     #[command(flatten)]
     pub weighing: Weighing,
@@ -382,10 +391,10 @@ pub struct Sim {
     #[arg(long)]
     pub segments: bool,
     /// Where springs run
-    #[arg(long, default_value = "cpu", value_parser = one_of::<BackendChoice>(&["cpu", "gpu"]))]
+    #[arg(long, default_value = "cpu", ignore_case = true, value_parser = one_of::<BackendChoice>(&["cpu", "gpu"]))]
     pub backend: BackendChoice,
     /// The numbers of the rigid solver
-    #[arg(long, default_value = "f32", value_parser = one_of::<Precision>(&["f32", "f64"]))]
+    #[arg(long, default_value = "f32", ignore_case = true, value_parser = one_of::<Precision>(&["f32", "f64"]))]
     pub precision: Precision,
     /// Passes that push bodies out of each other; 0 turns that off
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u32).range(..=1000))]
@@ -448,10 +457,10 @@ impl Walking {
 #[derive(clap::Args)]
 pub struct Reading {
     /// One unit of a model whose file does not say, such as 1mm for an OBJ or an STL [default: 1m]
-    #[arg(long, value_name = "LEN")]
+    #[arg(long, value_name = "LEN", value_parser = unit)]
     pub unit: Option<Metres>,
-    /// The up axis of a model whose file does not say [default: y]
-    #[arg(long, value_parser = one_of::<UpAxis>(&["y", "z"]))]
+    /// The up axis of a model whose file does not say [default: y; z for mujoco and urdf]
+    #[arg(long, ignore_case = true, value_parser = one_of::<UpAxis>(&["y", "z"]))]
     pub up: Option<UpAxis>,
 }
 
@@ -461,14 +470,21 @@ impl Reading {
     }
 }
 
-/// A choice that is spelled as it is in forge.toml.
+/// A choice that is spelled as it is in forge.toml, in any case.
 fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
 where
     T: DeserializeOwned + Clone + Send + Sync + 'static,
 {
-    let parse =
-        |name: String| -> Result<T, value::Error> { T::deserialize(name.into_deserializer()) };
+    let parse = |name: String| -> Result<T, value::Error> {
+        T::deserialize(name.to_lowercase().into_deserializer())
+    };
     PossibleValuesParser::new(names).try_map(parse)
+}
+
+/// A length, or the name of one unit.
+fn unit(text: &str) -> Result<Metres, String> {
+    let is_name = text.trim().chars().all(char::is_alphabetic);
+    if is_name { format!("1{}", text.trim()).parse() } else { text.parse() }
 }
 
 fn rate(text: &str) -> Result<f64, &'static str> {

@@ -10,17 +10,18 @@ use crate::plan::{PassageMap, kind_of, plan, with_ramps};
 use crate::remark::{Note, Remark, Warning};
 use crate::{avatar, bones, search};
 
-/// An avatar has its spring colliders fitted, unless a shape is asked for. What Godot cannot read is
-/// rewritten if it is the target, and gets a warning in the default output.
+/// An avatar has its spring colliders fitted, unless a shape is asked for. What the target cannot read is
+/// rewritten. In the default output, what Godot cannot read gets a warning.
 pub fn cook(asset: &Imported, files: &dyn Files, brief: &Brief) -> Result<Cooked> {
     let asks_for_shape =
         |piece: &Piece| brief.asked(asset, piece).is_some_and(Asked::names_a_shape);
     let fits_springs = asset.avatar.is_some() && !asset.pieces.iter().any(asks_for_shape);
-    let extensions = asset.unreadable_in_godot();
     let licence = asset.licence_against_changes();
     let uncooked = if fits_springs { None } else { asset.without_cooked_colliders(files)? };
     let asset = uncooked.as_ref().unwrap_or(asset);
-    let plain = if brief.target == Target::Godot { asset.made_plain(files)? } else { None };
+    let needs_plain = matches!(brief.target, Target::Godot | Target::Unreal | Target::Unity);
+    let plain = if needs_plain { asset.made_plain(files, brief.target)? } else { None };
+    let extensions = asset.unreadable_in(brief.target);
     let asset = plain.as_ref().unwrap_or(asset);
 
     let mut cooked = match fits_springs {
@@ -34,7 +35,7 @@ pub fn cook(asset: &Imported, files: &dyn Files, brief: &Brief) -> Result<Cooked
     }
     if let Some(plain) = plain {
         cooked.warnings.extend(plain.asset.warnings.into_iter().map(Warning::OfFormat));
-        cooked.notes.push(Remark::on_file(Note::RewrittenForGodot { extensions }));
+        cooked.notes.push(Remark::on_file(Note::Rewritten { target: brief.target, extensions }));
     } else if brief.target == Target::Gltf && !extensions.is_empty() {
         cooked.warnings.push(Warning::UnreadableInGodot { extensions });
     }

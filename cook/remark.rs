@@ -33,7 +33,8 @@ pub enum Note {
     },
     Ramps(usize),
     NoColliderByRules,
-    RewrittenForGodot {
+    Rewritten {
+        target: forge_asset::Target,
         extensions: Vec<String>,
     },
 

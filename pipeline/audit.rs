@@ -15,7 +15,7 @@ use crate::config::{ModelNames, ModelSettings, Project, RuleUse, Settings};
 use crate::cook::freshness;
 use crate::error::{InFile, Result};
 use crate::findings::{Method, findings, with_brief};
-use crate::inputs::{Input, Inputs, Shard};
+use crate::inputs::{Input, Inputs, Root, Shard};
 use crate::ownership::ReportFile;
 use crate::progress::{Meter, Notice, Progress, Silent};
 use crate::reports::Reports;
@@ -28,7 +28,7 @@ pub struct Request {
     /// Models and folders. Without any, the project's, as cooked where they have been.
     pub inputs: Vec<PathBuf>,
     pub overrides: Settings,
-    /// A file whose colliders replace each model's own.
+    /// A file whose colliders replace each model's own, or a folder that has such a file for each.
     pub collider: Option<PathBuf>,
     /// Motions to play avatars in. Without any, the project's.
     pub clips: Vec<PathBuf>,
@@ -140,7 +140,8 @@ fn inspector(
     progress: &dyn Progress,
 ) -> Result<impl Fn(&Input, Meter) -> Result<Inspected> + Sync> {
     let import = |path: &Path| import_colliders(path, project, &request.overrides);
-    let colliders = request.collider.as_deref().map(import).transpose()?;
+    let colliders =
+        request.collider.as_deref().filter(|it| !it.is_dir()).map(import).transpose()?;
     let clips = Clips::load(&request.clips, project, progress)?.clips;
     Ok(move |model: &Input, meter: Meter| {
         let Request { poses, segments, .. } = request;
@@ -173,6 +174,20 @@ fn import_colliders(path: &Path, project: &Project, overrides: &Settings) -> Res
     Source::new(&input, project).import(&assumptions).in_file(path)
 }
 
+/// The file at `path` or, if that is a folder, the model's own file in it. It has the model for its source.
+fn collider_file_of(model: &Input, path: &Path) -> Result<Input> {
+    let file = match path.is_dir() {
+        false => Input::of_file(path),
+        true => {
+            let files =
+                ["glb", "fbx"].map(|it| Input::new(Root::new(path), model.collider_name(it)));
+            let found = files.iter().find(|file| file.path().is_file()).cloned();
+            found.ok_or_else(|| crate::Cause::NoColliderFile(files[0].path()))?
+        }
+    };
+    Ok(Input { source: Some(Box::new(model.clone())), ..file })
+}
+
 fn inspect(
     model: &Input,
     project: &Project,
@@ -181,10 +196,22 @@ fn inspect(
     method: Method,
     meter: Meter,
 ) -> Result<Inspected> {
+    let copy = model.source.as_ref().filter(|_| model.holds_colliders_alone()).map(|_| model);
+    let model = copy.and_then(|it| it.source.as_deref()).unwrap_or(model);
     let settings = ModelSettings::new(project, model, &request.overrides);
     let mut asset = Source::new(model, project).import(&settings.assumptions())?;
     settings.refuse_tolerance_beyond(&asset)?;
-    let freshness = freshness::of_copy(model, &asset, project);
+    let named =
+        request.collider.as_deref().map(|path| collider_file_of(model, path)).transpose()?;
+    let collider_file = named.or(copy.cloned());
+    let own = collider_file.as_ref().filter(|_| colliders.is_none());
+    let own =
+        own.map(|it| import_colliders(&it.path(), project, &request.overrides)).transpose()?;
+    let colliders = colliders.or(own.as_ref());
+    let freshness = match &collider_file {
+        Some(file) => freshness::of_colliders(file, project),
+        None => freshness::of_copy(model, &asset, project),
+    };
     let method = Method { freshness: freshness.as_ref(), ..method };
     if let Some(colliders) = colliders {
         asset.asset.adopt_colliders(colliders);

@@ -57,6 +57,16 @@ pub enum Cause {
     )]
     Foreign(PathBuf),
     #[error(
+        "only an FBX can come back as FBX with its art; add --colliders-only, or leave --format out"
+    )]
+    FbxNeedsFbx,
+    #[error(
+        "an avatar's springs and colliders are part of its VRM; leave --format and --colliders-only out"
+    )]
+    AvatarStaysWhole,
+    #[error("it has no colliders at {}; cook it with --colliders-only", .0.display())]
+    NoColliderFile(PathBuf),
+    #[error(
         "a tolerance of {number} is {number} metres, and the model measures {}; write its unit, as in {number}mm",
         forge_asset::readable(*size)
     )]

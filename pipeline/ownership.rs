@@ -20,6 +20,7 @@ pub enum FileKind {
     /// A GLB or a VRM.
     Model,
     /// MJCF or URDF.
+    Fbx,
     Robot,
     Table,
     Page,
@@ -56,6 +57,7 @@ impl FileKind {
         let has_any = |marks: &[&str]| marks.iter().any(|mark| text().contains(mark));
         match self {
             Self::Model => gltf::is_written_by_forge(bytes),
+            Self::Fbx => forge_formats::fbx::is_written_by_forge(bytes),
             Self::Robot => description::is_written_by_forge(&text()),
             Self::Table => ["file,subject,check,", "file,subject,station,", "frame,instance,node,"]
                 .iter()

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::naming::NamedCollider;
 use crate::physics::Material;
-use crate::{Asset, Collider, Convention, Hull, Piece, Shape};
+use crate::{Asset, Collider, Convention, Hull, Piece, Provenance, Shape};
 
 impl Asset {
     /// Swaps this asset's colliders for those of `other`, or for its meshes if it has none. Convex meshes, as
@@ -24,7 +24,16 @@ impl Asset {
         colliders.retain(|collider| collider.scene == other.default_scene);
         for collider in &mut colliders {
             let mut names = NamedCollider::parse(&collider.label).map_or(vec![], |n| n.art_names);
-            names.extend(collider.owner.map(|owner| other.nodes[owner].name.clone()));
+            // A file of colliders alone has kept the nodes of its art, without their meshes.
+            let owner = collider.owner.or(collider.provenance.as_ref().and_then(|it| it.owner));
+            let owner = owner.and_then(|it| other.nodes.get(it)).map(|it| it.name.clone());
+            match collider.provenance {
+                Some(Provenance { merged: true, .. } | Provenance { shared: true, .. }) => {
+                    names.clear()
+                }
+                Some(_) => names.splice(..0, owner).for_each(drop),
+                None => names.extend(owner),
+            }
             collider.owner = names.iter().find_map(|name| *by_name.get(name.as_str())?);
             collider.scene = self.default_scene;
             collider.node = collider.owner.unwrap_or_default();

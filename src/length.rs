@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// A track's default tolerance, in radii of the ball. By judgement: it trades bumps against triangles.
 const TRACK_SHARE: f64 = 0.02;
+const METRES_IN_AN_INCH: f64 = 0.0254;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Length {
@@ -69,6 +70,8 @@ impl FromStr for Length {
             "" | "m" => Ok(Self::Metres(value)),
             "cm" => Ok(Self::Metres(value / 100.0)),
             "mm" => Ok(Self::Metres(value / 1000.0)),
+            "in" | "inch" | "inches" => Ok(Self::Metres(value * METRES_IN_AN_INCH)),
+            "ft" | "foot" | "feet" => Ok(Self::Metres(value * 12.0 * METRES_IN_AN_INCH)),
             "%" => Ok(Self::Percent(value)),
             _ => Err(format!("`{text}` has the unknown unit `{unit}`; {advice}")),
         }

@@ -4,9 +4,10 @@
 pub enum Form {
     Mesh,
     Hull,
-    /// Unreal makes a hull of each connected part.
+    /// Each connected part is meant as a hull, as Unreal's older FBX importer takes it.
     HullPerIsland,
     Sphere,
+    Capsule,
 }
 
 /// An import hint of Godot's editor.
@@ -116,6 +117,9 @@ pub fn level_of_detail(name: &str) -> Option<(String, u32)> {
 /// Ends the name of a mesh that is to be another's Complex Collision Mesh in Unreal.
 pub const COMPLEX_COLLISION: &str = "_ComplexCollision";
 
+/// Starts the name of an empty node that says how its parent moves in Unity: `UBODY_kinematic`, or `UBODY_dynamic_` and its mass, as in `2500000mg`.
+pub const UNITY_BODY: &str = "UBODY_";
+
 /// A mesh that is a collider and nothing else.
 #[derive(Debug, PartialEq)]
 pub struct NamedCollider {
@@ -139,7 +143,8 @@ impl NamedCollider {
         let (prefix, rest) = name.split_at_checked(4)?;
         let form = match prefix.to_ascii_uppercase().as_str() {
             "UCX_" => Form::HullPerIsland,
-            "UBX_" | "UCP_" => Form::Hull,
+            "UBX_" => Form::Hull,
+            "UCP_" => Form::Capsule,
             "USP_" => Form::Sphere,
             _ => return None,
         };
@@ -156,10 +161,10 @@ impl NamedCollider {
         let originals = stems.iter().filter(|_| !duplicate.is_empty()).map(|&stem| stem.to_owned());
         let numbered_duplicates =
             stems.iter().filter_map(|stem| without_number(stem, '.')).map(String::from);
-        Some(Self {
-            form,
-            art_names: duplicates.chain(originals).chain(numbered_duplicates).collect(),
-        })
+        // Unreal drops any last part, as in `UCX_Rock_top`.
+        let without_last = rest.rsplit_once('_').map(|(stem, _)| stem.to_owned());
+        let art_names = duplicates.chain(originals).chain(numbered_duplicates).chain(without_last);
+        Some(Self { form, art_names: art_names.collect() })
     }
 
     fn godot(name: &str) -> Option<Self> {

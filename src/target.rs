@@ -16,6 +16,8 @@ pub enum Target {
     Mujoco,
     /// As `Gltf`, with a URDF file beside it.
     Urdf,
+    /// Mesh nodes with Unreal's prefixes, under their art, for forge's importer.
+    Unity,
 }
 
 impl Target {
@@ -26,11 +28,12 @@ impl Target {
             Self::Unreal => "Unreal",
             Self::Mujoco => "MuJoCo",
             Self::Urdf => "URDF",
+            Self::Unity => "Unity",
         }
     }
 
     pub fn takes_meshes(self) -> bool {
-        matches!(self, Self::Gltf | Self::Godot)
+        matches!(self, Self::Gltf | Self::Godot | Self::Unity)
     }
 
     /// Unreal takes one as complex collision, which must be assigned by hand. Motion planners take one from URDF.
@@ -44,6 +47,15 @@ impl Target {
     }
 
     pub fn takes_round_shapes(self) -> bool {
+        self.takes_cylinders() || self.goes_by_prefixes()
+    }
+
+    pub fn takes_cylinders(self) -> bool {
         matches!(self, Self::Gltf | Self::Mujoco)
+    }
+
+    /// It knows a collider by a name such as `UCX_Crate_00` alone.
+    pub fn goes_by_prefixes(self) -> bool {
+        matches!(self, Self::Unreal | Self::Unity)
     }
 }

@@ -3,6 +3,7 @@
 use draco_core::{
     DataType, EncoderBuffer, EncoderOptions, GeometryAttributeType, MeshEncoder, PointAttribute,
 };
+use forge_asset::Target;
 use forge_fixtures::{Scene, props};
 use forge_formats::{Imported, NoFiles};
 use glam::DVec3;
@@ -28,9 +29,9 @@ fn index(value: &Value) -> usize {
 fn cook_for_godot(scene: &Scene, extension: &str) -> (Scene, Imported) {
     let sandbox = Sandbox::with(scene);
     let source = sandbox.asset("model.glb");
-    assert_eq!(source.unreadable_in_godot(), [extension]);
-    let plain = source.made_plain(&NoFiles).unwrap().unwrap();
-    assert!(plain.made_plain(&NoFiles).unwrap().is_none());
+    assert_eq!(source.unreadable_in(Target::Godot), [extension]);
+    let plain = source.made_plain(&NoFiles, Target::Godot).unwrap().unwrap();
+    assert!(plain.made_plain(&NoFiles, Target::Godot).unwrap().is_none());
     assert_eq!(plain.pieces.len(), source.pieces.len());
     for (after, before) in plain.pieces.iter().zip(&source.pieces) {
         assert_eq!(after.mesh.vertices, before.mesh.vertices);
@@ -41,7 +42,7 @@ fn cook_for_godot(scene: &Scene, extension: &str) -> (Scene, Imported) {
     let run = sandbox.forge("cook model.glb -o default").exits(0).says(extension);
     assert_eq!(run.stderr.matches("--target godot").count(), 1);
     let asset = sandbox.cook("--target godot");
-    assert!(asset.unreadable_in_godot().is_empty());
+    assert!(asset.unreadable_in(Target::Godot).is_empty());
     sandbox.forge("cook default -o again --target godot").exits(0);
     assert_eq!(sandbox.asset("again/model.glb").nodes.len(), asset.nodes.len());
     let cooked = Scene::from_glb(&sandbox.read("out/model.glb"));
@@ -128,7 +129,7 @@ fn optional_draco_with_a_fallback_needs_nothing() {
     let mut scene = draco_cube_with_fallback();
     scene.declare(DRACO);
     let sandbox = Sandbox::with(&scene);
-    assert!(sandbox.asset("model.glb").made_plain(&NoFiles).unwrap().is_none());
+    assert!(sandbox.asset("model.glb").made_plain(&NoFiles, Target::Godot).unwrap().is_none());
     assert!(!sandbox.forge("cook model.glb -o out").exits(0).stderr.contains("Godot"));
 }
 

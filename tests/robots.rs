@@ -96,8 +96,9 @@ fn a_part_gives_way_to_a_link_that_it_did_not_touch() {
     let sandbox = Sandbox::holding(robots::ball_in_fork());
     sandbox
         .forge("cook arm/ball.xml -o out --hulls 1 --enclose")
-        .exits(0)
-        .says("fork is cut back so as not to touch ball");
+        .exits(1)
+        .says("cut back so as not to touch ball, and so its art sticks out")
+        .says("lies 1.0");
     sandbox.forge("audit out").exits(0);
 }
 

@@ -255,7 +255,12 @@ impl Fit<'_> {
             true => it.verdict == Verdict::Pass,
             false => it.excess() < alone.excess(),
         };
-        again.filter(is_better).unwrap_or(alone)
+        let Some(mut finding) = again.filter(is_better) else { return alone };
+        finding.add_context("with the links next to it");
+        if finding.verdict == Verdict::Pass && finding.check == Check::MISSING {
+            finding.aliases = neighbours.iter().map(|&link| self.asset.label(link)).collect();
+        }
+        finding
     }
 
     /// The colliders of a body against all the art in it.

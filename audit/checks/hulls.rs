@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::advice::Case;
-use crate::check::{Check, DefaultBudget, Release, Unit};
+use crate::check::{Check, DefaultBudget, Prominence, Release, Unit};
 use crate::finding::{Finding, Verdict};
 use crate::inspection::Inspection;
 
@@ -20,6 +20,7 @@ impl Check {
         family: "hulls",
         unit: Unit::Count("vertices"),
         budget: DefaultBudget::Own,
+        prominence: Prominence::Last,
         ..Self::new("hull_size", Release(0, 1))
     };
 }

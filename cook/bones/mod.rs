@@ -46,7 +46,7 @@ pub fn add(
     if !source.first_instances().any(|piece| is_asked(source, piece)) {
         return Ok(cooked);
     }
-    if matches!(brief.target, Target::Unreal | Target::Mujoco | Target::Urdf) {
+    if !matches!(brief.target, Target::Gltf | Target::Godot) {
         return Err(Error::TargetTakesNoBones(brief.target));
     }
     let asset = &Imported::from_gltf(&cooked.bytes, files)?;

@@ -15,6 +15,8 @@ use crate::plan::Space;
 pub enum Solidity {
     Hulls,
     Primitives,
+    /// Boxes, spheres and capsules.
+    NoCylinders,
     /// For engines that are given meshes alone.
     Boxes,
     /// Along the mesh's own axes, which alone stay boxes under any scale.

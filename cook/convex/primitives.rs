@@ -45,8 +45,10 @@ pub fn candidates(problem: &Problem, hull: &Mesh, solidity: Solidity, inset: f64
     let may_turn = problem.terms.may_turn;
     let Some((frame, bounds)) = tightest_frame(hull, solidity, may_turn) else { return Vec::new() };
     let mut found = vec![Placed::of_box(frame, bounds)];
-    if solidity == Solidity::Primitives {
-        found.extend(round_shapes(hull, may_turn, inset));
+    if matches!(solidity, Solidity::Primitives | Solidity::NoCylinders) {
+        let is_taken =
+            |it: &Placed| solidity == Solidity::Primitives || it.primitive.name() != "cylinder";
+        found.extend(round_shapes(hull, may_turn, inset).into_iter().filter(is_taken));
     }
     found.extend(flush_boxes(hull, solidity, may_turn, frame, bounds));
     found
@@ -97,7 +99,7 @@ pub fn as_round(
     faces: &[(Triangle, bool)],
     corners: &[DVec3],
 ) -> Option<Placed> {
-    if problem.terms.preferred != Solidity::Primitives
+    if !matches!(problem.terms.preferred, Solidity::Primitives | Solidity::NoCylinders)
         || corners.len() <= problem.terms.most_vertices
     {
         return None;
@@ -160,7 +162,7 @@ fn flush_boxes(
 fn frames(hull: &Mesh, solidity: Solidity, may_turn: bool) -> Vec<DMat3> {
     match solidity {
         Solidity::Hulls => return Vec::new(),
-        Solidity::Boxes | Solidity::Primitives if may_turn => {}
+        Solidity::Boxes | Solidity::NoCylinders | Solidity::Primitives if may_turn => {}
         _ => return vec![DMat3::IDENTITY],
     }
     likely_frames(hull)

@@ -9,7 +9,7 @@ use forge_asset::additions::{NewBody, NewCollider};
 use forge_asset::measure::{ArtView, Collision, Scope};
 use forge_asset::{Asset, Collider, Piece, Shape, Target};
 use forge_formats::{Files, Imported};
-use forge_geometry::Polytope;
+use forge_geometry::{Polytope, Primitive, greatest_stretch};
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 use smallvec::SmallVec;
@@ -55,7 +55,7 @@ pub fn shortfalls(
     for promise in promises {
         let own;
         (own, rest) = rest.split_at(promise.count);
-        if target != Target::Unreal || !own.iter().any(|it| it.substance.is_trigger) {
+        if !target.goes_by_prefixes() || !own.iter().any(|it| it.substance.is_trigger) {
             groups.push((promise, own, count));
             count += own.len();
         }
@@ -101,13 +101,21 @@ fn shift(made: &NewCollider, written: &Collider) -> f64 {
     }
 }
 
-/// A primitive is fixed by its kind and the corners of its box.
+/// A sphere or a capsule may be turned about its axis, so it is fixed by the extremes of the balls at its ends. Any other primitive is
+/// fixed by its kind and the corners of its box.
 fn corners(shape: &Shape, world: DAffine3) -> Vec<DVec3> {
     let placed =
         |points: &[DVec3]| points.iter().map(|&point| world.transform_point3(point)).collect();
     match shape {
         Shape::Mesh(mesh) => placed(&mesh.vertices),
         Shape::Hull(hull) => placed(&hull.written.vertices),
+        Shape::Primitive(round @ (Primitive::Sphere { .. } | Primitive::Capsule { .. })) => {
+            let half = round.half_extents();
+            let radius = half.x * greatest_stretch(world.matrix3);
+            let ends =
+                [-1.0, 1.0].map(|it| world.transform_point3(DVec3::Y * it * (half.y - half.x)));
+            ends.into_iter().flat_map(|end| [end - radius, end + radius]).collect()
+        }
         Shape::Primitive(_) | Shape::Plane { .. } => {
             placed(Polytope::from(shape.bounds()).corners())
         }

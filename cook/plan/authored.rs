@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use forge_asset::physics::BodyKind;
-use forge_asset::{Asset, Collider, Coverage, Hull, Piece, Shape, Target};
+use forge_asset::{Asset, Collider, Coverage, Hull, Piece, Shape};
 
 use crate::goal::Recipe;
 
@@ -22,7 +22,7 @@ pub fn is_needed(asset: &Asset, piece: &Piece, recipe: &Recipe) -> bool {
         Some(body) => body.is_named,
         None => recipe.body != BodyKind::Static,
     };
-    is_to_move && recipe.target != Target::Unreal && piece.instance.is_none()
+    is_to_move && !recipe.target.goes_by_prefixes() && piece.instance.is_none()
 }
 
 /// The authored colliders that go where the piece does.

@@ -294,7 +294,7 @@ fn kept_suffixes(
         let is_read = match recipe.target {
             Target::Godot => true,
             Target::Gltf => !suffixes[&piece.node],
-            Target::Unreal | Target::Mujoco | Target::Urdf => false,
+            Target::Unreal | Target::Unity | Target::Mujoco | Target::Urdf => false,
         };
         // A suffix cannot say that only a part collides, or what that is made of.
         let is_plain = piece.part.is_none()

@@ -65,7 +65,6 @@ pub fn find(contacts: &mut Contacts, cutter: &Cutter, for_urdf: bool) -> Vec<Pro
     let meetings = meetings(contacts, cutter, &sweeps);
     let encloses =
         |pair: Pair| pair.iter().any(|&it| cutter.family(it).is_some_and(|it| it.encloses()));
-    let rest = contacts.kinematics.rest();
     let is_by_design = |Meeting { promise, occasion, was_free, art_meets }: &&Meeting| {
         let is_in_reach = !matches!(occasion, Occasion::Random(_));
         match contacts.joints_between(promise.pair) {
@@ -78,12 +77,9 @@ pub fn find(contacts: &mut Contacts, cutter: &Cutter, for_urdf: bool) -> Vec<Pro
     };
     let mut excluded =
         BTreeSet::from_iter(meetings.iter().filter(is_by_design).map(|it| it.promise.pair));
-    // Parts may be apart at rest where the art is not, and meet only once the joint turns.
     let others = BTreeSet::from_iter(meetings.iter().map(|it| it.promise.pair));
-    excluded.extend(others.into_iter().filter(|&pair| {
-        contacts.joints_between(pair).is_some_and(|joints| joints <= 2)
-            && contacts.art_meets(pair, pair.map(|link| rest[link]))
-    }));
+    let overlaps = |&pair: &Pair| sweeps.iter().any(|it| contacts.overlap_by_design(pair, it));
+    excluded.par_extend(others.into_par_iter().filter(overlaps));
     contacts.excluded = excluded;
 
     let kept_steps = kept_steps(contacts, &sweeps, &meetings);

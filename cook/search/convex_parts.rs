@@ -144,7 +144,8 @@ pub fn terms(job: &Job) -> Terms<'_> {
 /// The primitives that the target and the instances allow.
 fn primitives(job: &Job) -> Solidity {
     match job.keeps_shapes {
-        true if job.recipe.target.takes_round_shapes() => Solidity::Primitives,
+        true if job.recipe.target.takes_cylinders() => Solidity::Primitives,
+        true if job.recipe.target.takes_round_shapes() => Solidity::NoCylinders,
         true => Solidity::Boxes,
         false => Solidity::AlignedBoxes,
     }

@@ -10,7 +10,7 @@ use glam::{DVec3, DVec4};
 use rustc_hash::FxHashMap;
 
 use super::elements::{self, Cursor, Ids};
-use crate::convert::{Budget, MeshBuilder, Vertex};
+use crate::convert::{Budget, MOST_OTHER_UV_SETS, MeshBuilder, More, Vertex};
 
 pub const SURFACES: [&str; 5] = ["triangles", "polylist", "polygons", "trifans", "tristrips"];
 
@@ -44,9 +44,9 @@ pub struct Inputs {
     position: Option<Input>,
     normal: Option<Input>,
     uv: Option<Input>,
+    other_uvs: Vec<Input>,
     colour: Option<Input>,
     indices_per_corner: usize,
-    pub has_other_uv_sets: bool,
 }
 
 impl Inputs {
@@ -67,7 +67,10 @@ impl Inputs {
             input.as_ref().and_then(|input| input.source.get(run[input.offset], fill))
         };
         let point = |input| value(input, DVec4::ZERO).map(DVec4::truncate);
+        let uv = |it: &Input| it.source.get(run[it.offset], DVec4::ZERO).unwrap_or_default();
+        let uvs = self.other_uvs.iter().map(|it| uv(it).truncate().truncate().as_vec2()).collect();
         Some(Vertex {
+            more: More { uvs, ..More::default() }.if_any(),
             position: point(&self.position)?,
             normal: point(&self.normal).map(|normal: DVec3| normal.as_vec3()),
             uv: point(&self.uv).map(|uv| uv.truncate().as_vec2()),
@@ -106,11 +109,13 @@ impl Sources {
                     "COLOR" => &mut inputs.colour,
                     _ => continue,
                 };
-                if slot.is_some() {
-                    inputs.has_other_uv_sets |= semantic == "TEXCOORD";
-                    continue;
+                if slot.is_none() {
+                    *slot = Some(Input { source: self.source(input, ids, budget)?, offset });
+                } else if semantic == "TEXCOORD" && inputs.other_uvs.len() < MOST_OTHER_UV_SETS {
+                    inputs
+                        .other_uvs
+                        .push(Input { source: self.source(input, ids, budget)?, offset });
                 }
-                *slot = Some(Input { source: self.source(input, ids, budget)?, offset });
             }
         }
         Ok(inputs)
@@ -162,13 +167,13 @@ fn for_each_polygon(
             }
             "trifans" => {
                 for edge in corners.windows(2).skip(1) {
-                    add(&[corners[0], edge[0], edge[1]], &[])?;
+                    add(&[corners[0].clone(), edge[0].clone(), edge[1].clone()], &[])?;
                 }
             }
             "tristrips" => {
                 for (number, three) in corners.windows(3).enumerate() {
                     let order = if number % 2 == 0 { [0, 1, 2] } else { [1, 0, 2] };
-                    add(&order.map(|corner| three[corner]), &[])?;
+                    add(&order.map(|corner| three[corner].clone()), &[])?;
                 }
             }
             _ => add(&corners, &[])?,

@@ -149,6 +149,7 @@ impl<'a> ColladaReader<'a> {
             let parent_world = parent_world * local;
             let mesh = self.mesh_of(element, self.bind_space_to_node(local, parent_world))?;
             let parent = Some(self.scene.add_node(Node {
+                id: None,
                 name: name.into(),
                 parent,
                 local,
@@ -306,9 +307,6 @@ impl<'a> ColladaReader<'a> {
                 None => self.material(symbol)?,
             };
             let inputs = self.sources.inputs(primitive, self.ids, &mut self.budget)?;
-            if inputs.has_other_uv_sets {
-                self.omit(Omission::OtherUvSets);
-            }
             add_polygons(primitive, &inputs, material, &mut builder, &mut self.budget)?;
         }
         Ok(builder)

@@ -2,6 +2,7 @@
 
 use forge_asset::{Result, limits};
 use glam::DMat3;
+use rustc_hash::FxHashMap;
 
 use super::mesh::Mesh;
 use super::normalise::normalise;
@@ -10,6 +11,17 @@ use super::write::glb;
 use crate::NoFiles;
 use crate::assumptions::{Assumptions, UpAxis};
 use crate::gltf::Imported;
+
+/// How a model was brought into glTF, for a writer that goes the other way.
+#[derive(Clone)]
+pub struct Conversion {
+    /// In metres.
+    pub unit: f64,
+    /// From the file's to glTF's.
+    pub axes: DMat3,
+    /// By node: what its file knows it by.
+    pub node_ids: FxHashMap<usize, u32>,
+}
 
 pub fn import(mut scene: Scene, assumptions: &Assumptions) -> Result<Imported> {
     scene.require_faces()?;
@@ -21,7 +33,10 @@ pub fn import(mut scene: Scene, assumptions: &Assumptions) -> Result<Imported> {
     });
     scene.meshes.iter_mut().for_each(Mesh::drop_repeated_triangles);
     normalise(&mut scene, unit, axes);
-    let mut imported = Imported::from_gltf(&glb(&scene)?, &NoFiles)?;
+    let (bytes, indices) = glb(&scene)?;
+    let mut imported = Imported::from_gltf(&bytes, &NoFiles)?;
+    let node_ids = indices.into_iter().map(|(id, index)| (index, id)).collect();
+    imported.conversion = Some(Conversion { unit, axes, node_ids });
 
     imported.asset.states_unit = scene.unit.is_some();
     imported.asset.converted_unit = Some(unit);

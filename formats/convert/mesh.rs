@@ -10,8 +10,10 @@ use super::triangulate::triangulate;
 
 /// What a corner counts against the [`Budget`]: a position, a normal and an index, as glTF stores them.
 const CORNER_BYTES: usize = 28;
+/// Unreal, Unity and Blender each take eight in all.
+pub const MOST_OTHER_UV_SETS: usize = 7;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Vertex {
     pub position: DVec3,
     /// Of any length.
@@ -19,10 +21,39 @@ pub struct Vertex {
     /// From the image's lower left corner, as every format but glTF has it.
     pub uv: Option<Vec2>,
     pub colour: Option<Vec4>,
+    pub more: Option<Box<More>>,
+}
+
+/// What few vertices have, and the others need no room for.
+#[derive(Clone, Default)]
+pub struct More {
+    /// In the sets after the first, such as a lightmap's.
+    pub uvs: Vec<Vec2>,
+    /// Indices into the mesh's joints, the heaviest first. The weights sum to one.
+    pub influences: Vec<(u16, f32)>,
+}
+
+impl More {
+    pub fn if_any(self) -> Option<Box<Self>> {
+        (!self.uvs.is_empty() || !self.influences.is_empty()).then(|| Box::new(self))
+    }
+
+    fn bits(&self) -> Box<[u32]> {
+        let uvs = self.uvs.iter().flat_map(|uv| uv.to_array().map(f32::to_bits));
+        let influences = self.influences.iter().flat_map(|it| [it.0.into(), it.1.to_bits()]);
+        uvs.chain(influences).collect()
+    }
+}
+
+/// A bone of a skinned mesh.
+pub struct Joint {
+    /// The [`Node::id`](super::Node::id) of the bone.
+    pub node_id: u32,
+    pub mesh_to_bone: DAffine3,
 }
 
 /// The bits of a vertex's position, and of its other attributes.
-type VertexKey = ([u64; 3], [u32; 9]);
+type VertexKey = ([u64; 3], [u32; 9], Option<Box<[u32]>>);
 
 impl Vertex {
     fn key(&self) -> VertexKey {
@@ -30,7 +61,8 @@ impl Vertex {
         let [u, v] = self.uv.unwrap_or(Vec2::NAN).to_array();
         let [red, green, blue, alpha] = self.colour.unwrap_or(Vec4::NAN).to_array();
         let attributes = [x, y, z, u, v, red, green, blue, alpha];
-        (self.position.to_array().map(f64::to_bits), attributes.map(f32::to_bits))
+        let more = self.more.as_deref().map(More::bits);
+        (self.position.to_array().map(f64::to_bits), attributes.map(f32::to_bits), more)
     }
 }
 
@@ -45,6 +77,8 @@ pub struct Primitive {
 pub struct Mesh {
     pub name: String,
     pub primitives: Vec<Primitive>,
+    /// None, unless it is skinned.
+    pub joints: Vec<Joint>,
 }
 
 impl Mesh {
@@ -53,6 +87,7 @@ impl Mesh {
         if map == DAffine3::IDENTITY {
             return;
         }
+        self.joints.iter_mut().for_each(|joint| joint.mesh_to_bone *= map.inverse());
         let determinant = map.matrix3.determinant();
         let normal_map = (determinant != 0.0).then(|| map.matrix3.inverse().transpose());
         let turned = |normal: Vec3| Some((normal_map? * normal.as_dvec3()).normalize_or_zero());
@@ -107,7 +142,7 @@ impl MeshBuilder {
             limits::COORDINATE
         );
         for triangle in triangulate(&points, hole_starts) {
-            self.add_triangle(material, triangle.map(|corner| corners[corner]));
+            self.add_triangle(material, triangle.map(|corner| corners[corner].clone()));
         }
         Ok(())
     }
@@ -128,6 +163,6 @@ impl MeshBuilder {
     }
 
     pub fn finish(self, name: &str) -> Mesh {
-        Mesh { name: name.into(), primitives: self.primitives }
+        Mesh { name: name.into(), primitives: self.primitives, joints: Vec::new() }
     }
 }

@@ -4,9 +4,10 @@
 //! transform `L` becomes `C L C⁻¹`. The inner factors cancel along a chain of nodes, so a point in the
 //! world, `W v`, becomes `C W v`.
 
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DMat3, DQuat, DVec3};
+use rustc_hash::FxHashSet;
 
-use super::scene::Scene;
+use super::scene::{Keys, Scene};
 
 /// A mesh this many diagonals from its origin is moved there. f32 has 24 bits, so it would otherwise be
 /// rounded by about 2⁻¹⁴ of its size, or more. Chosen by judgement: nearer meshes keep their pivots.
@@ -24,8 +25,35 @@ pub fn normalise(scene: &mut Scene, unit: f64, axes: DMat3) {
         }
     }
     let to_gltf = DAffine3::from_mat3(axes * (unit * root_scale));
-    scene.meshes.iter_mut().for_each(|mesh| mesh.transform(to_gltf));
-    centre_far_meshes(scene);
+    for mesh in &mut scene.meshes {
+        mesh.transform(to_gltf);
+        mesh.joints.iter_mut().for_each(|joint| joint.mesh_to_bone = to_gltf * joint.mesh_to_bone);
+    }
+    normalise_keys(scene, unit, axes, root_scale);
+    // A node that a key or a skin places cannot be moved.
+    if scene.animations.is_empty() && scene.meshes.iter().all(|mesh| mesh.joints.is_empty()) {
+        centre_far_meshes(scene);
+    }
+}
+
+/// Each key changes as its node's own transform does.
+fn normalise_keys(scene: &mut Scene, unit: f64, axes: DMat3, root_scale: f64) {
+    let roots = scene.nodes.iter().filter(|node| node.parent.is_none());
+    let roots = FxHashSet::from_iter(roots.filter_map(|node| node.id));
+    for channel in scene.animations.iter_mut().flat_map(|it| &mut it.channels) {
+        let is_root = roots.contains(&channel.node_id);
+        let [of_lengths, of_scales] =
+            if is_root { [unit, root_scale.recip()] } else { [unit * root_scale, 1.0] };
+        match &mut channel.keys {
+            Keys::Translation(keys) => keys.iter_mut().for_each(|it| *it = axes * *it * of_lengths),
+            Keys::Scale(keys) => keys.iter_mut().for_each(|it| *it = axes.abs() * *it * of_scales),
+            Keys::Rotation(keys) => keys.iter_mut().for_each(|it| {
+                // An axis of rotation is reversed by a mirror.
+                let axis = axes * it.xyz() * axes.determinant();
+                *it = DQuat::from_vec4(axis.extend(it.w));
+            }),
+        }
+    }
 }
 
 /// The scale that an exporter has put on the roots to change units: Blender writes metres under a scale

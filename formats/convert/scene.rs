@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use forge_asset::{Result, require};
-use glam::{DAffine3, DMat3, DVec3, DVec4};
+use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4};
 
 use super::budget::Budget;
 use super::mesh::Mesh;
@@ -20,13 +20,35 @@ pub struct Scene {
     /// Parents before their children.
     pub nodes: Vec<Node>,
     pub meshes: Vec<Mesh>,
+    pub animations: Vec<Animation>,
     pub materials: Vec<Material>,
     pub images: Vec<Image>,
     pub omissions: BTreeSet<Omission>,
     pub warnings: Vec<String>,
 }
 
+pub struct Animation {
+    pub name: String,
+    pub channels: Vec<Channel>,
+}
+
+pub struct Channel {
+    /// The [`Node::id`] of what it moves.
+    pub node_id: u32,
+    /// In seconds, rising. Between them the values change evenly.
+    pub times: Vec<f32>,
+    pub keys: Keys,
+}
+
+pub enum Keys {
+    Translation(Vec<DVec3>),
+    Rotation(Vec<DQuat>),
+    Scale(Vec<DVec3>),
+}
+
 pub struct Node {
+    /// What its file knows it by, where skins, animations or a writer need that.
+    pub id: Option<u32>,
     pub name: String,
     pub parent: Option<usize>,
     pub local: DAffine3,
@@ -42,6 +64,7 @@ impl Node {
     pub fn in_place(name: &str, parent: Option<usize>, mesh: Option<usize>) -> Self {
         let name = if name.is_empty() { "Mesh" } else { name };
         Self {
+            id: None,
             name: name.into(),
             parent,
             local: DAffine3::IDENTITY,
@@ -102,7 +125,6 @@ pub enum Omission {
     Curves,
     LevelsOfDetail,
     OtherTextures,
-    OtherUvSets,
     FacetColours,
     Physics,
     OtherFiles,
@@ -120,7 +142,6 @@ impl Omission {
             Self::Curves => "curves and curved surfaces",
             Self::LevelsOfDetail => "coarser levels of detail",
             Self::OtherTextures => "textures other than base colour, emission and normal maps",
-            Self::OtherUvSets => "second UV sets",
             Self::FacetColours => "facet colours",
             Self::Physics => "physics",
             Self::OtherFiles => "parts that are in other files",

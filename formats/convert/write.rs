@@ -5,23 +5,20 @@ use forge_geometry::Transform;
 use glam::{DVec3, DVec4, Vec2, Vec3, Vec4};
 use serde_json::{Value, json};
 
-use super::mesh::{Primitive, Vertex};
+use super::buffer::Buffer;
+use super::mesh::{More, Primitive, Vertex};
+use super::motion::{self, NodeIndices};
 use super::scene::{Material, Node, Scene};
 use crate::gltf::document::{MARK, write_glb};
 
 const VISIBILITY: &str = "KHR_node_visibility";
-
-const FLOAT: u32 = 5126;
-const UNSIGNED_INT: u32 = 5125;
-const ARRAY_BUFFER: u32 = 34962;
-const ELEMENT_ARRAY_BUFFER: u32 = 34963;
 
 /// Exporters compute in f32, and leave a few of its steps (1.2e-7) on a scale of 1 or a rotation of 0.
 const EXPORT_NOISE: f64 = 5e-7;
 /// Translations are rounded to nanometres.
 const STEPS_PER_METRE: f64 = 1e9;
 
-pub fn glb(scene: &Scene) -> Result<Vec<u8>> {
+pub fn glb(scene: &Scene) -> Result<(Vec<u8>, NodeIndices)> {
     let mut buffer = Buffer::default();
     let mut meshes = Vec::new();
     for mesh in &scene.meshes {
@@ -34,7 +31,9 @@ pub fn glb(scene: &Scene) -> Result<Vec<u8>> {
         images.push(json!({"name": image.name, "mimeType": image.media_type, "bufferView": view}));
     }
     let textures = (0..images.len()).map(|image| json!({"source": image})).collect();
-    let (nodes, roots) = hierarchy(&scene.nodes)?;
+    let (mut nodes, roots, indices) = hierarchy(&scene.nodes)?;
+    let skins = motion::skins(scene, &indices, &mut nodes, &mut buffer);
+    let animations = motion::animations(scene, &indices, &mut buffer);
 
     let mut json = json!({
         "asset": {"version": "2.0", "generator": "forge"},
@@ -45,6 +44,8 @@ pub fn glb(scene: &Scene) -> Result<Vec<u8>> {
     let lists = [
         ("nodes", nodes),
         ("meshes", meshes),
+        ("skins", skins),
+        ("animations", animations),
         ("materials", scene.materials.iter().map(material).collect()),
         ("textures", textures),
         ("images", images),
@@ -58,11 +59,11 @@ pub fn glb(scene: &Scene) -> Result<Vec<u8>> {
     for (key, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
         json[key] = list.into();
     }
-    write_glb(json.to_string().into_bytes(), &buffer.bytes)
+    Ok((write_glb(json.to_string().into_bytes(), &buffer.bytes)?, indices))
 }
 
 /// The nodes and the roots. glTF allows no shear on a node, so a sheared one gets a nameless parent.
-fn hierarchy(nodes: &[Node]) -> Result<(Vec<Value>, Vec<usize>)> {
+fn hierarchy(nodes: &[Node]) -> Result<(Vec<Value>, Vec<usize>, NodeIndices)> {
     let mut written: Vec<Value> = Vec::with_capacity(nodes.len());
     let mut roots = Vec::new();
     let mut written_index: Vec<usize> = Vec::with_capacity(nodes.len());
@@ -92,14 +93,18 @@ fn hierarchy(nodes: &[Node]) -> Result<(Vec<Value>, Vec<usize>)> {
         if let Some(mesh) = node.mesh {
             written[innermost]["mesh"] = mesh.into();
         }
-        for (key, value) in node.properties.iter().filter(|(key, _)| key != MARK) {
-            written[innermost]["extras"][key] = value.clone();
+        for (key, value) in &node.properties {
+            // A cook's record stands in a text.
+            let record = || serde_json::from_str(value.as_str()?).ok().filter(Value::is_object);
+            let value = if key == MARK { record() } else { Some(value.clone()) };
+            value.into_iter().for_each(|value| written[innermost]["extras"][key] = value);
         }
         if node.is_hidden {
             written[innermost]["extensions"] = json!({VISIBILITY: {"visible": false}});
         }
     }
-    Ok((written, roots))
+    let indices = nodes.iter().zip(written_index).filter_map(|(node, at)| Some((node.id?, at)));
+    Ok((written, roots, indices.collect()))
 }
 
 /// A node with this transform. The rounding also hides the last bits of the C library's sines and
@@ -171,12 +176,29 @@ fn primitive(primitive: &Primitive, scene: &Scene, buffer: &mut Buffer) -> Value
         attributes["NORMAL"] = buffer.add_floats(normals.iter().map(Vec3::to_array)).into();
     }
     let is_textured = primitive.material.is_some_and(|it| scene.materials[it].has_textures());
-    if is_textured || vertices.iter().any(|vertex| vertex.uv.is_some()) {
+    let most_of = |count: fn(&More) -> usize| {
+        vertices.iter().filter_map(|it| it.more.as_deref()).map(count).max().unwrap_or(0)
+    };
+    let has_uvs = is_textured || vertices.iter().any(|vertex| vertex.uv.is_some());
+    for set in (0..=most_of(|more| more.uvs.len())).filter(|_| has_uvs) {
         let from_top_left = |vertex: &Vertex| {
-            let uv = vertex.uv.filter(|uv| uv.is_finite()).unwrap_or(Vec2::ZERO);
+            let other = |at: usize| vertex.more.as_ref()?.uvs.get(at).copied();
+            let uv = set.checked_sub(1).map_or(vertex.uv, other);
+            let uv = uv.filter(|uv| uv.is_finite()).unwrap_or(Vec2::ZERO);
             [uv.x, 1.0 - uv.y]
         };
-        attributes["TEXCOORD_0"] = buffer.add_floats(vertices.iter().map(from_top_left)).into();
+        attributes[format!("TEXCOORD_{set}")] =
+            buffer.add_floats(vertices.iter().map(from_top_left)).into();
+    }
+    for set in 0..most_of(|more| more.influences.len()).div_ceil(4) {
+        let four = |vertex: &Vertex| {
+            let influence = |at: usize| vertex.more.as_ref()?.influences.get(4 * set + at).copied();
+            [0, 1, 2, 3].map(|at| influence(at).unwrap_or_default())
+        };
+        let joints = vertices.iter().map(|it| four(it).map(|(joint, _)| joint));
+        let weights = vertices.iter().map(|it| four(it).map(|(_, weight)| weight));
+        attributes[format!("JOINTS_{set}")] = buffer.add_joints(joints).into();
+        attributes[format!("WEIGHTS_{set}")] = buffer.add_floats(weights).into();
     }
     if vertices.iter().any(|vertex| vertex.colour.is_some()) {
         let in_range = |vertex: &Vertex| {
@@ -207,46 +229,4 @@ fn unit_normals(Primitive { vertices, triangles, .. }: &Primitive) -> Vec<Vec3> 
         written.unwrap_or_else(|| area_vector.normalize_or(DVec3::Y)).as_vec3()
     };
     vertices.iter().zip(area_vectors).map(unit_normal).collect()
-}
-
-/// The binary chunk and its tables. Each `add_` returns the index of what it added.
-#[derive(Default)]
-struct Buffer {
-    bytes: Vec<u8>,
-    views: Vec<Value>,
-    accessors: Vec<Value>,
-}
-
-impl Buffer {
-    fn add_view(&mut self, bytes: impl Iterator<Item = u8>) -> usize {
-        let start = self.bytes.len().next_multiple_of(4);
-        self.bytes.resize(start, 0);
-        self.bytes.extend(bytes);
-        let length = self.bytes.len() - start;
-        self.views.push(json!({"buffer": 0, "byteOffset": start, "byteLength": length}));
-        self.views.len() - 1
-    }
-
-    fn add_floats<const N: usize>(
-        &mut self,
-        vectors: impl ExactSizeIterator<Item = [f32; N]>,
-    ) -> usize {
-        let count = vectors.len();
-        let view = self.add_view(vectors.flatten().flat_map(f32::to_le_bytes));
-        self.views[view]["target"] = ARRAY_BUFFER.into();
-        self.add_accessor(view, FLOAT, &format!("VEC{N}"), count)
-    }
-
-    fn add_indices(&mut self, indices: &[u32]) -> usize {
-        let view = self.add_view(indices.iter().copied().flat_map(u32::to_le_bytes));
-        self.views[view]["target"] = ELEMENT_ARRAY_BUFFER.into();
-        self.add_accessor(view, UNSIGNED_INT, "SCALAR", indices.len())
-    }
-
-    fn add_accessor(&mut self, view: usize, component: u32, kind: &str, count: usize) -> usize {
-        self.accessors.push(
-            json!({"bufferView": view, "componentType": component, "type": kind, "count": count}),
-        );
-        self.accessors.len() - 1
-    }
 }

@@ -6,7 +6,7 @@ use ufbx::{AllocatorOpts, ErrorType, IndexErrorHandling, LoadOpts, SceneRoot};
 
 use crate::text;
 
-const BINARY_SIGNATURE: &[u8] = b"Kaydara FBX Binary";
+pub const BINARY_SIGNATURE: &[u8] = b"Kaydara FBX Binary";
 
 pub fn load_fbx(bytes: &[u8], options: LoadOpts) -> Result<SceneRoot> {
     text::refuse_placeholder(bytes)?;

@@ -1,11 +1,11 @@
 //! The faces of a ufbx mesh, with their attributes and materials.
 
 use forge_asset::{OrInvalid, Result};
-use glam::{DVec3, DVec4};
+use glam::{DVec3, DVec4, Vec2};
 
 use super::load::{vec3, vec4};
 use super::materials::Binding;
-use crate::convert::{Budget, MeshBuilder, Omission, Scene, Vertex};
+use crate::convert::{Budget, MOST_OTHER_UV_SETS, MeshBuilder, More, Omission, Scene, Vertex};
 
 pub struct Polygons<'a> {
     mesh: &'a ufbx::Mesh,
@@ -13,6 +13,8 @@ pub struct Polygons<'a> {
     slots: Vec<(&'a Binding, &'a ufbx::VertexVec2)>,
     /// Some scanners write colours from 0 to 255.
     colour_scale: f64,
+    /// By vertex, if it is skinned.
+    pub influences: Vec<Vec<(u16, f32)>>,
 }
 
 impl<'a> Polygons<'a> {
@@ -20,9 +22,6 @@ impl<'a> Polygons<'a> {
     pub fn new(mesh: &'a ufbx::Mesh, bindings: &'a [Binding], scene: &mut Scene) -> Self {
         if mesh.num_point_faces + mesh.num_line_faces > 0 {
             scene.omissions.insert(Omission::PointsAndLines);
-        }
-        if mesh.uv_sets.len() > 1 {
-            scene.omissions.insert(Omission::OtherUvSets);
         }
         let with_uvs = |binding: &'a Binding| {
             let named = mesh.uv_sets.iter().find(|set| *set.name == *binding.uv_set);
@@ -32,7 +31,12 @@ impl<'a> Polygons<'a> {
         let brightest = colours.map(|&it| vec4(it).truncate().max_element()).fold(0.0, f64::max);
         let is_in_bytes = brightest > 1.0 && brightest.fract() == 0.0;
         let colour_scale = if is_in_bytes { 1.0 / 255.0 } else { 1.0 };
-        Self { mesh, slots: bindings.iter().map(with_uvs).collect(), colour_scale }
+        Self {
+            mesh,
+            slots: bindings.iter().map(with_uvs).collect(),
+            colour_scale,
+            influences: Vec::new(),
+        }
     }
 
     pub fn add(&self, face: usize, builder: &mut MeshBuilder, budget: &mut Budget) -> Result<()> {
@@ -58,7 +62,25 @@ impl<'a> Polygons<'a> {
             slot.map_or(uv, |(binding, _)| binding.uv_to_texture.transform_point3(uv))
         });
         let colour_scale = DVec4::splat(self.colour_scale).with_w(1.0);
+        let is_other = |set: &&ufbx::UvSet| set.vertex_uv.values.as_ptr() != uvs.values.as_ptr();
+        let other_uv = |set: &ufbx::UvSet| {
+            let uv = look_up(&set.vertex_uv.values, &set.vertex_uv.indices, index);
+            uv.map_or(Vec2::ZERO, |uv| Vec2::new(uv.x as f32, uv.y as f32))
+        };
+        let vertex = *vertex_position.indices.get(index)? as usize;
+        let more = More {
+            uvs: self
+                .mesh
+                .uv_sets
+                .iter()
+                .filter(is_other)
+                .take(MOST_OTHER_UV_SETS)
+                .map(other_uv)
+                .collect(),
+            influences: self.influences.get(vertex).cloned().unwrap_or_default(),
+        };
         Some(Vertex {
+            more: more.if_any(),
             position: vec3(position),
             normal: normal.map(|normal| vec3(normal).as_vec3()),
             uv: uv.map(|uv| uv.truncate().as_vec2()),

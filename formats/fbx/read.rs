@@ -1,8 +1,7 @@
 //! An FBX file's nodes and meshes.
 //!
 //! ufbx folds pivots, offsets and pre-rotations into each node's matrix. A geometric transform moves a
-//! node's mesh but not its children, which glTF cannot say, so it is applied to the vertices. A skinned
-//! mesh is taken undeformed, as it was bound.
+//! node's mesh but not its children, which glTF cannot say, so it is applied to the vertices.
 
 use forge_asset::naming::NamedCollider;
 use forge_asset::{Locate, Result};
@@ -12,6 +11,7 @@ use ufbx::{CoordinateAxis, ElementType, InheritMode, LoadOpts};
 
 use super::load::{affine, load_fbx, number};
 use super::materials::FbxMaterials;
+use super::motion;
 use super::polygons::Polygons;
 use crate::Files;
 use crate::assumptions::Assumptions;
@@ -23,8 +23,7 @@ pub fn read(bytes: &[u8], files: &dyn Files, assumptions: &Assumptions) -> Resul
 }
 
 fn scene(bytes: &[u8], files: &dyn Files) -> Result<Scene> {
-    let options =
-        LoadOpts { ignore_animation: true, generate_missing_normals: true, ..Default::default() };
+    let options = LoadOpts { generate_missing_normals: true, ..Default::default() };
     let file = load_fbx(bytes, options)?;
 
     let scene = Scene {
@@ -40,6 +39,7 @@ fn scene(bytes: &[u8], files: &dyn Files) -> Result<Scene> {
         budget: Budget::default(),
     };
     reader.add_nodes(&file.root_node)?;
+    reader.scene.animations = motion::animations(&file, &mut reader.budget)?;
     Ok(reader.scene)
 }
 
@@ -66,8 +66,7 @@ pub fn axes(settings: &ufbx::SceneSettings) -> Option<DMat3> {
 
 fn omissions(file: &ufbx::Scene) -> impl Iterator<Item = Omission> {
     let counts = [
-        (Omission::Animations, file.anim_curves.len() + file.cache_deformers.len()),
-        (Omission::Skins, file.skin_deformers.len()),
+        (Omission::Animations, file.cache_deformers.len()),
         (Omission::BlendShapes, file.blend_deformers.len()),
         (Omission::Cameras, file.cameras.len()),
         (Omission::Lights, file.lights.len()),
@@ -102,6 +101,7 @@ impl FbxReader<'_> {
             let index = self.add_node(
                 node,
                 Node {
+                    id: Some(node.element.typed_id),
                     name,
                     parent,
                     local: local(node),
@@ -151,12 +151,15 @@ impl FbxReader<'_> {
         if let Some(&shared) = self.meshes.get(&key) {
             return Ok(shared);
         }
-        let polygons = Polygons::new(source, &bindings, &mut self.scene);
+        let mut polygons = Polygons::new(source, &bindings, &mut self.scene);
+        let skin = motion::skin(node, source);
+        polygons.influences = skin.influences;
         let mut builder = MeshBuilder::default();
         for face in 0..source.faces.len() {
             polygons.add(face, &mut builder, &mut self.budget).at(|| format!("face {face}"))?;
         }
         let mut mesh = builder.finish(&source.element.name);
+        mesh.joints = skin.joints;
         mesh.transform(geometric_transform);
         let index = self.scene.add_mesh(mesh);
         self.meshes.insert(key, index);

@@ -17,6 +17,7 @@ mod values;
 pub(crate) use model::ModelSettings;
 pub(crate) use names::ModelNames;
 pub use project::{FILE_NAME, Project, TEMPLATE};
+pub use settings::OutputFormat;
 pub use settings::Settings;
 pub(crate) use unused::RuleUse;
 pub use values::{

@@ -15,6 +15,7 @@ use forge_formats::{Assumptions, Standing};
 use super::explain::explain;
 use super::project::Project;
 use super::rule::Rule;
+use super::settings::OutputFormat;
 use super::settings::{Role, Settings};
 use crate::error::{Cause, Result};
 use crate::inputs::Input;
@@ -116,22 +117,42 @@ impl<'a> ModelSettings<'a> {
     }
 
     pub fn target(&self) -> Target {
-        self.of_file.target.unwrap_or_default()
+        // FBX has no extensions for physics. Unity's names hold every kind of shape, and Unreal reads the convex ones.
+        let of_format =
+            if self.format() == OutputFormat::Fbx { Target::Unity } else { Target::Gltf };
+        self.of_file.target.unwrap_or(of_format)
+    }
+
+    pub fn format(&self) -> OutputFormat {
+        self.of_file.format.unwrap_or_default()
+    }
+
+    pub fn is_colliders_only(&self) -> bool {
+        self.of_file.colliders_only == Some(true)
+    }
+
+    /// Whether a cook writes the whole model as a GLB, or a robot in its own format.
+    pub fn is_plain_copy(&self) -> bool {
+        self.format() == OutputFormat::Glb && !self.is_colliders_only()
     }
 
     /// The format of a cooked robot: its `own`, unless there is a target. `None` for one that takes a plain model.
     pub fn dialect(&self, own: Option<Dialect>) -> Option<Dialect> {
         match self.of_file.target {
+            _ if !self.is_plain_copy() => None,
             None => own,
             Some(Target::Mujoco) => Some(Dialect::Mjcf),
             Some(Target::Urdf) => Some(Dialect::Urdf),
-            Some(Target::Gltf | Target::Godot | Target::Unreal) => None,
+            Some(Target::Gltf | Target::Godot | Target::Unreal | Target::Unity) => None,
         }
     }
 
     /// The path of the model's cooked copy under an output folder.
     pub fn output_name(&self, model: &Input) -> PathBuf {
+        let extension = if self.format() == OutputFormat::Fbx { "fbx" } else { "glb" };
         match self.dialect(None) {
+            _ if self.is_colliders_only() => model.collider_name(extension),
+            _ if !self.is_plain_copy() => model.name.with_extension(extension),
             _ if model.standing() != Standing::Robot => model.cooked_name(),
             _ if self.of_file.target.is_none() => model.name.clone(),
             Some(Dialect::Mjcf) => model.name.with_extension("xml"),

@@ -24,6 +24,14 @@ pub enum Role {
     Collider,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OutputFormat {
+    #[default]
+    Glb,
+    Fbx,
+}
+
 /// What a setting can differ between.
 #[derive(PartialEq)]
 enum Scope {
@@ -176,6 +184,10 @@ settings! {
     own_body: Option<bool> => Node,
     /// What the node's mesh is, where the file does not say.
     role: Option<Role> => Node,
+    /// Of what a cook writes.
+    format: Option<OutputFormat> => File,
+    /// A cook writes the colliders without the art.
+    colliders_only: Option<bool> => File,
 }
 
 impl Settings {

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::config::{ModelSettings, Project, Settings};
+use super::delivery::is_fbx;
+use crate::config::{ModelSettings, OutputFormat, Project, Settings};
 use crate::error::Cause;
 use crate::inputs::{Input, Inputs};
 use crate::paths::{caseless_key, name_key, resolved, slashed};
@@ -22,7 +23,13 @@ pub fn drop_clashes(
     overrides: &Settings,
     progress: &dyn Progress,
 ) {
-    inputs.pass_over(Input::cooked_name, progress);
+    // An FBX that is to come back as one gives way to no GLB of its name.
+    let identity = |model: &Input| {
+        let format = ModelSettings::new(project, model, overrides).format();
+        let stays_fbx = format == OutputFormat::Fbx && is_fbx(model);
+        if stays_fbx { model.name.clone() } else { model.cooked_name() }
+    };
+    inputs.pass_over(identity, progress);
     let name = |model: &Input| ModelSettings::new(project, model, overrides).output_name(model);
     drop_unreadable_rivals(inputs, &name, project, overrides, progress);
 

@@ -39,7 +39,9 @@ pub fn refuse(
 
 /// `None` for a mesh or a texture.
 fn kind_of(name: &Path) -> Option<FileKind> {
-    match Format::of(name)?.standing {
+    let format = Format::of(name)?;
+    match format.standing {
+        _ if format.name == "FBX" => Some(FileKind::Fbx),
         Standing::Preferred => Some(FileKind::Model),
         Standing::Robot => Some(FileKind::Robot),
         Standing::Fallback => None,

@@ -59,6 +59,15 @@ pub fn of_copy(copy: &Input, cooked: &Imported, project: &Project) -> Option<Fre
     Some(freshness.in_file(&source.path()).unwrap_or_else(unreadable))
 }
 
+/// Of a file of colliders alone. It has no art to compare, so this is `None` without the receipt of its cook.
+pub fn of_colliders(file: &Input, project: &Project) -> Option<Freshness> {
+    let cache = Cache::new(&file.root.resolved);
+    let receipt = cache.receipt(&slashed(&file.name)).filter(|it| cache.holds_outputs_of(it))?;
+    let freshness =
+        by_receipt(file.source.as_deref()?, &receipt, receipt.origin.as_ref()?, project);
+    Some(freshness.unwrap_or_else(|error| Freshness::SourceUnreadable(error.to_string())))
+}
+
 /// The cook may have had another forge.toml, so its settings are not compared.
 fn changed_source(cache: &Cache, receipt: &Receipt, project: &Project) -> Option<Freshness> {
     let then = receipt.origin.as_ref()?;

@@ -36,7 +36,8 @@ impl CacheKey {
             (&self.build, format, content, settings.target(), settings.assumptions(), clips);
 
         let mut key = blake3::Hasher::new();
-        key.update(format!("{of_file:?}").as_bytes());
+        let output = (settings.format(), settings.is_colliders_only());
+        key.update(format!("{of_file:?} {output:?}").as_bytes());
         for (node, material) in report.names.pairs() {
             let terms = (settings.asked(node, material), settings.substance(node, material));
             key.update(format!("{terms:?}").as_bytes());

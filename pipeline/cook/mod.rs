@@ -3,6 +3,7 @@
 mod build_id;
 mod cache;
 mod clashes;
+mod delivery;
 mod dependencies;
 mod depfile;
 mod foreign;

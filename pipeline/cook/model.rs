@@ -8,10 +8,11 @@ use forge_asset::clip::Clip;
 use forge_audit::report::{FitSection, fit_section};
 use forge_cook::{Brief, Cooked};
 use forge_formats::robot::{Robot, Written};
-use forge_formats::{Assumptions, Files, Format, Imported, Standing, description};
+use forge_formats::{Assumptions, Files, Format, Imported, Standing, description, fbx};
 use serde::{Deserialize, Serialize};
 
 use super::cache::{Cache, Origin, Receipt, Report};
+use super::delivery::{self, Original};
 use super::key::CacheKey;
 use super::request::Request;
 use super::{foreign, freshness, robot};
@@ -50,7 +51,7 @@ pub fn up_to_date_copy(
     settings: &ModelSettings,
     key: &CacheKey,
 ) -> Option<Vec<u8>> {
-    let cache = Cache::new(project.output.as_ref()?);
+    let cache = Cache::new(project.output.as_ref().filter(|_| settings.is_plain_copy())?);
     let receipt = cache.receipt(&slashed(&model.cooked_name()))?;
     let source = Source::new(model, project);
     let content = hash(&source.bytes().ok()?);
@@ -132,9 +133,13 @@ impl<'a> CookRun<'a> {
         let Made { files, notes, report } = if model.standing() == Standing::Robot {
             self.make_robot(model, &source.describe(&bytes)?, &source, &settings, meter)?
         } else {
+            let uncooked = if delivery::is_fbx(model) { fbx::uncooked(&bytes)? } else { None };
+            let mut bytes = uncooked.unwrap_or(bytes);
             let asset = source.import_from(&bytes, &settings.assumptions())?;
-            drop(bytes);
-            self.make(model, asset, &source, &settings, meter)?
+            if settings.is_plain_copy() {
+                bytes = Vec::new();
+            }
+            self.make(Original { model, source: &source, bytes, asset }, &settings, meter)?
         };
         refuse_idle_clips(&report)?;
         let receipt = Receipt {
@@ -182,19 +187,18 @@ impl<'a> CookRun<'a> {
         Ok(())
     }
 
-    fn make(
-        &self,
-        model: &Input,
-        asset: Imported,
-        source: &Source,
-        settings: &ModelSettings,
-        meter: Meter,
-    ) -> Result<Made> {
-        let cooked = with_settings(&asset, source, settings, self.clips, meter)?;
-        let idle_keys = IdleKeys::of_model(&asset, &cooked).0;
+    fn make(&self, mut original: Original, settings: &ModelSettings, meter: Meter) -> Result<Made> {
+        delivery::refuse_impossible(&original, settings)?;
+        if !settings.is_plain_copy() {
+            // What a GLB would lack stays in the source.
+            original.asset.asset.warnings.retain(|it| !it.starts_with("not carried over"));
+        }
+        let Original { model, source, ref asset, .. } = original;
+        let cooked = with_settings(asset, source, settings, self.clips, meter)?;
+        let idle_keys = IdleKeys::of_model(asset, &cooked).0;
         let format = Format::of(&model.name).map_or("", |format| format.name);
         let Said { notes, mut warnings, shortfalls } = Said::of(&cooked);
-        warnings.extend(plausibility::of_cook(&asset, format, settings.of_whole_file(), &cooked));
+        warnings.extend(plausibility::of_cook(asset, format, settings.of_whole_file(), &cooked));
         let Cooked { bytes, see_through, .. } = cooked;
         let mut files = Vec::new();
         if let Some(dialect) = settings.dialect(None) {
@@ -203,14 +207,14 @@ impl<'a> CookRun<'a> {
             files =
                 beside(model, description::write_plain(&cooked, dialect, &path)?, &mut warnings);
         }
-        files.push((model.cooked_name(), bytes));
+        files.extend(delivery::files(&original, bytes, settings)?);
         let report = Report {
-            names: ModelNames::of(&asset),
+            names: ModelNames::of(asset),
             see_through,
             is_avatar: asset.avatar.is_some(),
             is_robot: false,
             idle_keys,
-            warnings: [asset.asset.warnings, warnings].concat(),
+            warnings: [asset.warnings.clone(), warnings].concat(),
             shortfalls,
         };
 
@@ -226,7 +230,9 @@ impl<'a> CookRun<'a> {
         meter: Meter,
     ) -> Result<Made> {
         let Some(dialect) = settings.dialect(Some(robot.dialect)) else {
-            let mut made = self.make(model, robot.import_still()?, source, settings, meter)?;
+            let original =
+                Original { model, source, bytes: Vec::new(), asset: robot.import_still()? };
+            let mut made = self.make(original, settings, meter)?;
             let lost = "its art is cooked at rest, without its joints and shapes; --target mujoco and urdf keep those";
             made.report.warnings.push(lost.into());
             return Ok(made);

@@ -6,6 +6,7 @@ use std::io;
 use std::sync::Arc;
 
 use forge_asset::Target;
+use forge_audit::{Check, Finding};
 use forge_cook::{Brief, Cooked};
 use forge_formats::description;
 use forge_formats::robot::{Dialect, Link, Robot, Written};
@@ -29,10 +30,7 @@ pub fn cook(
     }
     let failing = LazyCell::new(|| {
         let asset = robot.import().ok()?;
-        let found = findings(&asset, settings, Method::default(), &|_| ()).into_iter();
-        let failed = found.filter(|it| it.verdict.fails_the_run());
-        // A joint's finding has the links that stop it for its other names.
-        Some(BTreeSet::from_iter(failed.flat_map(|it| it.aliases.into_iter().chain([it.subject]))))
+        Some(failing_links(findings(&asset, settings, Method::default(), &|_| ())))
     });
     let fails_audit = |link: &Link| failing.as_ref().is_none_or(|it| it.contains(&link.name));
     let target = if dialect == Dialect::Mjcf { Target::Mujoco } else { Target::Urdf };
@@ -40,6 +38,22 @@ pub fn cook(
     let (changes, cooked) =
         forge_cook::cook_robot(robot, &fails_audit, &brief).map_err(Cause::Cook)?;
     Ok((description::write(robot, &changes, dialect, name, source)?, cooked))
+}
+
+/// A joint's finding has for its other names the links that stop it. A link that passes only by its neighbours' shapes has those
+/// neighbours, and cannot stay as it is once one of them is cooked.
+fn failing_links(findings: Vec<Finding>) -> BTreeSet<String> {
+    let (failed, mut passed): (Vec<_>, Vec<_>) =
+        findings.into_iter().partition(|it| it.verdict.fails_the_run());
+    let names = failed.into_iter().flat_map(|it| it.aliases.into_iter().chain([it.subject]));
+    let mut failing = BTreeSet::from_iter(names);
+    passed.retain(|it| it.check == Check::MISSING);
+    while let Some(at) =
+        passed.iter().position(|it| it.aliases.iter().any(|it| failing.contains(it)))
+    {
+        failing.insert(passed.swap_remove(at).subject);
+    }
+    failing
 }
 
 /// It writes nothing.

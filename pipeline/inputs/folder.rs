@@ -47,6 +47,7 @@ pub fn search(folder: &Path, places: Places, problems: &mut Vec<Error>) -> Vec<I
             None => {}
         }
     }
+    models.retain(|model| !model.holds_colliders_alone());
     let survey = robots::survey(&xml_files);
     if !survey.meshes.is_empty() {
         models.retain(|model| {

@@ -23,6 +23,9 @@ pub struct Input {
     pub source: Option<Box<Self>>,
 }
 
+/// Stands before the extension of a file that holds a model's colliders and no art.
+const COLLIDERS_ALONE: &str = "collider";
+
 /// The folder that was named, or that of a file that was.
 pub struct Root {
     pub given: PathBuf,
@@ -84,6 +87,16 @@ impl Input {
         let is_vrm =
             self.name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vrm"));
         self.name.with_extension(if is_vrm { "vrm" } else { "glb" })
+    }
+
+    /// The path of its colliders alone, in the format with this extension.
+    pub fn collider_name(&self, extension: &str) -> PathBuf {
+        self.name.with_extension(format!("{COLLIDERS_ALONE}.{extension}"))
+    }
+
+    /// Whether its name says that it holds another model's colliders.
+    pub fn holds_colliders_alone(&self) -> bool {
+        self.name.with_extension("").extension().is_some_and(|it| it == COLLIDERS_ALONE)
     }
 
     /// Whether `error` only shows that this file is no model.

@@ -75,8 +75,8 @@ fn note(note: &Note) -> String {
         ),
         Note::Ramps(count) => format!("{count} of the flights of stairs became ramps"),
         Note::NoColliderByRules => "it gets no collider, as the rules say".into(),
-        Note::RewrittenForGodot { extensions } => {
-            format!("rewritten so that Godot does not need {}", extensions.join(", "))
+        Note::Rewritten { target, extensions } => {
+            format!("rewritten so that {} does not need {}", target.name(), extensions.join(", "))
         }
 
         Note::SharesSubstance => {

@@ -8,7 +8,7 @@ Path = str | os.PathLike[str]
 Paths = Path | Iterable[Path]
 Length = str | float
 """Such as `"5mm"` or `"0.5%"`, or a number of metres."""
-Target = Literal["gltf", "godot", "unreal", "mujoco", "urdf"]
+Target = Literal["gltf", "godot", "unreal", "unity", "mujoco", "urdf"]
 Body = Literal["static", "kinematic", "dynamic"]
 
 
@@ -40,6 +40,8 @@ class CookFlags(_CookAndAudit, total=False):
     body: Body | None
     mass: float | None
     density: float | None
+    format: Literal["glb", "fbx"] | None
+    colliders_only: bool
     hulls: int | None
     spheres: int | None
     triangles: int | None

@@ -7,7 +7,7 @@ use forge_geometry::Surface;
 use super::view::{Loss, views};
 use super::{FIX, NARROWEST, OpeningTerms};
 use crate::check::Check;
-use crate::finding::Finding;
+use crate::finding::{Finding, Site};
 use crate::inspection::Inspection;
 
 // By judgement.
@@ -60,6 +60,7 @@ pub fn finding<'a>(
     let finding = Finding::measured(&subject, Check::OPENING, worst.lost, worst.radius / 2.0, FIX);
     Some(Finding {
         point: Some(worst.point),
+        site: Some(Site::Opening(worst.way).into()),
         samples: closed.len() as u64,
         context: format!("clear radius {} in the art; it is closed", readable(worst.radius)),
         ..finding.critical_if(true)

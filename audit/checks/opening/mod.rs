@@ -17,7 +17,7 @@ use self::view::{Loss, View, views};
 use super::copies;
 use crate::advice::Case;
 use crate::check::{Check, Release};
-use crate::finding::{Finding, Verdict};
+use crate::finding::{Finding, Site, Verdict};
 use crate::inspection::Inspection;
 
 impl Check {
@@ -150,6 +150,7 @@ impl OpeningTerms {
         let finding = Finding::measured(subject, Check::OPENING, worst.lost, budget, FIX);
         Some(Finding {
             point: Some(worst.point),
+            site: Some(Site::Opening(worst.way).into()),
             samples: losses.len() as u64,
             context: format!("clear radius {} in the art{remark}", readable(worst.radius)),
             ..finding.critical_if(worst.lost > worst.radius / 2.0)

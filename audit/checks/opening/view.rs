@@ -27,6 +27,8 @@ pub struct Loss {
     /// In the art.
     pub radius: f64,
     pub point: DVec3,
+    /// Through it, of length 1.
+    pub way: DVec3,
 }
 
 /// Along each of the piece's own axes, and along its principal axes where those fit it better.
@@ -108,6 +110,7 @@ impl View {
                 lost: (on_collider.loss(opening) - on_art.loss(opening)).max(0.0),
                 radius: opening.radius,
                 point: self.to_world.transform_point3(middle),
+                way: self.to_world.transform_vector3(DVec3::Y).normalize_or(DVec3::Y),
             }
         };
         openings.into_iter().map(loss).collect()

@@ -11,12 +11,18 @@ const CAPSULE_MEANINGS = {
  * @param {Focus} focus
  * @param {boolean} showsHulls
  */
-function keyEntries({ scale, outline }, { point, capsules, chain }, showsHulls) {
+function keyEntries(
+  { scale, scaleInBudgets, unpainted, outline },
+  { point, capsules, chain },
+  showsHulls,
+) {
   const entries = [keyEntry("patch", COLOURS.art, "art")];
   if (showsHulls) entries.push(keyEntry("patch rainbow", "", "one colour for each convex shape"));
   else if (outline.corners.length) entries.push(keyEntry("line", COLOURS.collider, "collider"));
-  if (scale && !showsHulls) {
-    const length = readableLength(scale);
+  if (unpainted) entries.push(make("li", "", unpainted));
+  else if (scale && !showsHulls) {
+    const budgets = scaleInBudgets && `${Number(scaleInBudgets.toPrecision(2))} budgets`;
+    const length = budgets || readableLength(scale);
     const { tooSmall, art, tooLarge } = COLOURS;
     const ramp = make("i", "ramp");
     ramp.style.background = `linear-gradient(to right, ${tooSmall}, ${art}, ${tooLarge})`;

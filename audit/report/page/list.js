@@ -31,19 +31,21 @@ class AssetList {
     const chosen = chosenIn(this.assets);
     const search = field("search").value.toLowerCase();
     const filters = CHOICE_FILTERS.map((key) => ({ key, value: field(key).value }));
-    /** @param {Finding} finding */
-    const isWanted = (finding) =>
-      filters.every(({ key, value }) => !value || finding[key] === value);
-    const matching = this.assets.filter(
-      ({ file, findings }) => file.toLowerCase().includes(search) && findings.some(isWanted),
-    );
+    /** @param {Asset} asset */
+    const wantedIn = ({ file, findings }) =>
+      findings.filter(
+        (finding) =>
+          [file, finding.subject].some((name) => name.toLowerCase().includes(search)) &&
+          filters.every(({ key, value }) => !value || finding[key] === value),
+      );
+    const matching = this.assets.filter((asset) => wantedIn(asset).length > 0);
 
     let hasMore = matching.length > this.mostRows;
     const rows = [];
     for (const [place, asset] of matching.entries()) {
       const isOpen = asset === chosen?.asset;
       if (place >= this.mostRows && !isOpen) continue;
-      const wanted = asset.findings.filter(isWanted);
+      const wanted = wantedIn(asset);
       const heading = assetRow(asset, wanted[0]);
       rows.push(heading);
       if (!isOpen) continue;
@@ -69,13 +71,12 @@ class AssetList {
 }
 
 /**
- * It shows the asset's worst finding, whatever the filters hide.
  * @param {Asset} asset
- * @param {Finding} first the one that it leads to
+ * @param {Finding} first the worst that the filters leave, which it shows and leads to
  */
 function assetRow(asset, first) {
   const href = addressOf(asset, first);
-  return makeRow("asset", asset.findings[0], asset.file, href, JSON.stringify([asset.file]));
+  return makeRow("asset", first, asset.file, href, JSON.stringify([asset.file]));
 }
 
 /** @param {Asset} asset @param {Finding} finding */

@@ -80,11 +80,35 @@ async function showChosen() {
   showLayers();
 }
 
+function scrollToChosen() {
+  document.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
+}
+
+/** @param {KeyboardEvent} event */
+function followKey(event) {
+  const { key, target, ctrlKey, metaKey, altKey } = event;
+  const isTyping = target === byId("search") || target instanceof HTMLSelectElement;
+  if (isTyping || ctrlKey || metaKey || altKey) return;
+  /** @type {HTMLElement | null} */
+  const chosen = document.querySelector(".chosen a");
+  if (key === "v") document.getElementById("view")?.focus();
+  else if (key === "l") chosen?.focus();
+  else if (key === "f") viewer?.goToFault();
+  else if (target === viewer?.canvas && viewer.steer(key)) event.preventDefault();
+}
+
 byId("headline").textContent = report.headline;
 byId("headline").className = report.doAllPass ? "pass" : report.hasFailures ? "critical" : "medium";
 byId("summary").append(...report.summary.map((line) => make("p", "", line)));
 byId("fit").addEventListener("click", () => viewer?.fit());
 byId("fault").addEventListener("click", () => viewer?.goToFault());
 byId("controls").addEventListener("input", showLayers);
-addEventListener("hashchange", showChosen);
-showChosen().then(() => document.querySelector(".chosen")?.scrollIntoView({ block: "nearest" }));
+addEventListener("keydown", followKey);
+addEventListener("hashchange", async () => {
+  await showChosen();
+  scrollToChosen();
+  // On a phone the finding lies under the list.
+  if (byId("finding").getBoundingClientRect().top > innerHeight / 2)
+    byId("finding").scrollIntoView();
+});
+showChosen().then(scrollToChosen);

@@ -55,6 +55,10 @@ interface Stage {
   label: string;
   /** The error that gets the full colour; zero where nothing is painted. */
   scale: number;
+  /** The same in budgets, where those differ from place to place. */
+  scaleInBudgets: number | null;
+  /** Why nothing is painted, if that is so. */
+  unpainted: string;
   art: Soup;
   collider: Soup;
   /** The collider before painting cut it up. */
@@ -87,6 +91,8 @@ interface Focus {
   point: Point | null;
   /** How much a close view takes in. */
   extent: number;
+  /** Through an opening. */
+  way?: Point;
   capsules?: Capsule[];
   chain?: Chain;
   section?: Section;

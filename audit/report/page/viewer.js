@@ -11,6 +11,18 @@ const ELEVATIONS = [0.45, 1.1, 0.05, -0.6];
 /** Of a close view's extent: art that is no farther in front of a point does not hide it. */
 const SKIN = 0.02;
 const GHOST_OPACITY = 0.2;
+/** A view straight down has no bearing, and one a little off an opening's axis shows its depth. */
+const ASKEW = 0.02;
+/** A factor of the distance, and radians downward and about the upright. @type {Record<string, number[]>} */
+const KEY_STEPS = {
+  ArrowLeft: [1, 0, -0.2],
+  ArrowRight: [1, 0, 0.2],
+  ArrowUp: [1, -0.2, 0],
+  ArrowDown: [1, 0.2, 0],
+  "+": [0.8, 0, 0],
+  "=": [0.8, 0, 0],
+  "-": [1.25, 0, 0],
+};
 
 class Viewer {
   /** @param {HTMLCanvasElement} canvas @param {HTMLElement} marker */
@@ -33,6 +45,8 @@ class Viewer {
     this.fault = undefined;
     /** The side from which a chain is seen. @type {Vector | undefined} */
     this.outward = undefined;
+    /** The way through an opening. @type {Vector | undefined} */
+    this.way = undefined;
     /** What the camera keeps to, until the reader moves it. @type {"all" | "fault" | "nothing"} */
     this.follows = "all";
     this.flight = 0;
@@ -69,6 +83,7 @@ class Viewer {
     const { point, extent, chain } = focus;
     this.fault = point ? { point: new THREE.Vector3(...point), extent } : undefined;
     this.outward = chain && new THREE.Vector3(...chain.outward);
+    this.way = focus.way && new THREE.Vector3(...focus.way);
     if (this.fault) this.bounds.expandByPoint(this.fault.point);
     // A chain's colliders only stand by, but any other extra is the fault itself.
     if (!chain) this.bounds.expandByObject(this.extras);
@@ -107,7 +122,34 @@ class Viewer {
     const distance = extent / 2 / Math.min(...this.halfAngles());
     /** @param {Vector} way */
     const eye = (way) => point.clone().addScaledVector(way, distance);
-    this.flyTo(this.bestEye(directions(ELEVATIONS), eye), point, FLIGHT_MILLISECONDS);
+    if (!this.way)
+      return this.flyTo(this.bestEye(directions(ELEVATIONS), eye), point, FLIGHT_MILLISECONDS);
+    // From outside all of the asset, so that the opening's mouth frames what blocks it.
+    const ways = [this.way, this.way.clone().negate()].map((way) =>
+      way.clone().addScalar(ASKEW).normalize(),
+    );
+    /** @param {Vector} way */
+    const outside = (way) => {
+      const exit = new THREE.Ray(point, way).intersectBox(this.bounds, new THREE.Vector3());
+      return eye(way).addScaledVector(way, Math.min(exit?.distanceTo(point) ?? 0, 2 * extent));
+    };
+    this.flyTo(this.bestEye(ways, outside), point, FLIGHT_MILLISECONDS);
+  }
+
+  /** Turns or zooms by one step, and returns whether the key is for that. @param {string} key */
+  steer(key) {
+    const step = KEY_STEPS[key];
+    if (!step) return false;
+    const { position } = this.camera;
+    const orbit = new THREE.Spherical().setFromVector3(position.clone().sub(this.controls.target));
+    orbit.set(orbit.radius * step[0], orbit.phi + step[1], orbit.theta + step[2]).makeSafe();
+    this.follows = "nothing";
+    this.flyTo(
+      new THREE.Vector3().setFromSpherical(orbit).add(this.controls.target),
+      this.controls.target.clone(),
+      0,
+    );
+    return true;
   }
 
   /** The tangents of half the view's width and of half its height. */

@@ -13,6 +13,9 @@ pub struct Focus {
     pub point: Option<Point>,
     /// In metres: how much a close view takes in.
     pub extent: f32,
+    /// Through an opening, which is seen along that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub way: Option<Point>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub capsules: Vec<Capsule>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -15,6 +15,8 @@ use crate::finding::Site;
 const MOST_LINES: usize = 300;
 /// In a station's reach: how much of a section is drawn. A finding that is farther from any lane gets none.
 const SHOWN: f64 = 1.5;
+/// Likewise: where a section is tried, from its finding.
+const STEPS_ALONG: [f64; 5] = [0.0, -0.01, 0.01, -0.1, 0.1];
 
 #[derive(Serialize)]
 pub struct Profile {
@@ -52,8 +54,13 @@ impl<'a> Cutter<'a> {
         let (survey, lane, station) = self.station_of(finding, point)?;
         let offset = point - station.section.floor;
         let along = offset.dot(station.heading);
-        let floor = station.section.floor + along * station.heading;
         let across = station.heading.cross(DVec3::Y);
+        // At the end of a piece the plane meets no face, so it steps back into the piece.
+        let floors = STEPS_ALONG
+            .map(|it| station.section.floor + (along + it * station.reach) * station.heading);
+        let cuts_art =
+            |floor: &DVec3| !lines(self.sides[0], *floor, across, station.reach).is_empty();
+        let floor = floors.into_iter().find(cuts_art).unwrap_or(station.section.floor);
         let [art, collider] = self.sides.map(|side| lines(side, floor, across, station.reach));
         Some(Cut {
             lane: self.profile(&finding.subject, survey, lane),

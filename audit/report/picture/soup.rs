@@ -7,14 +7,15 @@ use serde::Serialize;
 use super::paint::{Brush, paint};
 
 pub const MOST_TRIANGLES: usize = 60_000;
-/// Positions along the diagonal.
-const STEPS: f64 = 16_000.0;
+/// Positions along the diagonal. A large level gets more, up to what f32 tells apart, so that they stay this many metres apart.
+const STEPS: [f64; 2] = [16_000.0, 8e6];
+const LONGEST_STEP: f64 = 1e-3;
 
 #[derive(Clone, Default, Serialize)]
 pub struct Soup {
     origin: [f64; 3],
     step: f64,
-    corners: Vec<u16>,
+    corners: Vec<u32>,
     /// In hundredths.
     errors: Vec<i8>,
     #[serde(skip)]
@@ -27,7 +28,7 @@ impl Soup {
             return Self::default();
         }
         let bounds = Aabb::around(triangles.iter().flat_map(|triangle| triangle.0));
-        let step = bounds.diagonal() / STEPS;
+        let step = bounds.diagonal() / (bounds.diagonal() / LONGEST_STEP).clamp(STEPS[0], STEPS[1]);
         let coarse = coarsened(triangles, &bounds);
         let is_coarsened = coarse.is_some();
         let mut triangles = coarse.unwrap_or_else(|| triangles.to_vec());
@@ -40,7 +41,7 @@ impl Soup {
             origin: bounds.min.to_array(),
             step,
             corners: corners
-                .flat_map(|corner| ((corner - bounds.min) / step).round().as_u16vec3().to_array())
+                .flat_map(|corner| ((corner - bounds.min) / step).round().as_uvec3().to_array())
                 .collect(),
             errors: errors
                 .as_flattened()

@@ -19,6 +19,11 @@ pub struct Stage {
     pub label: String,
     /// The error, in metres, that gets the strongest colour.
     pub scale: f64,
+    /// The same in budgets, where those differ from place to place.
+    #[serde(rename = "scaleInBudgets")]
+    pub scale_in_budgets: Option<f64>,
+    /// Why nothing is painted, for the key.
+    pub unpainted: &'static str,
     pub art: Soup,
     pub collider: Soup,
     pub outline: Soup,

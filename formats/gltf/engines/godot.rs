@@ -18,7 +18,7 @@ const COOK_INTO_BODY: &str =
     "run `forge cook`, which makes one dynamic body that holds the authored shapes";
 
 pub(super) fn read(reading: &mut Reading) {
-    for extension in reading.asset.unreadable_in_godot() {
+    for extension in reading.asset.unreadable_in(Target::Godot) {
         reading.report_whole(
             None,
             format!("it cannot read {extension}"),

@@ -5,6 +5,7 @@ mod godot_shapes;
 mod khronos;
 mod mujoco;
 mod reading;
+mod unity;
 mod unreal;
 
 use std::collections::BTreeMap;
@@ -24,7 +25,7 @@ pub fn misreadings(
 ) -> Vec<Misreading> {
     let mut reading = Reading { asset, budget, found: Vec::new() };
     match target {
-        Target::Godot | Target::Gltf | Target::Unreal if asset.is_robot => {
+        Target::Godot | Target::Gltf | Target::Unreal | Target::Unity if asset.is_robot => {
             reading.report_whole(None, "reads neither MJCF nor URDF", "cook it for that engine");
         }
         Target::Godot => godot::read(&mut reading),
@@ -32,6 +33,7 @@ pub fn misreadings(
         Target::Mujoco => mujoco::read(&mut reading),
         Target::Urdf => mujoco::read_as_urdf(&mut reading),
         Target::Unreal => unreal::read(&mut reading),
+        Target::Unity => unity::read(&mut reading),
     }
     let mut worst = BTreeMap::<_, Misreading>::new();
     for found in reading.found {

@@ -33,7 +33,7 @@ pub(super) fn read(reading: &mut Reading) {
 }
 
 /// The farthest that a hull's faces lie from those that it was made of.
-fn gap(hull: &Mesh, drawn: impl Iterator<Item = Triangle>, budget: f64) -> f64 {
+pub(super) fn gap(hull: &Mesh, drawn: impl Iterator<Item = Triangle>, budget: f64) -> f64 {
     let (faces, drawn) = (Vec::from_iter(hull.triangles()), Surface::new(drawn));
     directed_hausdorff(&faces, &drawn, &Exposure::ALL, Precision { budget, slack: 0.0 }).bound
 }

@@ -8,7 +8,7 @@ use forge_asset::{
     Collider, Convention, Hull, Locate, Node, OrInvalid, Piece, Provenance, Result, Shape, reject,
 };
 use forge_geometry::{Mesh, Primitive};
-use glam::{DAffine3, DMat3};
+use glam::{DAffine3, DMat3, DQuat, DVec3};
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use serde_json::Value;
@@ -249,11 +249,29 @@ fn named_shapes(form: Form, index: usize, meshes: &mut Meshes) -> Result<Vec<(Sh
             let hulls = mesh.islands().into_iter().map(|island| Hull::of(Arc::new(island)));
             hulls.map(|hull| in_place(Shape::Hull(Arc::new(hull)))).collect()
         }
-        Form::Sphere if mesh.faces.is_empty() => Vec::new(),
+        Form::Sphere | Form::Capsule if mesh.faces.is_empty() => Vec::new(),
+        Form::Capsule => Vec::from_iter(capsule_through(&mesh)),
         Form::Sphere => {
             let bounds = mesh.bounds();
             let sphere = Primitive::Sphere { radius: bounds.size().max_element() / 2.0 };
             vec![(Shape::Primitive(sphere), DAffine3::from_translation(bounds.centre()))]
         }
     })
+}
+
+/// As Unreal makes one: from tip to tip between the two vertices that are farthest apart, and as wide as the others stand from that.
+fn capsule_through(mesh: &Mesh) -> Option<Placed> {
+    let farthest_from = |point: DVec3| {
+        mesh.used_vertices().max_by(|a, b| a.distance(point).total_cmp(&b.distance(point)))
+    };
+    let tip = farthest_from(mesh.bounds().centre())?;
+    let other_tip = farthest_from(tip)?;
+    let axis = (tip - other_tip).try_normalize()?;
+    let offsets = mesh.used_vertices().map(|it| (it - tip).reject_from_normalized(axis).length());
+    let radius = offsets.fold(0.0, f64::max);
+    let height = (tip.distance(other_tip) - 2.0 * radius).max(0.0);
+    let capsule = Primitive::Capsule { height, radius_bottom: radius, radius_top: radius };
+    let turn = DQuat::from_rotation_arc(DVec3::Y, axis);
+    let place = DAffine3::from_rotation_translation(turn, tip.midpoint(other_tip));
+    (radius > 0.0).then_some((Shape::Primitive(capsule), place))
 }

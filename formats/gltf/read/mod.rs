@@ -9,7 +9,7 @@ mod colliders;
 mod levels_of_detail;
 mod looks;
 mod mechanisms;
-mod meshes;
+pub(crate) mod meshes;
 pub(crate) mod nodes;
 mod owners;
 mod required;
@@ -83,7 +83,7 @@ impl Imported {
         };
         asset.unsimulated = bodies::unsimulated(&document, &asset);
         mechanisms::read(&document, &mut asset);
-        Ok(Self { asset, robot: None, document })
+        Ok(Self { asset, robot: None, conversion: None, document })
     }
 }
 

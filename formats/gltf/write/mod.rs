@@ -2,12 +2,14 @@
 
 mod animation;
 mod bodies;
+mod colliders_alone;
 mod embed;
 mod hierarchy;
 mod json;
 mod named;
 mod output;
 mod plain;
+mod prefixed;
 mod ragdoll;
 mod rename;
 mod retire;

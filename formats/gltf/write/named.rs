@@ -38,7 +38,7 @@ pub fn unreal_key(name: &str) -> String {
     name.to_lowercase().replace(|c: char| !c.is_alphanumeric() && c != '-', "_")
 }
 
-/// An unnamed node takes its mesh's name.
+/// An unnamed node is meant to go by its mesh's name. Unreal makes one up for it, so a cook names it.
 pub fn unreal_name(document: &Value, node: usize) -> &str {
     let node = &document["nodes"][node];
     let of_mesh = || document["meshes"][node["mesh"].as_u64()? as usize]["name"].as_str();

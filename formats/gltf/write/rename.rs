@@ -26,6 +26,7 @@ pub fn for_engines(
     }
     if target == Target::Unreal {
         renamer.make_distinct(asset, &art);
+        renamer.name_node_and_mesh_alike(asset, &art);
     }
     renamer.records
 }
@@ -99,6 +100,24 @@ impl Renamer<'_> {
                     new.push('n');
                 }
                 self.rename("node", "nodes", node, new);
+            }
+        }
+    }
+
+    /// Interchange matches by the node's name if Bake Meshes is on, and by the mesh's if it is off. A mesh that several nodes
+    /// share takes the name of the first.
+    fn name_node_and_mesh_alike(&mut self, asset: &Imported, art: &BTreeSet<usize>) {
+        let mut meshes = BTreeSet::new();
+        for &node in art.iter().filter(|&&node| asset.piece_at(node).is_some()) {
+            let name = unreal_name(&self.output.json, node).to_owned();
+            if self.name("nodes", node) != name {
+                self.rename("node", "nodes", node, name.clone());
+            }
+            let mesh = self.output.json["nodes"][node]["mesh"].as_u64().map(|it| it as usize);
+            if let Some(mesh) =
+                mesh.filter(|&it| meshes.insert(it) && self.name("meshes", it) != name)
+            {
+                self.rename("mesh", "meshes", mesh, name);
             }
         }
     }

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use forge_asset::Shape;
 use forge_asset::additions::NewCollider;
-use forge_geometry::{Mesh, Primitive, Transform, is_rotation};
+use forge_asset::naming::COMPLEX_COLLISION;
+use forge_geometry::{Mesh, Primitive, Transform, axis_lengths, is_rotation};
 use glam::{DAffine3, DMat3, DVec3};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
-use super::Output;
 use super::json::marked;
+use super::{Output, prefixed};
 use crate::gltf::document::entries;
 
 const OMI_SHAPES: [&str; 3] = ["extensions", "OMI_physics_shape", "shapes"];
@@ -33,14 +34,14 @@ pub enum Scaling {
     Baked,
     /// A power of two, which is exact in f32 and lets instances of like size share a mesh.
     Shared,
-    /// None, where that is possible.
-    Kept,
 }
 
 /// Writes each distinct mesh once.
 pub struct ShapeWriter {
     /// By a mesh's allocation and the bits of what is baked into it.
     meshes: FxHashMap<(*const Mesh, [u32; 9]), usize>,
+    /// Likewise, with the bits of its place.
+    prefixed: FxHashMap<(*const Mesh, [u32; 12]), usize>,
     /// A collider node's extensions, by its mesh and whether that is a hull.
     declared: FxHashMap<(usize, bool), Value>,
 }
@@ -57,7 +58,8 @@ impl ShapeWriter {
                 output.declare("OMI_physics_shape");
             }
         }
-        Self { meshes: FxHashMap::default(), declared: FxHashMap::default() }
+        let (meshes, prefixed, declared) = Default::default();
+        Self { meshes, prefixed, declared }
     }
 
     /// The extensions and the transform of a collider's node, under a parent that is at `parent`.
@@ -77,6 +79,42 @@ impl ShapeWriter {
         let (mesh, local) = self.mesh(output, collider, parent, scaling);
         let declared = self.declared.entry((mesh, is_hull));
         (declared.or_insert_with(|| output.mesh_collider(mesh, is_hull)).clone(), local)
+    }
+
+    /// The index of a mesh that holds the collider's shape at `place` in a node that is at `frame`, and the name for that node. The mesh
+    /// has that name too, or that of the first copy.
+    pub fn prefixed(
+        &mut self,
+        output: &mut Output,
+        collider: &NewCollider,
+        place: DAffine3,
+        frame: DAffine3,
+        numbered: &str,
+    ) -> (usize, String) {
+        let name = |prefix: &str| match collider.shape {
+            Shape::Mesh(_) => format!("{numbered}{COMPLEX_COLLISION}"),
+            _ => format!("{prefix}_{numbered}"),
+        };
+        let allocation = match &collider.shape {
+            Shape::Mesh(mesh) => Some(Arc::as_ptr(mesh)),
+            Shape::Hull(hull) => Some(Arc::as_ptr(&hull.written)),
+            Shape::Primitive(_) | Shape::Plane { .. } => None,
+        };
+        let key =
+            allocation.map(|it| (it, place.to_cols_array().map(|at| (at as f32 + 0.0).to_bits())));
+        if let Some(&known) = key.and_then(|key| self.prefixed.get(&key)) {
+            return (known, name("UCX"));
+        }
+        let (mut prefix, mesh) = prefixed::mesh_of(&collider.shape, place);
+        // A stretched node would leave the engine's round shape round.
+        let lengths = axis_lengths(frame.matrix3);
+        if prefix != "UBX" && lengths.max_element() > (1.0 + 1e-6) * lengths.min_element() {
+            prefix = "UCX";
+        }
+        let index = output.add_mesh(&with_baked(&mesh, DMat3::IDENTITY));
+        output.json["meshes"][index]["name"] = name(prefix).into();
+        self.prefixed.extend(key.map(|key| (key, index)));
+        (index, name(prefix))
     }
 
     /// The index of a mesh that holds the collider's shape, and the transform of its node.
@@ -138,7 +176,6 @@ fn split_placement(
         Some((baked, relative_to(parent, world * DAffine3::from_mat3(baked.inverse()))?))
     };
     let preferred = match (scaling, Transform::of(world)) {
-        (Scaling::Kept, _) => DMat3::IDENTITY,
         (Scaling::Shared, Some(Transform { scale, .. }))
             if scale.abs().max_element() < MOST_STRETCH * scale.abs().min_element() =>
         {

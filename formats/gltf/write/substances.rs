@@ -72,6 +72,10 @@ pub fn loss(bodies: &[NewBody], target: Target) -> Option<String> {
             &["friction", "restitution", "density", "mass", "layer", "collides_with", "trigger"],
             "set that in Unreal; a trigger gets no shape here",
         ),
+        Target::Unity => (
+            &["friction", "restitution", "layer", "collides_with", "trigger"],
+            "set that in Unity; a trigger gets no shape here",
+        ),
         Target::Urdf => (
             &["restitution", "layer", "collides_with", "trigger"],
             "the .glb has that, and in the URDF a trigger has no shape",

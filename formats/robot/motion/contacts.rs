@@ -16,6 +16,9 @@ use crate::robot::{Dialect, Geom, Link, Robot};
 /// In metres. In MuJoCo a shallower contact hardly holds a joint back.
 pub const HOLDING_DEPTH: f64 = 2e-4;
 
+/// An eighth of the way to the end of a range. The knuckles of common hands meet their palms within a twentieth.
+const EARLY_STEP: usize = STEPS / 8;
+
 /// Of links, the lower first.
 pub type Pair = [usize; 2];
 
@@ -192,14 +195,33 @@ impl<'a> Contacts<'a> {
         Some(a?.skin.distance_to(&b?.skin, worlds[1].inverse() * worlds[0]))
     }
 
-    /// How many steps a sweep takes before art meets that was apart at its start.
+    /// Whether the two lie at a joint, and their art meets at rest or as soon as the joint turns, whichever way. Its author gave it
+    /// its range all the same, as for a knuckle that is drawn snug in its palm.
+    pub fn overlap_by_design(&self, pair: Pair, sweep: &Sweep) -> bool {
+        let meets_at = |side: usize, step: usize| {
+            let pose = self.kinematics.in_sweep(sweep, side, step);
+            self.art_meets(pair, pair.map(|link| pose[link]))
+        };
+        let meets_at_once =
+            || sweep.joint.range.is_some() && sweep.sides().all(|side| meets_at(side, EARLY_STEP));
+        self.joints_between(pair).is_some_and(|joints| joints <= 2)
+            && sweep.parts(pair)
+            && (meets_at(0, 0) || meets_at_once())
+    }
+
+    /// How many steps a sweep takes before art meets that was apart at its start, and does not overlap by design.
     pub fn steps_of_art(&self, sweep: &Sweep, side: usize) -> usize {
         let bounds = |link: usize| match self.collides[link].then(|| self.art(link)) {
             Some(Some(art)) => art.skin.surface().bounds(),
             _ => self.bounds(link),
         };
         let bounds = Vec::from_iter((0..self.solids.len()).map(bounds));
-        let depth = |pair, worlds| if self.art_meets(pair, worlds) { 1.0 } else { 0.0 };
+        let mut by_design = BTreeMap::new();
+        let depth = |pair, worlds| {
+            let is_meant =
+                *by_design.entry(pair).or_insert_with(|| self.overlap_by_design(pair, sweep));
+            if !is_meant && self.art_meets(pair, worlds) { 1.0 } else { 0.0 }
+        };
         self.first_stop(sweep, side, &bounds, depth).map_or(STEPS, |(steps, _)| steps)
     }
 
@@ -221,7 +243,7 @@ impl<'a> Contacts<'a> {
         sweep: &Sweep,
         side: usize,
         bounds: &[Aabb],
-        depth: impl Fn(Pair, [DAffine3; 2]) -> f64,
+        mut depth: impl FnMut(Pair, [DAffine3; 2]) -> f64,
     ) -> Option<(usize, Pair)> {
         let start = self.kinematics.in_sweep(sweep, side, 0);
         let mut at_start = BTreeMap::new();

@@ -2,6 +2,7 @@
 
 robots.py geoms MODEL...            where each geom is, or null for a model that does not load
 robots.py changes SOURCE COOKED     all that differs but the geoms, to the last bit
+robots.py stops MODEL               how far its first joint gets before two links meet
 robots.py dynamics SOURCE COOKED    whether the joints' ranges, mass matrix and weight differ
 """
 
@@ -112,11 +113,23 @@ def dynamics(source: str, cooked: str) -> list[str]:
     return [name for name in before if not np.allclose(before[name], after[name], rtol=1e-6)]
 
 
+def stops(path: str) -> float:
+    model, data = load(path)
+    for value in np.linspace(*model.jnt_range[0], 101):
+        data.qpos[0] = value
+        mujoco.mj_forward(model, data)
+        if (data.contact.dist < -2e-4).any():
+            break
+    return float(value)
+
+
 if __name__ == "__main__":
     question, *paths = sys.argv[1:]
     # MuJoCo would print its warnings among the JSON.
     mujoco.set_mju_user_warning(lambda text: print(text, file=sys.stderr))
     if question == "geoms":
         json.dump([geoms(path) for path in paths], sys.stdout)
+    elif question == "stops":
+        json.dump(stops(*paths), sys.stdout)
     else:
         json.dump({"changes": changes, "dynamics": dynamics}[question](*paths), sys.stdout)

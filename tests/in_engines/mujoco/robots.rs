@@ -96,7 +96,16 @@ fn every_geom_is_where_mujoco_puts_it() {
         "<mujoco><asset><mesh file='meshes/twice.obj'/></asset>\
          <worldbody><body><geom type='mesh' mesh='twice'/></body></worldbody></mujoco>",
     );
-    let own = ["arm/arm.xml", "arm/shapes.xml", "arm/bounds.xml", "arm/twice.xml"];
+    sandbox.write("two.xml", robots::TWO_ARMS);
+    sandbox.write("weighed.xml", WEIGHED);
+    let own = [
+        "arm/arm.xml",
+        "arm/shapes.xml",
+        "arm/bounds.xml",
+        "arm/twice.xml",
+        "two.xml",
+        "weighed.xml",
+    ];
     let mut models = own.map(|it| sandbox.path(it)).to_vec();
     models.extend(more_robots());
     let compiled: Vec<Option<Compiled>> =
@@ -118,12 +127,9 @@ fn changes(sandbox: &Sandbox, question: &str, source: &str, cooked: &str) -> Vec
 #[test]
 fn a_cooked_robot_compiles_to_what_it_was_and_gains_no_contact() {
     let sandbox = Sandbox::holding([robots::arm(), robots::ball_in_fork()].concat());
-    for (name, flags) in [
-        ("arm", "--hulls 3"),
-        ("arm", "--replace"),
-        ("shapes", "--hulls 2"),
-        ("ball", "--hulls 1 --enclose"),
-    ] {
+    for (name, flags) in
+        [("arm", "--hulls 3"), ("arm", "--replace"), ("shapes", "--hulls 2"), ("ball", "--hulls 1")]
+    {
         sandbox.forge(&format!("cook arm/{name}.xml -o out {flags}")).exits(0);
         assert_eq!(
             changes(&sandbox, "changes", &format!("arm/{name}.xml"), &format!("out/{name}.xml")),
@@ -158,5 +164,38 @@ fn a_urdf_keeps_its_masses_and_joints_in_either_format() {
     ] {
         sandbox.forge(&format!("cook {source} -o out --target {target}")).exits(0);
         assert_eq!(changes(&sandbox, "dynamics", source, cooked), [""; 0], "{source} to {target}");
+    }
+}
+
+/// A body that is lighter than its compiler allows, one whose inertial is in a frame, and a shell on a hinge off its origin.
+const WEIGHED: &str = r#"<mujoco><compiler boundmass="0.3" boundinertia="0.001"/><worldbody>
+  <body name="light"><joint axis="1 0 0"/><geom type="box" size=".01 .01 .01" pos="0 .1 0"/>
+    <body name="framed" pos="0 0 1"><joint axis="0 1 0"/><geom type="box" size=".1 .1 .1"/>
+      <frame pos="1 0 0"><inertial pos="0 0 0" mass="1" diaginertia="1 1 1"/></frame>
+      <body name="shell" pos="0 0 1"><joint pos=".2 0 0" axis="0 1 0"/>
+        <geom type="box" size=".1 .1 .1" shellinertia="true" density="20"/>
+</body></body></body></worldbody></mujoco>"#;
+
+#[test]
+fn masses_carry_over_into_urdf_as_mujoco_compiles_them() {
+    let sandbox = Sandbox::new();
+    sandbox.write("weighed.xml", WEIGHED);
+    sandbox.forge("cook weighed.xml -o out --target urdf").exits(0);
+    assert_eq!(changes(&sandbox, "dynamics", "weighed.xml", "out/weighed.urdf"), [""; 0]);
+}
+
+#[test]
+fn joints_keep_their_travel_and_attached_models_load() {
+    let filled = robots::plunger(r#"type="mesh" mesh="fork""#);
+    let sandbox = Sandbox::holding([robots::knuckle(-0.004), filled, robots::arm()].concat());
+    let stop = |model: &str| ask::<f64>(&sandbox, "stops", &[&sandbox.path(model)]);
+    assert!(stop("plunger.xml") < 0.02);
+    sandbox.write("two.xml", robots::TWO_ARMS);
+    for hulls in [1, 4] {
+        sandbox
+            .forge(&format!("cook hand.xml plunger.xml two.xml -o out --hulls {hulls}"))
+            .exits(0);
+        assert!(stop("out/hand.xml") == 1.2 && stop("out/plunger.xml") > 0.11);
+        assert_eq!(changes(&sandbox, "dynamics", "two.xml", "out/two.xml"), [""; 0]);
     }
 }
