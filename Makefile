@@ -8,10 +8,15 @@ PEERS := target/peers
 UNPACKED_GODOT := target/godot/godot
 GODOT ?= $(or $(shell command -v godot),$(UNPACKED_GODOT))
 PYTHON_FILES = $(shell find . \( -name '*.py' -o -name '*.pyi' \) -print -o \( -name target -o -name node_modules -o -name '.?*' \) -prune)
+WINDOWS := x86_64-pc-windows-gnu
+ARM := aarch64-unknown-linux-gnu
+TEST_OTHER = FORGE_NATIVE=$(abspath $(BUILT))/forge $(VENV)/bin/pytest --quiet -p no:cacheprovider
+# What `make dist` builds for.
+TARGET ?= $(shell rustc --print host-tuple)
 FUZZ_SECONDS := 60
-ARCHIVE = forge-$(shell cargo pkgid | sed 's/.*[@\#]//')-$(shell rustc --print host-tuple)
+ARCHIVE = forge-$(shell cargo pkgid | sed 's/.*[@\#]//')-$(TARGET)
 
-.PHONY: demo test test-engines test-python lint bench docs corpus fuzz dist release setup samples
+.PHONY: demo test test-engines test-python test-windows test-arm lint bench docs corpus fuzz dist release setup samples
 
 # Builds the sample assets, then cooks and audits them, and puts them in a Godot project.
 demo: release
@@ -46,6 +51,18 @@ test-engines: $(VENV)/installed $(filter $(UNPACKED_GODOT),$(GODOT))
 	cd integrations && npm install --silent && npm run --silent build
 	GODOT="$(GODOT)" MUJOCO_PYTHON=$(VENV)/bin/python cargo test --locked --test in_engines -- $(ENGINE_TESTS)
 
+# Each builds forge for that system, and runs the main jobs and the baselines under Wine or qemu.
+test-windows: $(VENV)/installed samples
+	sh .ci/cross $(WINDOWS) --no-default-features
+	x86_64-w64-mingw32-gcc -shared -o target/$(WINDOWS)/debug/bcryptprimitives.dll tests/other_systems/wine_prng.c
+	WINEPREFIX=$(CURDIR)/target/wine WINEDEBUG=-all LC_ALL=C.UTF-8 \
+		FORGE_COMMAND="wine $(CURDIR)/target/$(WINDOWS)/debug/forge.exe" $(TEST_OTHER) tests/other_systems
+
+test-arm: $(VENV)/installed samples
+	sh .ci/cross $(ARM) --no-default-features
+	FORGE_COMMAND="qemu-aarch64 -L /usr/aarch64-linux-gnu $(CURDIR)/target/$(ARM)/debug/forge" \
+		$(TEST_OTHER) tests/other_systems/test_jobs.py
+
 $(UNPACKED_GODOT):
 	sh .ci/unpack-godot $(@D)
 
@@ -60,7 +77,7 @@ lint: $(VENV)/installed
 	rustfmt --edition 2024 --check fuzz/*.rs
 	$(VENV)/bin/ruff check $(PYTHON_FILES)
 	$(VENV)/bin/ruff format --check $(PYTHON_FILES)
-	$(VENV)/bin/mypy --config-file .ci/mypy.ini $(filter-out ./python/tests/%,$(PYTHON_FILES))
+	$(VENV)/bin/mypy --config-file .ci/mypy.ini $(filter-out ./python/tests/% ./tests/other_systems/%,$(PYTHON_FILES))
 	cd $(PAGE) && npm install --silent && npm run --silent check
 	cd integrations && npm install --silent && npm run --silent check
 
@@ -96,14 +113,15 @@ fuzz: samples
 	done
 
 dist:
-	cargo build --release --locked --bin forge
+	$(if $(filter $(TARGET),$(shell rustc --print host-tuple)),cargo build --locked --bin forge --target,sh .ci/cross) $(TARGET) --release
 	rm -rf dist/$(ARCHIVE) && mkdir -p dist/$(ARCHIVE)/completions
-	cp -R target/release/forge$(if $(filter Windows_NT,$(OS)),.exe) README.md CHANGELOG.md LICENSE docs dist/$(ARCHIVE)
+	cp -R target/$(TARGET)/release/forge$(if $(findstring windows,$(TARGET)),.exe) README.md CHANGELOG.md LICENSE docs dist/$(ARCHIVE)
+	mkdir dist/$(ARCHIVE)/integrations && cp -R integrations/three integrations/unity dist/$(ARCHIVE)/integrations
 	cp $(PAGE)/vendor/LICENSE dist/$(ARCHIVE)/LICENSE-three.js
 	for shell in bash fish powershell zsh; do \
-		dist/$(ARCHIVE)/forge completions $$shell > dist/$(ARCHIVE)/completions/forge.$$shell; \
+		cargo run --quiet --locked --bin forge -- completions $$shell > dist/$(ARCHIVE)/completions/forge.$$shell; \
 	done
-	tar -czf dist/$(ARCHIVE).tar.gz -C dist $(ARCHIVE)
+	cd dist && $(if $(findstring windows,$(TARGET)),python3 -m zipfile -c $(ARCHIVE).zip,tar -czf $(ARCHIVE).tar.gz) $(ARCHIVE)
 
 # Without the GPU back end, which is much of a cold build. Cargo shows its progress.
 release:

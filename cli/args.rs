@@ -63,7 +63,7 @@ impl Args {
 pub enum Command {
     /// Write a copy of each model with colliders that are within a tolerance of its art
     #[command(
-        after_help = "Example:\n  forge cook props -o cooked --tolerance 5mm\n  forge cook props -o cooked --body dynamic --hulls 8\n  forge cook level.glb -o cooked --walker 0.3x1.7 --stairs ramp\n  forge cook robot.urdf -o cooked --hulls 4"
+        after_help = "Example:\n  forge cook props -o cooked --tolerance 5mm\n  forge cook props -o cooked --body dynamic --hulls 8\n  forge cook level.glb -o cooked --walker 0.3x1.7 --stairs ramp\n  forge cook robot.urdf -o cooked"
     )]
     Cook(Cook),
     /// Measure colliders against the art, whoever made them

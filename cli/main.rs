@@ -13,5 +13,6 @@ fn main() -> ExitCode {
     unsafe {
         std::env::set_var("NODEVICE_SELECT", "1");
     }
-    ExitCode::from(forge_cli::main(std::env::args_os(), &Binary))
+    // No shell on Windows expands `*.glb`. Elsewhere these are the plain arguments.
+    ExitCode::from(forge_cli::main(wild::args_os(), &Binary))
 }

@@ -147,8 +147,9 @@ mod tests {
         for text in ["5mm", " 5 MM ", "0.5cm", "0.005m", ".005", "5e-3", "5\u{a0}mm"] {
             assert_eq!(text.parse(), Ok(Length::Metres(0.005)), "{text}");
         }
+        assert_eq!("2 inches".parse(), Ok(Length::Metres(0.0508)));
         assert_eq!("0.5 %".parse(), Ok(Length::Percent(0.5)));
-        for text in ["", "0", "-1mm", "5in", "nan", "inf", "0,5mm"] {
+        for text in ["", "0", "-1mm", "5yd", "nan", "inf", "0,5mm"] {
             assert!(text.parse::<Length>().is_err(), "{text}");
         }
     }

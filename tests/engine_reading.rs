@@ -142,7 +142,7 @@ fn what_other_engines_misread_is_found() {
     walls.art("Wall_01", &other);
     walls.art("UCX_Wall_01", &props::cube());
     walls.art("UCX_Wall_01_00", &other);
-    assert_misread(&walls, "unreal", "more than one mesh");
+    assert_misread(&walls, "unreal", "goes to another mesh");
     assert_misread(&walls, "godot", "is drawn, and does not collide");
     let tube =
         with_child(Scene::of("Tube", &props::tube()), |it| it.mesh_collider(&props::tube(), false));

@@ -247,8 +247,9 @@ fn spheres_stay_spheres_on_a_robot_and_under_a_tolerance() {
     sandbox
         .forge("cook arm/arm.xml -o out --spheres 4")
         .exits(0)
-        .says("12 spheres")
-        .says("may overlap at rest");
+        .says("8 spheres")
+        .says("hand has the parts of upper")
+        .says("may overlap");
     assert_eq!(sandbox.text("out/arm.xml").matches("type=\"sphere\"").count(), 12);
     sandbox.forge("audit out").exits(0);
 

@@ -65,10 +65,15 @@ pub fn find(contacts: &mut Contacts, cutter: &Cutter, for_urdf: bool) -> Vec<Pro
     let meetings = meetings(contacts, cutter, &sweeps);
     let encloses =
         |pair: Pair| pair.iter().any(|&it| cutter.family(it).is_some_and(|it| it.encloses()));
+    let has_spheres = |pair: Pair| {
+        pair.iter().any(|&it| cutter.family(it).is_some_and(|it| it.asked.spheres.is_some()))
+    };
     let is_by_design = |Meeting { promise, occasion, was_free, art_meets }: &&Meeting| {
         let is_in_reach = !matches!(occasion, Occasion::Random(_));
         match contacts.joints_between(promise.pair) {
             Some(1) => is_in_reach && (*art_meets || encloses(promise.pair)),
+            // Spheres cannot be cut, and are for planners, which leave such pairs out.
+            Some(2) if has_spheres(promise.pair) => is_in_reach,
             Some(2) => {
                 *occasion == Occasion::Rest && (*art_meets || (*was_free && encloses(promise.pair)))
             }

@@ -212,3 +212,51 @@ fn the_walker_hitboxes_robots_and_hulls_have_their_pictures() {
     assert!(count(&seen["hitboxes"]["drawn"]) > 1000, "{seen}");
     assert!(has(&seen["mug"]["count"], "(12)") && count(&seen["mug"]["hues"]) >= 4, "{seen}");
 }
+
+#[test]
+fn rows_follow_the_chosen_check_and_subject_and_keys_reach_and_turn_the_view() {
+    let sandbox = report_on(&["faulty/wall", "faulty/funnel"], "");
+    let seen = Visit::PLAIN.run(&sandbox, "
+        await filter('#check', 'missing');
+        const rows = all('.asset').map((it) => it.textContent);
+        await filter('#check', '');
+        await filter('#search', 'no such subject');
+        const none = all('.asset').length;
+        await filter('#search', '');
+        const press = (key) => document.activeElement.dispatchEvent(new KeyboardEvent('keydown', { key, bubbles: true }));
+        const before = viewer.camera.position.clone();
+        ['v', 'ArrowLeft'].forEach(press);
+        return { rows, none, focused: document.activeElement.id, moved: viewer.camera.position.distanceTo(before) };");
+    assert!(seen["rows"].as_array().unwrap().iter().all(|it| has(it, "missing")), "{seen}");
+    assert!(seen["none"] == 0 && seen["focused"] == "view", "{seen}");
+    assert!(seen["moved"].as_f64().unwrap() > 0.01, "{seen}");
+}
+
+#[test]
+fn a_bare_model_is_not_painted_and_a_crate_in_a_large_level_is_drawn_exactly() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/bare.glb", Scene::of("Cube", &props::cube()).glb());
+    let mut level = Scene::of(
+        "Ground-col",
+        &forge_fixtures::levels::sheet([-250.0, 250.0], [-250.0, 250.0], -0.5),
+    );
+    level.art("Crate", &props::cube());
+    level.art("UCX_Crate", &props::cuboid(glam::DVec3::splat(1.046), glam::DVec3::ZERO));
+    sandbox.write("in/level.glb", level.glb());
+    sandbox.forge("audit in --html report.html").exits(1);
+    let seen = Visit::PLAIN.run(
+        &sandbox,
+        "
+        await click(link('asset', 'bare.glb'));
+        const key = text('#key');
+        await filter('#search', 'crate');
+        const files = all('.asset').length;
+        await click(link('asset', 'level.glb'));
+        return { key, files, reach: new THREE.Box3().setFromObject(viewer.collider).max.x };",
+    );
+    assert!(
+        has(&seen["key"], "no collider") && !has(&seen["key"], "too small") && seen["files"] == 1,
+        "{seen}"
+    );
+    assert!((seen["reach"].as_f64().unwrap() - 0.523).abs() < 5e-4, "{seen}");
+}

@@ -71,12 +71,20 @@ class AssetList {
 }
 
 /**
+ * Its badge is that of the whole asset, so that no filter makes a failing one look green.
  * @param {Asset} asset
  * @param {Finding} first the worst that the filters leave, which it shows and leads to
  */
 function assetRow(asset, first) {
   const href = addressOf(asset, first);
-  return makeRow("asset", first, asset.file, href, JSON.stringify([asset.file]));
+  const [{ verdict, severity }] = asset.findings;
+  return makeRow(
+    "asset",
+    { ...first, verdict, severity },
+    asset.file,
+    href,
+    JSON.stringify([asset.file]),
+  );
 }
 
 /** @param {Asset} asset @param {Finding} finding */

@@ -130,7 +130,10 @@ class Viewer {
     );
     /** @param {Vector} way */
     const outside = (way) => {
-      const exit = new THREE.Ray(point, way).intersectBox(this.bounds, new THREE.Vector3());
+      const exit = new THREE.Raycaster(point, way).ray.intersectBox(
+        this.bounds,
+        new THREE.Vector3(),
+      );
       return eye(way).addScaledVector(way, Math.min(exit?.distanceTo(point) ?? 0, 2 * extent));
     };
     this.flyTo(this.bestEye(ways, outside), point, FLIGHT_MILLISECONDS);
@@ -140,15 +143,16 @@ class Viewer {
   steer(key) {
     const step = KEY_STEPS[key];
     if (!step) return false;
-    const { position } = this.camera;
-    const orbit = new THREE.Spherical().setFromVector3(position.clone().sub(this.controls.target));
-    orbit.set(orbit.radius * step[0], orbit.phi + step[1], orbit.theta + step[2]).makeSafe();
-    this.follows = "nothing";
-    this.flyTo(
-      new THREE.Vector3().setFromSpherical(orbit).add(this.controls.target),
-      this.controls.target.clone(),
-      0,
+    const { controls } = this;
+    const [factor, down, round] = step;
+    const polar = Math.min(Math.max(controls.getPolarAngle() + down, ASKEW), Math.PI - ASKEW);
+    const eye = new THREE.Vector3().setFromSphericalCoords(
+      factor * controls.getDistance(),
+      polar,
+      controls.getAzimuthalAngle() + round,
     );
+    this.follows = "nothing";
+    this.flyTo(eye.add(controls.target), controls.target.clone(), 0);
     return true;
   }
 

@@ -107,16 +107,19 @@ impl Renamer<'_> {
     /// Interchange matches by the node's name if Bake Meshes is on, and by the mesh's if it is off. A mesh that several nodes
     /// share takes the name of the first.
     fn name_node_and_mesh_alike(&mut self, asset: &Imported, art: &BTreeSet<usize>) {
-        let mut meshes = BTreeSet::new();
-        for &node in art.iter().filter(|&&node| asset.piece_at(node).is_some()) {
+        let art = Vec::from_iter(art.iter().copied().filter(|&it| asset.piece_at(it).is_some()));
+        for &node in &art {
             let name = unreal_name(&self.output.json, node).to_owned();
             if self.name("nodes", node) != name {
-                self.rename("node", "nodes", node, name.clone());
+                self.rename("node", "nodes", node, name);
             }
+        }
+        let mut named = BTreeSet::new();
+        for node in art {
+            let name = self.name("nodes", node);
             let mesh = self.output.json["nodes"][node]["mesh"].as_u64().map(|it| it as usize);
-            if let Some(mesh) =
-                mesh.filter(|&it| meshes.insert(it) && self.name("meshes", it) != name)
-            {
+            let is_due = |&mesh: &usize| named.insert(mesh) && self.name("meshes", mesh) != name;
+            if let Some(mesh) = mesh.filter(is_due) {
                 self.rename("mesh", "meshes", mesh, name);
             }
         }
