@@ -71,6 +71,18 @@ fn quaternions_misplaced_materials_and_vast_or_locked_limits_are_read() {
 }
 
 #[test]
+fn slips_that_pybullet_reads_past_give_what_was_meant() {
+    let sandbox = Sandbox::new();
+    for place in ["1, 0, 0.5", "1 0 0.5.", "1 0 0.5 0", "$(optenv PLACE 1 0 0.5)"] {
+        let visual = format!(
+            r#"<visual><origin xyz="{place}"/><geometry><box size="2 2 2"/></geometry></visual>"#
+        );
+        sandbox.write("r.urdf", link(&visual));
+        assert_eq!(far_corner(&sandbox, "r.urdf"), dvec3(2.0, 1.0, 1.5), "{place}");
+    }
+}
+
+#[test]
 fn each_object_of_an_obj_is_a_hull_and_a_concave_mesh_is_itself() {
     let sandbox = Sandbox::new();
     let [floor, wall] =

@@ -5,6 +5,7 @@
 mod paths;
 mod read;
 mod rewrite;
+mod slips;
 mod srdf;
 mod write;
 

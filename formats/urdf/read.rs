@@ -9,7 +9,7 @@ use forge_asset::{Error, Locate, OrInvalid, Result, decline, reject, require};
 use forge_geometry::{Aabb, Primitive};
 use glam::{DAffine3, DMat3, DQuat, DVec3, EulerRot};
 
-use super::paths;
+use super::{paths, slips};
 use crate::convert::Budget;
 use crate::files::beside;
 use crate::robot::inertia::MeshInertia;
@@ -32,7 +32,8 @@ struct UrdfReader<'a> {
     budget: Budget,
 }
 
-pub fn describe(tree: Tree, files: &dyn Files) -> Result<Robot> {
+pub fn describe(mut tree: Tree, files: &dyn Files) -> Result<Robot> {
+    let warnings = slips::mend(&mut tree);
     refuse_xacro(&tree)?;
     let name = tree[Tree::ROOT].attributes.get("name").unwrap_or_default();
     let mut robot = Robot::new(name, Dialect::Urdf, Tree::default());
@@ -60,7 +61,7 @@ pub fn describe(tree: Tree, files: &dyn Files) -> Result<Robot> {
     turn_gltf_if_meant(&tree, &mut robot.links);
     let is_used = |tag: &&str| tree.child(Tree::ROOT, tag).is_some();
     robot.extras = EXTRAS.into_iter().filter(is_used).map(String::from).collect();
-    robot.tree = tree;
+    (robot.tree, robot.warnings) = (tree, warnings);
     Ok(robot.finish())
 }
 
