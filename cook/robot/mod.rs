@@ -80,7 +80,8 @@ pub fn cook_robot(
         let mut refit =
             Refit { link, parts: parts.collect(), provenance: family.provenance.clone() };
         let is_changed = family.is_reshaped || link != family.first();
-        let proof = is_changed.then(|| prove_again(robot, &art, &mut refit)).unwrap_or_default();
+        let proof =
+            if is_changed { prove_again(robot, &art, &mut refit) } else { Proof::default() };
         (family, refit, proof)
     });
     let mut refits = Vec::new();

@@ -2,6 +2,7 @@
 //!
 //! The `urdf-rs` crate drops the elements that it does not know, and a cook must write them back.
 
+mod gltf_axes;
 mod paths;
 mod read;
 mod rewrite;

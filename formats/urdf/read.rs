@@ -6,10 +6,10 @@ use std::sync::Arc;
 use forge_asset::additions::MassProperties;
 use forge_asset::physics::DENSITY;
 use forge_asset::{Error, Locate, OrInvalid, Result, decline, reject, require};
-use forge_geometry::{Aabb, Primitive};
+use forge_geometry::Primitive;
 use glam::{DAffine3, DMat3, DQuat, DVec3, EulerRot};
 
-use super::{paths, slips};
+use super::{gltf_axes, paths, slips};
 use crate::convert::Budget;
 use crate::files::beside;
 use crate::robot::inertia::MeshInertia;
@@ -58,7 +58,7 @@ pub fn describe(mut tree: Tree, files: &dyn Files) -> Result<Robot> {
     if let Some(&link) = hierarchy.children.keys().next() {
         reject!("{}: the joints form a loop here, and URDF takes a tree", tree.place(link));
     }
-    turn_gltf_if_meant(&tree, &mut robot.links);
+    gltf_axes::turn_if_meant(&tree, &mut robot.links);
     let is_used = |tag: &&str| tree.child(Tree::ROOT, tag).is_some();
     robot.extras = EXTRAS.into_iter().filter(is_used).map(String::from).collect();
     (robot.tree, robot.warnings) = (tree, warnings);
@@ -239,37 +239,6 @@ impl<'a> UrdfReader<'a> {
             self.meshes.insert(key, scaled);
         }
         Ok(self.meshes[&key].clone())
-    }
-}
-
-/// glTF's Y is up. Drake turns such a mesh so that its Z is, and most other readers do not. The file does not say which it was
-/// made for, so the turn is made if that brings the art nearer to the collision shapes.
-fn turn_gltf_if_meant(tree: &Tree, links: &mut [Link]) {
-    let is_gltf = |geom: &Geom| {
-        let meshes = tree.tagged(geom.element, "geometry").filter_map(|it| tree.child(it, "mesh"));
-        let mut files = meshes.filter_map(|it| it.attributes.get("filename"));
-        files.any(|file| matches!(&*meshes::extension(file), "glb" | "gltf"))
-    };
-    let misfit = |link: &Link, turn: DAffine3| {
-        let bounds = |is_art: bool| {
-            let geoms = link.geoms.iter().filter(|it| it.is_art == is_art);
-            let own = |it: &Geom| {
-                let place = if is_gltf(it) { it.place * turn } else { it.place };
-                Geom { place, ..it.clone() }.drawn().bounds()
-            };
-            geoms.map(own).fold(Aabb::EMPTY, Aabb::union)
-        };
-        let (art, shapes) = (bounds(true), bounds(false));
-        Some(art.min.distance(shapes.min) + art.max.distance(shapes.max))
-            .filter(|it| it.is_finite())
-    };
-    let tells = |link: &&Link| link.art().any(is_gltf) && link.solids().any(|it| !is_gltf(it));
-    let turn = DAffine3::from_mat3(Y_TO_Z);
-    let [plain, turned] = [DAffine3::IDENTITY, turn]
-        .map(|turn| links.iter().filter(tells).filter_map(|it| misfit(it, turn)).sum::<f64>());
-    if turned < plain / 2.0 {
-        let geoms = links.iter_mut().flat_map(|link| &mut link.geoms);
-        geoms.filter(|geom| is_gltf(geom)).for_each(|geom| geom.place *= turn);
     }
 }
 

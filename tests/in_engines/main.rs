@@ -1,10 +1,10 @@
 //! Cooks generated assets, and checks what Godot 4, MuJoCo, PyBullet, Rapier and PhysX make of them. `make test-engines`
 //! installs them, and names two programs in `GODOT` and `MUJOCO_PYTHON`.
 
+mod bullet;
 mod godot;
 mod mujoco;
 mod node;
-mod pybullet;
 #[expect(dead_code, reason = "the end-to-end tests use the rest")]
 #[path = "../support.rs"]
 mod support;

@@ -17,7 +17,7 @@ COMMAND = shlex.split(os.environ["FORGE_COMMAND"])
 
 
 def forge(folder, *arguments, status=0, command=COMMAND):
-    run = subprocess.run([*command, *arguments], cwd=folder, capture_output=True)
+    run = subprocess.run([*command, *arguments], cwd=folder, capture_output=True, check=False)
     printed = (run.stdout + run.stderr).decode()
     assert run.returncode == status, printed
     return printed

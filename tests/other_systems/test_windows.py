@@ -40,6 +40,8 @@ def test_an_output_that_another_program_holds_open_is_named_and_kept(tmp_path):
     before = (tmp_path / "out/wall.glb").read_bytes()
     # The shell holds a file that it appends to without letting others replace it.
     line = f"{with_drive(COMMAND[1])} cook wall.glb -o out --hulls 2 >>out\\wall.glb"
-    run = subprocess.run([COMMAND[0], "cmd", "/c", line], cwd=tmp_path, capture_output=True)
+    run = subprocess.run(
+        [COMMAND[0], "cmd", "/c", line], cwd=tmp_path, capture_output=True, check=False
+    )
     assert run.returncode == 2 and b"wall.glb" in run.stderr, run.stderr
     assert (tmp_path / "out/wall.glb").read_bytes() == before

@@ -1,8 +1,9 @@
 //! A cooked file without its art. Every node keeps its index, its name and its place, so the colliders still say what they are for.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
-use forge_asset::{Convention, Result};
+use forge_asset::{Collider, Convention, Result};
 use serde_json::{Map, Value};
 
 use super::Output;
@@ -51,7 +52,7 @@ impl Imported {
         keep_physics(&mut kept);
         let collides_itself = |node: usize| {
             let is_by_suffix =
-                |it: &forge_asset::Collider| matches!(it.convention, Convention::ArtSuffix { .. });
+                |it: &Collider| matches!(it.convention, Convention::ArtSuffix { .. });
             let own = self.colliders.partition_point(|it| it.node < node);
             self.colliders.get(own).is_some_and(|it| it.node == node && is_by_suffix(it))
         };
@@ -75,12 +76,12 @@ impl Imported {
         let mut kept = Value::Object(kept);
         each_mesh(&mut kept, &mut |index| {
             let old = index.as_u64().unwrap_or_default() as usize;
-            if !indices.contains_key(&old) {
+            if let Entry::Vacant(vacant) = indices.entry(old) {
                 let new = output.add_mesh(&*meshes.mesh(old)?);
                 if let Some(name) = source["meshes"][old].get("name") {
                     output.json["meshes"][new]["name"] = name.clone();
                 }
-                indices.insert(old, new);
+                vacant.insert(new);
             }
             *index = indices[&old].into();
             Ok(())

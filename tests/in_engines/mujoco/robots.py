@@ -115,7 +115,8 @@ def dynamics(source: str, cooked: str) -> list[str]:
 
 def stops(path: str) -> float:
     model, data = load(path)
-    for value in np.linspace(*model.jnt_range[0], 101):
+    lowest, highest = model.jnt_range[0]
+    for value in np.linspace(lowest, highest, 101):
         data.qpos[0] = value
         mujoco.mj_forward(model, data)
         if (data.contact.dist < -2e-4).any():

@@ -112,9 +112,7 @@ fn leaked(trial: &Trial, art: &Course, walk: &[Stance], across: DVec3) -> Option
     let start = walk.iter().rev().take(2).find(has_room)?;
     // The walker goes round what is narrow, on the art too.
     let around = art.stand(on_colliders.foot, 0.0, art.enough())?;
-    if art.widest(around, across, 2.0 * radius, art.enough()).contact.is_none() {
-        return None;
-    }
+    art.widest(around, across, 2.0 * radius, art.enough()).contact?;
     let (point, item) = best.contact?;
     Some(Fault {
         value: radius - best.clearance,

@@ -63,7 +63,7 @@ fn step(trial: &Trial, edge: DVec3, outward: DVec3, item: usize) -> Option<Fault
     let start =
         trial.art.stand(foot, radius, trial.art.enough()).filter(|it| it.contact.is_none())?;
     let behind = trial.art.stand(start.foot - outward * radius, radius, trial.art.enough())?;
-    (behind.contact.is_none() && !trial.is_buried(start.foot)).then(|| Fault {
+    (behind.contact.is_none() && !trial.is_buried(start.foot)).then_some(Fault {
         value,
         point: edge,
         foot: start.foot,

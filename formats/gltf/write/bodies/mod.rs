@@ -6,12 +6,12 @@
 //! - Its shapes are its direct children, since Godot attaches a shape to its parent only.
 //! - It has no scale or mirror in the world, since Godot drops those when a body first moves.
 
+mod by_name;
+
 use forge_asset::additions::{MassProperties, Motion, NewBody, NewCollider};
-use forge_asset::naming::UNITY_BODY;
-use forge_asset::physics::BodyKind;
-use forge_asset::{Animated, Provenance, Shape, Target};
+use forge_asset::{Animated, Provenance, Target};
 use forge_geometry::{Transform, principal_axes};
-use glam::{DAffine3, DMat3, DQuat, DVec3};
+use glam::{DMat3, DQuat, DVec3};
 use serde_json::{Value, json};
 
 use super::hierarchy::{Hierarchy, Mount};
@@ -145,112 +145,6 @@ impl<'a> BodyWriter<'a> {
             Some(material) => format!("{art}_{}", material.replace('$', "_")),
             None => art,
         }
-    }
-
-    /// Godot's are children of their art, and are known by a suffix.
-    fn add_for_godot(&mut self, body: &NewBody, anchor: Option<usize>) {
-        for collider in &body.colliders {
-            let suffix = match collider.shape {
-                Shape::Mesh(_) | Shape::Plane { .. } => "colonly",
-                Shape::Hull(_) | Shape::Primitive(_) => "convcolonly",
-            };
-            let stem =
-                collider.art.map_or("merged".into(), |it| self.asset.label(it).replace('$', "_"));
-            let name = format!("{}-{suffix}", self.names.next(&stem));
-            let mount = self.hierarchy.mount_at(anchor, body.scene);
-            let (mesh, local) =
-                self.shapes.mesh(self.output, collider, mount.world, Scaling::Shared);
-            let mut node = json!({"name": name, "mesh": mesh});
-            place(&mut node, &local);
-            self.add_shape(node, collider, mount.holder);
-        }
-    }
-
-    /// Unreal's are siblings of their art, with its transform. Their own places are in their vertices, since Interchange drops a
-    /// collider's transform unless Bake Meshes is on.
-    fn add_for_unreal(&mut self, body: &NewBody) {
-        for collider in &body.colliders {
-            let parent = collider.art.and_then(|art| self.asset.nodes[art].parent);
-            let mount = self.hierarchy.mount_at(parent, body.scene);
-            let art = collider.art.and_then(|art| self.asset.piece_at(art));
-            let frame = art.map_or(collider.world, |piece| piece.world);
-            self.add_prefixed(collider, collider.art, mount, frame);
-        }
-    }
-
-    /// Unity's are under their art, each in its own axes, which its component takes. One more node says how the body moves.
-    fn add_for_unity(&mut self, body: &NewBody) {
-        let (parts, marker) = match &body.motion {
-            Motion::Static(_) => (Vec::new(), None),
-            Motion::Authored(node) => (
-                vec![*node],
-                self.asset.body_of(*node).map(|it| {
-                    let centre = it
-                        .centre_of_mass
-                        .map(|at| self.asset.nodes[*node].world.transform_point3(at));
-                    (it.kind == BodyKind::Dynamic).then_some((it.mass, centre))
-                }),
-            ),
-            Motion::Animated(node) => (vec![*node], Some(None)),
-            Motion::Kinematic(parts) => (parts.clone(), Some(None)),
-            Motion::Dynamic(parts, mass) => {
-                (parts.clone(), Some(Some((mass.map(|it| it.mass), mass.map(|it| it.centre)))))
-            }
-        };
-        let holder = match parts[..] {
-            [] => None,
-            [only] => Some(only),
-            _ => self.hierarchy.common_parent(&parts),
-        };
-        for collider in &body.colliders {
-            let parent = collider.art.or(holder);
-            let mount = self.hierarchy.mount_at(parent, body.scene);
-            let frame = match collider.shape {
-                Shape::Primitive(_) => {
-                    Transform { scale: DVec3::ONE, ..Transform::nearest(collider.world) }.affine()
-                }
-                _ => collider.world,
-            };
-            self.add_prefixed(collider, parent, mount, frame);
-        }
-        let Some(weight) = marker else { return };
-        let mount = self.hierarchy.mount_at(holder, body.scene);
-        let motion = match weight {
-            None => "kinematic".into(),
-            Some((None, _)) => "dynamic".into(),
-            // In whole milligrams or more, since importers change a dot in a name.
-            Some((Some(mass), _)) => format!("dynamic_{:.0}mg", (1e6 * mass).max(1.0)),
-        };
-        let mut node = marked(json!({"name": format!("{UNITY_BODY}{motion}")}));
-        if let Some((_, Some(centre))) = weight {
-            node["translation"] = json!(mount.world.inverse().transform_point3(centre).to_array());
-        }
-        self.output.attach(node, mount.holder);
-    }
-
-    /// Its node is at `frame` in the world, where that takes no shear.
-    fn add_prefixed(
-        &mut self,
-        collider: &NewCollider,
-        namesake: Option<usize>,
-        mount: Mount,
-        frame: DAffine3,
-    ) {
-        let own =
-            Transform::of(mount.world.inverse() * frame).filter(|_| frame.inverse().is_finite());
-        let local = own.unwrap_or(Transform::IDENTITY);
-        let frame = own.map_or(mount.world, |_| frame);
-        let in_frame = if frame == collider.world {
-            DAffine3::IDENTITY
-        } else {
-            frame.inverse() * collider.world
-        };
-        let stem = namesake.map_or("merged", |it| named::unreal_name(&self.output.json, it));
-        let numbered = self.names.next(if stem.is_empty() { "Mesh" } else { stem });
-        let (mesh, name) = self.shapes.prefixed(self.output, collider, in_frame, frame, &numbered);
-        let mut node = json!({"name": name, "mesh": mesh});
-        place(&mut node, &local);
-        self.add_shape(node, collider, mount.holder);
     }
 
     fn add_static(&mut self, body: &NewBody, anchor: Option<usize>) -> Mount {
