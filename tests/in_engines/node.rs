@@ -46,7 +46,7 @@ fn physx_cooks_every_hull_and_the_props_rest_on_their_art() {
     let capsule = Primitive::Capsule { height: 1.0, radius_bottom: 0.2, radius_top: 0.2 };
     for (art, prefix) in [
         (props::mug(), "UCX"),
-        (props::plate(), "UCX"),
+        (props::plate(), "UBX"),
         (props::scan(3000), "UCX"),
         (props::cube(), "UBX"),
         (round(Primitive::Sphere { radius: 0.3 }), "USP"),
