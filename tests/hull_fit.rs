@@ -249,7 +249,7 @@ fn spheres_stay_spheres_on_a_robot_and_under_a_tolerance() {
         .exits(0)
         .says("8 spheres")
         .says("hand has the parts of upper")
-        .says("may overlap");
+        .says("base and upper; base and hand");
     assert_eq!(sandbox.text("out/arm.xml").matches("type=\"sphere\"").count(), 12);
     sandbox.forge("audit out").exits(0);
 
