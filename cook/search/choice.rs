@@ -12,8 +12,12 @@ use crate::remark::Note;
 use crate::soup::{self, Testbed};
 use crate::track::{Layout, merge};
 
-/// `piece` is the first instance.
-pub fn shapes(job: &Job, piece: &Piece) -> Result<Shapes> {
+/// Of one mesh of a walker's scenery. Each solid part is proven against all that the walker can reach. That takes seconds for a kit's
+/// piece, which has fewer triangles than this, and many minutes for a production room.
+const MOST_TRIANGLES_FOR_SOLIDS: usize = 300;
+
+/// `piece` is the first instance. `fixtures` are the solid pieces of the asset that never move.
+pub fn shapes(job: &Job, asset: &Asset, piece: &Piece, fixtures: &[&Piece]) -> Result<Shapes> {
     let Job { recipe, space, .. } = *job;
     let is_simplified = recipe.may_be_mesh() && !recipe.shape.is_convex() && !recipe.is_new_surface;
     rayon::join(|| job.art.solid(), || is_simplified.then(|| job.art.surface.prepare()));
@@ -46,7 +50,9 @@ pub fn shapes(job: &Job, piece: &Piece) -> Result<Shapes> {
             convex_parts::decompose_keeping(job, floors)
         }
         ShapeChoice::Auto if let Some(single) = single_keeping(job, floors) => Ok(single),
-        ShapeChoice::Auto if recipe.is_convex_scenery() => convex_scenery(job, floors),
+        ShapeChoice::Auto if recipe.is_convex_scenery() => {
+            convex_scenery(job, floors, || Testbed::of_piece(job, asset, piece, fixtures))
+        }
         ShapeChoice::Auto if !recipe.may_be_mesh() || needs_volume() => {
             convex_parts::decompose_keeping(job, floors)
         }
@@ -95,14 +101,26 @@ pub fn level(
 }
 
 /// Solid parts or, where those cannot hold the tolerance and the floors, slabs, which always can.
-fn convex_scenery(job: &Job, floors: Option<&Floors>) -> Result<Shapes> {
-    let solid = convex_parts::decompose_keeping(job, floors)?;
-    let misses_floors = solid.notes.iter().any(|note| matches!(note, Note::FloorsMissed(_)));
-    if solid.shortfall.is_none() && !misses_floors {
-        return Ok(solid);
+fn convex_scenery<'a>(
+    job: &Job,
+    floors: Option<&Floors>,
+    testbed: impl Fn() -> Option<Testbed<'a>>,
+) -> Result<Shapes> {
+    let is_dense = job.art.surface.triangles().len() > MOST_TRIANGLES_FOR_SOLIDS;
+    if !(is_dense && job.recipe.clearance.walker.is_some()) {
+        let solid = convex_parts::decompose_keeping(job, floors)?;
+        let misses_floors = solid.notes.iter().any(|note| matches!(note, Note::FloorsMissed(_)));
+        if solid.shortfall.is_none() && !misses_floors {
+            return Ok(solid);
+        }
     }
     let most_vertices = convex_parts::terms(job).most_vertices;
-    Ok(soup::cook_as_slabs(job, &soup::of_open_sides(job, floors), most_vertices))
+    Ok(soup::cook_as_slabs(
+        job,
+        &soup::of_open_sides(job, floors),
+        testbed().as_ref(),
+        most_vertices,
+    ))
 }
 
 /// One primitive or hull, if that holds both the tolerance and the floors.

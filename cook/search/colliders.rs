@@ -53,7 +53,7 @@ struct Instance<'a> {
 impl<'a> Maker<'a, '_> {
     pub fn batch(&self, batch: &Batch<'a>) -> Result<Built<'a>> {
         let job = batch.job(self.asset, self.passages);
-        let shapes = choice::shapes(&job, batch.pieces[0])?;
+        let shapes = choice::shapes(&job, self.asset, batch.pieces[0], &self.fixtures)?;
         let mut shared = Arc::new(Provenance::default());
         let fit = |&piece: &&'a Piece| {
             let stretch = || greatest_stretch(job.space.to_world(piece).matrix3);

@@ -6,19 +6,23 @@
 use std::sync::Arc;
 
 use forge_asset::measure::walk::{Fault, FaultKind, Footings, Probes, Scenery, Trial};
+use forge_asset::physics::BodyKind;
 use forge_asset::{Asset, Piece, Walker};
-use forge_geometry::{Aabb, Bvh, Leg, Mesh, Triangle, position_key};
+use forge_geometry::{Aabb, Bvh, Leg, Mesh, Triangle, nearest_on_segment, position_key};
 use glam::DVec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::plan::Job;
+use crate::remark::Shortfall;
 
 /// In radii: the clearance that a way is taken to have at most. Colliders leave it a tenth of what is over the radius.
 const WIDEST_WAY: f64 = 1.5;
 /// In radii: how far new faces are kept from a foothold that the art does not have. It is as far as a foot looks for ground.
 const BERTH: f64 = 0.35;
+/// In heights: art that is farther from a piece has no part in a trial on it, which looks for ground a height below the foot.
+const SURROUNDINGS: f64 = 2.0;
 
-/// The level that a job stands in. The job's frame must be the world's, but for its origin.
+/// The level that a job stands in. A job that has several instances is tried in its first.
 pub struct Testbed<'a> {
     job: &'a Job,
     walker: Walker,
@@ -42,11 +46,20 @@ pub struct Mends {
 #[derive(Default)]
 pub struct Outcome {
     pub mends: Mends,
-    pub blockage: Option<DVec3>,
-    pub leak: Option<DVec3>,
+    blockage: Option<DVec3>,
+    leak: Option<DVec3>,
     /// The faces that were tried, and where the faults were, in the job's frame.
     faces: FxHashMap<[[u64; 3]; 3], Aabb>,
     places: Vec<Aabb>,
+}
+
+impl Outcome {
+    pub fn shortfall(&self, job: &Job) -> Option<Shortfall> {
+        let (clearance, limit) = (job.recipe.clearance, job.recipe.limit());
+        let blockage =
+            self.blockage.map(|point| Shortfall::BlocksPassage { clearance, point, limit });
+        blockage.or(self.leak.map(|point| Shortfall::Leaks { point, limit }))
+    }
 }
 
 impl<'a> Testbed<'a> {
@@ -59,6 +72,24 @@ impl<'a> Testbed<'a> {
         let own_count = own.len();
         let pieces = [own, others].concat();
         Self { job, walker, asset, art: Scenery::of_art(&pieces), pieces, own_count }
+    }
+
+    /// One static piece among the `fixtures` that are near it, if it is cooked for a walker.
+    pub fn of_piece(
+        job: &'a Job,
+        asset: &'a Asset,
+        piece: &'a Piece,
+        fixtures: &[&'a Piece],
+    ) -> Option<Self> {
+        let walker = job.recipe.clearance.walker.filter(|_| job.recipe.body == BodyKind::Static)?;
+        let region = piece.bounds.grown(SURROUNDINGS * walker.height);
+        let is_near = |other: &&Piece| {
+            other.id() != piece.id()
+                && other.bounds.overlaps(&region)
+                && asset.scene_of(other) == asset.scene_of(piece)
+        };
+        let others = fixtures.iter().copied().filter(is_near).collect();
+        Some(Self::new(job, walker, asset, [vec![piece], others]))
     }
 
     /// Steps no higher than `tolerance` are let be. After an `earlier` trial, only its faults and what has changed are tried.
@@ -92,7 +123,7 @@ impl<'a> Testbed<'a> {
         let mut outcome = Outcome { faces, ..Outcome::default() };
         for fault in &faults {
             self.mend(fault, &mut outcome.mends);
-            outcome.places.push(Aabb::around([fault.point - self.job.to_world.translation]));
+            outcome.places.push(Aabb::around([self.in_job(fault.point)]));
             match fault.kind {
                 FaultKind::Stopped { .. } | FaultKind::Slope { .. } => {
                     outcome.blockage = Some(fault.point)
@@ -104,9 +135,12 @@ impl<'a> Testbed<'a> {
         outcome
     }
 
+    fn in_job(&self, point: DVec3) -> DVec3 {
+        self.job.to_world.inverse().transform_point3(point)
+    }
+
     fn mend(&self, fault: &Fault, mends: &mut Mends) {
         let radius = self.walker.radius;
-        let origin = self.job.to_world.translation;
         match fault.kind {
             FaultKind::Stopped { ref way, footings, .. } => {
                 let leg = |&foot: &DVec3| {
@@ -114,13 +148,13 @@ impl<'a> Testbed<'a> {
                     let axis = self.walker.axis(foot);
                     let nearest = self.art.nearest(axis, sight, f64::MIN, |_| true);
                     let clearance = nearest.map_or(sight, |(_, distance, _)| distance);
-                    Leg::new(axis.map(|end| end - origin), radius, clearance.max(radius))
+                    Leg::new(axis.map(|end| self.in_job(end)), radius, clearance.max(radius))
                 };
                 mends.ways.extend(way.iter().map(leg));
                 self.mend_footing(footings, mends);
             }
             FaultKind::Leak { drawn_room, throat, footings } => {
-                let axis = self.walker.axis(throat - origin);
+                let axis = self.walker.axis(throat).map(|end| self.in_job(end));
                 mends.stoppers.extend(self.round(axis, drawn_room.midpoint(radius)));
                 self.mend_footing(footings, mends);
             }
@@ -141,12 +175,12 @@ impl<'a> Testbed<'a> {
 
     fn berth(&self, point: DVec3) -> Leg {
         let berth = BERTH * self.walker.radius;
-        Leg::new([point - self.job.to_world.translation; 2], berth, berth)
+        Leg::new([self.in_job(point); 2], berth, berth)
     }
 
     /// The faces that a sole stands on.
     fn floor_at(&self, foot: DVec3) -> Vec<Triangle> {
-        let over = foot - self.job.to_world.translation + DVec3::Y * self.walker.floor_tolerance();
+        let over = self.in_job(foot + DVec3::Y * self.walker.floor_tolerance());
         self.round([over; 2], BERTH * self.walker.radius)
     }
 
@@ -164,8 +198,8 @@ impl<'a> Testbed<'a> {
 
         let mut directions = FxHashSet::default();
         let facing = |(_, point, face): (f64, DVec3, Triangle)| {
-            let on_axis = axis[0].with_y(point.y.clamp(axis[0].y, axis[1].y));
-            let toward = (on_axis - point).normalize_or(DVec3::Y);
+            let toward =
+                (nearest_on_segment(axis[0], axis[1], point) - point).normalize_or(self.job.ups[0]);
             let face = if face.normal().dot(toward) < 0.0 { face.reversed() } else { face };
             directions.insert(toward.round().as_i8vec3()).then_some(face)
         };

@@ -60,16 +60,28 @@ const THICKNESS_SHARE: f64 = 0.25;
 const MOST_THICKNESS: f64 = 0.003;
 
 /// Within the job's tolerance.
-pub fn cook_as_slabs(job: &Job, demands: &[Demand], most_vertices: usize) -> Shapes {
+pub fn cook_as_slabs(
+    job: &Job,
+    demands: &[Demand],
+    testbed: Option<&Testbed>,
+    most_vertices: usize,
+) -> Shapes {
     let thickness = (THICKNESS_SHARE * job.tolerance).min(MOST_THICKNESS);
     let limits = Limits::within(job.tolerance - 1.1 * thickness, job.recipe.clearance.walker);
     let mut reduction = Reduction::new(job, demands, Limits { berth: thickness, ..limits });
     reduction.run(0);
-    let slabs = slabs::slabs(&reduction.mesh(), job.ups[0], thickness, most_vertices);
+    let outcome = try_and_mend(&mut reduction, testbed, |_| job.tolerance);
+    let slabs =
+        slabs::slabs(&reduction.mesh(), job.ups[0], thickness, most_vertices, reduction.passages());
     let hulls = slabs.into_iter().map(|slab| Hull::of(Arc::new(job.space.leave(slab))));
     let placed =
         hulls.filter(|it| !it.is_flat).map(|it| (Shape::Hull(Arc::new(it)), Transform::IDENTITY));
-    Shapes { placed: placed.collect(), notes: vec![Note::Slabs], ..Shapes::default() }
+    Shapes {
+        placed: placed.collect(),
+        notes: vec![Note::Slabs],
+        shortfall: outcome.shortfall(job),
+        error: None,
+    }
 }
 
 /// With a `testbed`, the walker's ways are kept by trying them, as well as by the job's passages and pinches.
@@ -87,24 +99,15 @@ pub fn cook(job: &Job, demands: &[Demand], testbed: Option<&Testbed>) -> Result<
     reduction.run(aim.unwrap_or(0));
 
     let most = goal.triangles().unwrap_or(usize::MAX);
-    let mut outcome: Option<Outcome> = None;
-    for round in 0..=MOST_ROUNDS {
+    let outcome = try_and_mend(&mut reduction, testbed, |reduction| {
         while reduction.count() > most && tolerance < diagonal {
             let growth = libm::pow(reduction.count() as f64 / most as f64, 0.5 / COUNT_EXPONENT);
             tolerance *= growth.clamp(GROWTH[0], GROWTH[1]);
             reduction.loosen(Limits::for_budget(tolerance, walker));
             reduction.run(most);
         }
-        let Some(testbed) = testbed else { break };
-        let found = testbed.try_out(reduction.mesh(), tolerance, outcome.as_ref());
-        let mends = std::mem::take(&mut outcome.insert(found).mends);
-        if round == MOST_ROUNDS || !reduction.limits().keeps_ways || !reduction.mend(mends) {
-            break;
-        }
-        if round < TIDIED_ROUNDS {
-            reduction.tidy();
-        }
-    }
+        tolerance
+    });
 
     let mesh = reduction.mesh();
     let count = mesh.faces.len();
@@ -115,19 +118,11 @@ pub fn cook(job: &Job, demands: &[Demand], testbed: Option<&Testbed>) -> Result<
     let loses_floors = walker.is_some_and(|walker| limits.floor > walker.floor_tolerance())
         && demands.iter().any(Demand::is_floor);
     let miss = Miss::of(tolerance, job.tolerance).filter(|_| aim.is_none());
-    let clearance = job.recipe.clearance;
     let may_sink = walker.is_some_and(|walker| limits.missing > walker.play());
-    let Outcome { blockage, leak, .. } = outcome.unwrap_or_default();
-    let shortfall = match blockage {
+    let shortfall = match outcome.shortfall(job) {
         _ if count > most => Some(Shortfall::TooFewTriangles { count }),
         _ if loses_floors => Some(Shortfall::FloorsOverBudget { count }),
-        Some(point) => {
-            Some(Shortfall::BlocksPassage { clearance, point, limit: job.recipe.limit() })
-        }
-        None if let Some(point) = leak => {
-            Some(Shortfall::Leaks { point, limit: job.recipe.limit() })
-        }
-        None => miss.map(|miss| Shortfall::Triangles { count, miss }),
+        of_walker => of_walker.or(miss.map(|miss| Shortfall::Triangles { count, miss })),
     };
     Ok(Shapes {
         placed: vec![(Shape::Mesh(Arc::new(job.space.leave(mesh))), Transform::IDENTITY)],
@@ -135,4 +130,26 @@ pub fn cook(job: &Job, demands: &[Demand], testbed: Option<&Testbed>) -> Result<
         notes: Vec::from_iter(may_sink.then_some(Note::WalkerMaySink { triangles: most })),
         shortfall,
     })
+}
+
+/// What the last trial found. `keep_to_budget` comes before each trial, and gives the tolerance that then holds.
+fn try_and_mend(
+    reduction: &mut Reduction,
+    testbed: Option<&Testbed>,
+    mut keep_to_budget: impl FnMut(&mut Reduction) -> f64,
+) -> Outcome {
+    let mut outcome: Option<Outcome> = None;
+    for round in 0..=MOST_ROUNDS {
+        let tolerance = keep_to_budget(reduction);
+        let Some(testbed) = testbed else { break };
+        let found = testbed.try_out(reduction.mesh(), tolerance, outcome.as_ref());
+        let mends = std::mem::take(&mut outcome.insert(found).mends);
+        if round == MOST_ROUNDS || !reduction.limits().keeps_ways || !reduction.mend(mends) {
+            break;
+        }
+        if round < TIDIED_ROUNDS {
+            reduction.tidy();
+        }
+    }
+    outcome.unwrap_or_default()
 }

@@ -97,6 +97,11 @@ impl<'a> Reduction<'a> {
         self.terms.limits
     }
 
+    /// The job's own, and those that mending has found.
+    pub fn passages(&self) -> &Passages {
+        &self.terms.passages
+    }
+
     pub fn loosen(&mut self, limits: Limits) {
         self.terms.limits = limits;
         self.failed_up_to.fill(UNTRIED);

@@ -1,17 +1,26 @@
 //! A surface as thin convex pieces, for engines that take no triangle mesh.
 //!
 //! Triangles that lie in one plane are joined for as long as their outline stays convex (Hertel and Mehlhorn 1983, "Fast
-//! triangulation of simple polygons"). Each polygon is then thickened, and never upward, so that floors stay exact.
+//! triangulation of simple polygons"). Each polygon is then thickened downward, so that floors stay exact. Where that would
+//! narrow a passage too far, it is thickened the other way.
 
-use forge_geometry::{Mesh, convex_hull};
+use forge_geometry::{Mesh, Passages, convex_hull};
 use glam::DVec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Of the thickness: how far from its plane a corner of a polygon may lie. It is under a floor's tolerance.
 const FLATNESS: f64 = 0.01;
+/// Upward, in thicknesses, in the order of choice. The thin ones are for a sheet with a passage on each side.
+const THICKENINGS: [f64; 4] = [-1.0, 1.0, -0.1, 0.1];
 
 /// Each has at most `most_vertices`, or a triangle's six.
-pub fn slabs(mesh: &Mesh, up: DVec3, thickness: f64, most_vertices: usize) -> Vec<Mesh> {
+pub fn slabs(
+    mesh: &Mesh,
+    up: DVec3,
+    thickness: f64,
+    most_vertices: usize,
+    passages: &Passages,
+) -> Vec<Mesh> {
     // Turned upward, a face and its back are one.
     let upward = |&[a, b, c]: &[u32; 3]| {
         let askew = up + DVec3::new(0.31, 0.0, 0.17) * 1e-3;
@@ -60,16 +69,21 @@ pub fn slabs(mesh: &Mesh, up: DVec3, thickness: f64, most_vertices: usize) -> Ve
                 None => edge += 1,
             }
         }
-        let corners = outline.iter().flat_map(|&it| [at(it), at(it) - plane.normal * thickness]);
+        let thickened = |share: f64| {
+            let offset = share * thickness * plane.normal;
+            convex_hull(&Vec::from_iter(outline.iter().flat_map(|&it| [at(it), at(it) + offset])))
+        };
+        let is_clear = |slab: &Mesh| passages.obstruction_by_solid(slab, 0.0).is_none();
         // A sliver that has no volume lies within rounding of its neighbours.
-        slabs.extend(convex_hull(&Vec::from_iter(corners)));
+        let clear = THICKENINGS.into_iter().filter_map(thickened).find(is_clear);
+        slabs.extend(clear.or_else(|| thickened(THICKENINGS[0])));
     }
     slabs
 }
 
 #[cfg(test)]
 mod tests {
-    use forge_geometry::Primitive;
+    use forge_geometry::{Leg, Primitive};
 
     use super::*;
 
@@ -77,10 +91,22 @@ mod tests {
     fn a_box_with_both_windings_is_six_slabs_and_none_stands_over_its_top() {
         let mut mesh = Primitive::Box { size: DVec3::splat(2.0) }.tessellate(1.0).0;
         mesh.faces.extend(mesh.faces.clone().into_iter().map(|[a, b, c]| [a, c, b]));
-        let slabs = slabs(&mesh, DVec3::Y, 0.01, 32);
+        let slabs = slabs(&mesh, DVec3::Y, 0.01, 32, &Passages::default());
         assert_eq!(slabs.len(), 6);
         assert!(
             slabs.iter().all(|it| (it.volume() - 0.04).abs() < 1e-9 && it.bounds().max.y <= 1.0)
         );
+    }
+
+    #[test]
+    fn a_wall_is_thickened_away_from_a_passage_on_either_side() {
+        let vertices = vec![DVec3::ZERO, DVec3::Y, DVec3::Z];
+        let wall = Mesh { vertices, faces: vec![[0, 1, 2]] };
+        for side in [-1.0, 1.0] {
+            let centre = DVec3::new(0.301 * side, 0.2, 0.2);
+            let passages = Passages::from_iter([Leg::new([centre; 2], 0.3, 0.301)]);
+            let slab = &slabs(&wall, DVec3::Y, 0.01, 32, &passages)[0];
+            assert!((slab.bounds().centre().x + 0.005 * side).abs() < 1e-9);
+        }
     }
 }
