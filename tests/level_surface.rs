@@ -177,3 +177,17 @@ fn unreal_gets_a_mesh_for_complex_collision_if_one_is_asked_for() {
         sandbox.forge("audit out --target unreal").exits(0);
     }
 }
+
+#[test]
+fn slabs_leave_open_a_way_with_less_to_spare_than_their_thickness() {
+    let wall = |x: f64| props::grid(12, 12, move |u, v| dvec3(x, 2.5 * u, 4.0 * v - 2.0));
+    let floor = levels::sheet([-4.0, 4.0], [-4.0, 4.0], 0.0);
+    let art = props::joined([floor, wall(-0.302), wall(0.302)]);
+    let sandbox = Sandbox::with(&Scene::of("Alley", &art));
+    let cooked = sandbox.cook(&format!("{WALKER} --target unreal"));
+    let surface = collider_surface(&cooked);
+    for side in [DVec3::X, DVec3::NEG_X] {
+        assert!(surface.cast(DVec3::Y, side, 1.0).unwrap().distance > 0.3);
+    }
+    sandbox.forge("audit out --target unreal").exits(0);
+}

@@ -31,7 +31,7 @@ mod targets;
 use std::sync::Arc;
 
 use forge_asset::{Hull, Shape};
-use forge_geometry::Transform;
+use forge_geometry::{Mesh, Transform};
 
 use crate::error::{Error, Result};
 use crate::goal::{LEAST_ERROR_SHARE, rounded_up};
@@ -70,10 +70,15 @@ pub fn cook_as_slabs(
     let limits = Limits::within(job.tolerance - 1.1 * thickness, job.recipe.clearance.walker);
     let mut reduction = Reduction::new(job, demands, Limits { berth: thickness, ..limits });
     reduction.run(0);
-    let outcome = try_and_mend(&mut reduction, testbed, |_| job.tolerance);
-    let slabs =
-        slabs::slabs(&reduction.mesh(), job.ups[0], thickness, most_vertices, reduction.passages());
-    let hulls = slabs.into_iter().map(|slab| Hull::of(Arc::new(job.space.leave(slab))));
+    let slabs = |reduction: &Reduction| {
+        slabs::slabs(&reduction.mesh(), job.ups[0], thickness, most_vertices, reduction.passages())
+    };
+    let outcome = try_and_mend(&mut reduction, testbed, |reduction| {
+        let mut together = Mesh::default();
+        slabs(reduction).iter().for_each(|slab| together.append(slab));
+        (together, job.tolerance)
+    });
+    let hulls = slabs(&reduction).into_iter().map(|slab| Hull::of(Arc::new(job.space.leave(slab))));
     let placed =
         hulls.filter(|it| !it.is_flat).map(|it| (Shape::Hull(Arc::new(it)), Transform::IDENTITY));
     Shapes {
@@ -106,7 +111,7 @@ pub fn cook(job: &Job, demands: &[Demand], testbed: Option<&Testbed>) -> Result<
             reduction.loosen(Limits::for_budget(tolerance, walker));
             reduction.run(most);
         }
-        tolerance
+        (reduction.mesh(), tolerance)
     });
 
     let mesh = reduction.mesh();
@@ -132,17 +137,17 @@ pub fn cook(job: &Job, demands: &[Demand], testbed: Option<&Testbed>) -> Result<
     })
 }
 
-/// What the last trial found. `keep_to_budget` comes before each trial, and gives the tolerance that then holds.
+/// What the last trial found. `finish` comes before each trial, and gives the collider and the tolerance that it holds.
 fn try_and_mend(
     reduction: &mut Reduction,
     testbed: Option<&Testbed>,
-    mut keep_to_budget: impl FnMut(&mut Reduction) -> f64,
+    mut finish: impl FnMut(&mut Reduction) -> (Mesh, f64),
 ) -> Outcome {
     let mut outcome: Option<Outcome> = None;
     for round in 0..=MOST_ROUNDS {
-        let tolerance = keep_to_budget(reduction);
+        let (collider, tolerance) = finish(reduction);
         let Some(testbed) = testbed else { break };
-        let found = testbed.try_out(reduction.mesh(), tolerance, outcome.as_ref());
+        let found = testbed.try_out(collider, tolerance, outcome.as_ref());
         let mends = std::mem::take(&mut outcome.insert(found).mends);
         if round == MOST_ROUNDS || !reduction.limits().keeps_ways || !reduction.mend(mends) {
             break;

@@ -123,7 +123,7 @@ impl<'a> Reduction<'a> {
         let ways = Passages::from_iter(ways);
         let is_in_the_way = |&face: &u32| {
             !self.faces.is_as_drawn(face)
-                && ways.obstruction(&self.faces.triangle(face), 0.0).is_some()
+                && ways.obstruction(&self.faces.triangle(face), self.terms.limits.berth).is_some()
         };
         let in_the_way = Vec::from_iter(self.faces.live().filter(is_in_the_way));
         let mut bare =
@@ -150,7 +150,9 @@ impl<'a> Reduction<'a> {
         self.burdened_in.resize(self.faces.face_count(), 0);
         self.terms.passages =
             self.terms.passages.legs().iter().chain(ways.legs()).copied().collect();
-        !in_the_way.is_empty() || self.stoppers.len() > known
+        // A way also decides which side a face beside it is thickened to.
+        let turns_slabs = self.terms.limits.berth > 0.0 && !ways.legs().is_empty();
+        !in_the_way.is_empty() || self.stoppers.len() > known || turns_slabs
     }
 
     /// Contracts what [`Self::mend`] has put back.

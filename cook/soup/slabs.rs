@@ -2,7 +2,7 @@
 //!
 //! Triangles that lie in one plane are joined for as long as their outline stays convex (Hertel and Mehlhorn 1983, "Fast
 //! triangulation of simple polygons"). Each polygon is then thickened downward, so that floors stay exact. Where that would
-//! narrow a passage too far, it is thickened the other way.
+//! narrow a passage too far, it is thickened less, or the other way.
 
 use forge_geometry::{Mesh, Passages, convex_hull};
 use glam::DVec3;
@@ -10,8 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Of the thickness: how far from its plane a corner of a polygon may lie. It is under a floor's tolerance.
 const FLATNESS: f64 = 0.01;
-/// Upward, in thicknesses, in the order of choice. The thin ones are for a sheet with a passage on each side.
-const THICKENINGS: [f64; 4] = [-1.0, 1.0, -0.1, 0.1];
+/// Upward, in thicknesses: for a slab beside a passage. They are thin, since a sheet may have another passage behind it.
+const OTHER_THICKENINGS: [f64; 2] = [-0.25, 0.25];
 
 /// Each has at most `most_vertices`, or a triangle's six.
 pub fn slabs(
@@ -73,12 +73,24 @@ pub fn slabs(
             let offset = share * thickness * plane.normal;
             convex_hull(&Vec::from_iter(outline.iter().flat_map(|&it| [at(it), at(it) + offset])))
         };
-        let is_clear = |slab: &Mesh| passages.obstruction_by_solid(slab, 0.0).is_none();
         // A sliver that has no volume lies within rounding of its neighbours.
-        let clear = THICKENINGS.into_iter().filter_map(thickened).find(is_clear);
-        slabs.extend(clear.or_else(|| thickened(THICKENINGS[0])));
+        let Some(downward) = thickened(-1.0) else { continue };
+        let others = (intrusion(&downward, passages) > 0.0).then_some(OTHER_THICKENINGS);
+        let choices =
+            std::iter::once(downward).chain(others.into_iter().flatten().filter_map(thickened));
+        slabs.extend(
+            choices.min_by(|a, b| intrusion(a, passages).total_cmp(&intrusion(b, passages))),
+        );
     }
     slabs
+}
+
+/// How far a slab reaches into the passages.
+fn intrusion(slab: &Mesh, passages: &Passages) -> f64 {
+    let depths = passages.near(slab.bounds()).flat_map(|leg| {
+        slab.triangles().map(|face| leg.kept_radius() - face.nearest_to_segment(leg.ends()).1)
+    });
+    depths.fold(0.0, f64::max)
 }
 
 #[cfg(test)]
@@ -106,7 +118,7 @@ mod tests {
             let centre = DVec3::new(0.301 * side, 0.2, 0.2);
             let passages = Passages::from_iter([Leg::new([centre; 2], 0.3, 0.301)]);
             let slab = &slabs(&wall, DVec3::Y, 0.01, 32, &passages)[0];
-            assert!((slab.bounds().centre().x + 0.005 * side).abs() < 1e-9);
+            assert!(slab.bounds().centre().x * side < 0.0);
         }
     }
 }
