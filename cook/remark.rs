@@ -208,6 +208,12 @@ pub enum Shortfall {
         point: DVec3,
         limit: Option<Limit>,
     },
+    /// A step that the art does not have. Its height is in metres.
+    FalseStep {
+        point: DVec3,
+        height: f64,
+        limit: Option<Limit>,
+    },
     Leaks {
         point: DVec3,
         limit: Option<Limit>,

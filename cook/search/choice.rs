@@ -3,7 +3,7 @@
 use forge_asset::physics::BodyKind;
 use forge_asset::{Asset, Piece};
 
-use super::{convex_parts, triangle_budget};
+use super::{convex_parts, scenery, triangle_budget};
 use crate::error::Result;
 use crate::goal::ShapeChoice;
 use crate::mesh::{Floors, Limits, ToleranceMap, Uniform, cook_keeping};
@@ -12,12 +12,8 @@ use crate::remark::Note;
 use crate::soup::{self, Testbed};
 use crate::track::{Layout, merge};
 
-/// Of one mesh of a walker's scenery. Each solid part is proven against all that the walker can reach. That takes seconds for a kit's
-/// piece, which has fewer triangles than this, and many minutes for a production room.
-const MOST_TRIANGLES_FOR_SOLIDS: usize = 300;
-
-/// `piece` is the first instance. `fixtures` are the solid pieces of the asset that never move.
-pub fn shapes(job: &Job, asset: &Asset, piece: &Piece, fixtures: &[&Piece]) -> Result<Shapes> {
+/// `piece` is the first instance.
+pub fn shapes(job: &Job, piece: &Piece) -> Result<Shapes> {
     let Job { recipe, space, .. } = *job;
     let is_simplified = recipe.may_be_mesh() && !recipe.shape.is_convex() && !recipe.is_new_surface;
     rayon::join(|| job.art.solid(), || is_simplified.then(|| job.art.surface.prepare()));
@@ -51,7 +47,7 @@ pub fn shapes(job: &Job, asset: &Asset, piece: &Piece, fixtures: &[&Piece]) -> R
         }
         ShapeChoice::Auto if let Some(single) = single_keeping(job, floors) => Ok(single),
         ShapeChoice::Auto if recipe.is_convex_scenery() => {
-            convex_scenery(job, floors, || Testbed::of_piece(job, asset, piece, fixtures))
+            Ok(scenery::solid_parts(job, floors)?.unwrap_or_else(|| scenery::slabs(job, floors)))
         }
         ShapeChoice::Auto if !recipe.may_be_mesh() || needs_volume() => {
             convex_parts::decompose_keeping(job, floors)
@@ -83,7 +79,7 @@ pub fn level(
             let own = Vec::from_iter(pieces.iter().map(|(piece, _)| *piece));
             let (demands, testbed) = rayon::join(
                 || soup::of_level(job, walker),
-                || Testbed::new(job, walker, asset, [own, surroundings]),
+                || Testbed::new(walker, asset, [own, surroundings]),
             );
             soup::cook(job, &demands, Some(&testbed))
         }
@@ -100,31 +96,8 @@ pub fn level(
     }
 }
 
-/// Solid parts or, where those cannot hold the tolerance and the floors, slabs, which always can.
-fn convex_scenery<'a>(
-    job: &Job,
-    floors: Option<&Floors>,
-    testbed: impl Fn() -> Option<Testbed<'a>>,
-) -> Result<Shapes> {
-    let is_dense = job.art.surface.triangles().len() > MOST_TRIANGLES_FOR_SOLIDS;
-    if !(is_dense && job.recipe.clearance.walker.is_some()) {
-        let solid = convex_parts::decompose_keeping(job, floors)?;
-        let misses_floors = solid.notes.iter().any(|note| matches!(note, Note::FloorsMissed(_)));
-        if solid.shortfall.is_none() && !misses_floors {
-            return Ok(solid);
-        }
-    }
-    let most_vertices = convex_parts::terms(job).most_vertices;
-    Ok(soup::cook_as_slabs(
-        job,
-        &soup::of_open_sides(job, floors),
-        testbed().as_ref(),
-        most_vertices,
-    ))
-}
-
 /// One primitive or hull, if that holds both the tolerance and the floors.
-fn single_keeping(job: &Job, floors: Option<&Floors>) -> Option<Shapes> {
+pub fn single_keeping(job: &Job, floors: Option<&Floors>) -> Option<Shapes> {
     let keeps_floors =
         |it: &Shapes| floors.is_none_or(|all| all.error_of(job, it) <= all.tolerance);
     convex_parts::single(job).filter(keeps_floors)

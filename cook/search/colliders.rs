@@ -53,7 +53,12 @@ struct Instance<'a> {
 impl<'a> Maker<'a, '_> {
     pub fn batch(&self, batch: &Batch<'a>) -> Result<Built<'a>> {
         let job = batch.job(self.asset, self.passages);
-        let shapes = choice::shapes(&job, self.asset, batch.pieces[0], &self.fixtures)?;
+        let shapes = choice::shapes(&job, batch.pieces[0])?;
+        Ok(self.place(batch, &job, shapes))
+    }
+
+    /// At each instance of the batch.
+    pub fn place(&self, batch: &Batch<'a>, job: &Job, shapes: Shapes) -> Built<'a> {
         let mut shared = Arc::new(Provenance::default());
         let fit = |&piece: &&'a Piece| {
             let stretch = || greatest_stretch(job.space.to_world(piece).matrix3);
@@ -68,10 +73,10 @@ impl<'a> Maker<'a, '_> {
                 provenance: shared.clone(),
                 substance: self.substances.of(piece),
             };
-            placement.fit(&job, &shapes, &[piece], job.recipe.metres(piece.diagonal))
+            placement.fit(job, &shapes, &[piece], job.recipe.metres(piece.diagonal))
         };
         let fitted = batch.pieces.iter().map(fit).collect();
-        Ok(built(&job, shapes, batch.pieces[0].mesh.faces.len(), fitted))
+        built(job, shapes, batch.pieces[0].mesh.faces.len(), fitted)
     }
 
     /// With a tolerance, meshes that are cooked apart may need fewer parts, since a share of the diagonal is
@@ -128,12 +133,17 @@ impl<'a> Maker<'a, '_> {
         Some(all)
     }
 
+    /// The other fixtures of the scene that the pieces are in.
+    pub fn surroundings(&self, pieces: &[&Piece]) -> Vec<&'a Piece> {
+        let own = FxHashSet::from_iter(pieces.iter().map(|piece| piece.id()));
+        let scene = self.asset.scene_of(pieces[0]);
+        let is_around = |it: &&Piece| self.asset.scene_of(it) == scene && !own.contains(&it.id());
+        self.fixtures.iter().copied().filter(is_around).collect()
+    }
+
     pub fn level(&self, pieces: &Members<'a>) -> Result<Built<'a>> {
         let job = level_job(self.asset, pieces, self.passages);
-        let own = FxHashSet::from_iter(pieces.iter().map(|(piece, _)| piece.id()));
-        let scene = self.asset.scene_of(pieces[0].0);
-        let is_around = |it: &&Piece| self.asset.scene_of(it) == scene && !own.contains(&it.id());
-        let surroundings = self.fixtures.iter().copied().filter(is_around).collect();
+        let surroundings = self.surroundings(&pieces_of(pieces));
         let mut shapes = choice::level(&job, self.asset, pieces, surroundings)?;
         if pieces.len() > 1 {
             shapes.notes.insert(0, Note::Merged { pieces: pieces.len() });

@@ -4,6 +4,7 @@ mod choice;
 mod colliders;
 mod convex_parts;
 mod curve;
+mod scenery;
 #[cfg(test)]
 mod tests;
 mod triangle_budget;
@@ -19,7 +20,7 @@ pub use curve::error_curves;
 use crate::error::Result;
 use crate::goal::Brief;
 use crate::output::{Cooked, Fitted};
-use crate::plan::{PassageMap, Plan, batches, take_compounds};
+use crate::plan::{Batch, PassageMap, Plan, batches, take_compounds};
 use crate::remark::{Remark, Shortfall};
 use colliders::{Built, Maker};
 
@@ -34,20 +35,25 @@ pub fn run<'a>(
     brief: &Brief,
     cooked: &mut Cooked,
 ) -> Vec<Fitted<'a>> {
-    let fixtures = if plan.levels.is_empty() { Vec::new() } else { plan.fixtures(asset).collect() };
+    let has_walker = plan.members().any(|(_, recipe)| recipe.clearance.walker.is_some());
+    let fixtures = if has_walker { plan.fixtures(asset).collect() } else { Vec::new() };
     let mut alone = std::mem::take(&mut plan.alone);
     let compounds = take_compounds(&mut alone, &plan.motions, &plan.substances);
-    let batches = batches(asset, &alone, passages);
+    let (scenery, batches): (Vec<_>, Vec<_>) = batches(asset, &alone, passages)
+        .into_iter()
+        .partition(|batch| scenery::walker_of(batch).is_some());
     drop(alone);
 
     let maker = Maker { asset, passages, substances: &plan.substances, fixtures };
-    let searches = batches.len() + compounds.len() + plan.levels.len();
+    let searches = scenery.len() + batches.len() + compounds.len() + plan.levels.len();
+    let advance = || (brief.progress)(SEARCH_SHARE / searches as f64);
     let done = |subject: String, built| {
-        (brief.progress)(SEARCH_SHARE / searches as f64);
+        advance();
         (subject, built)
     };
-    let mut built =
-        a_few_at_a_time(&batches, |it| done(asset.label(it.pieces[0].node), maker.batch(it)));
+    let label = |batch: &Batch| asset.label(batch.pieces[0].node);
+    let mut built = a_few_at_a_time(&batches, |it| done(label(it), maker.batch(it)));
+    built.extend(scenery.iter().map(label).zip(scenery::cook(&maker, &scenery, advance)));
     built.extend(a_few_at_a_time(&compounds, |it| done(asset.label(it.root), maker.compound(it))));
     built.extend(a_few_at_a_time(&plan.levels, |it| done("merged".into(), maker.level(it))));
     built.into_iter().flat_map(|(subject, built)| take(&subject, built, cooked)).collect()
@@ -55,7 +61,7 @@ pub fn run<'a>(
 
 /// In parallel, with no more searches under way than there are threads. A thread that waits for a part of its own search takes
 /// up any other task meanwhile. With a task for each search, it would so begin hundreds, and hold the memory of them all.
-fn a_few_at_a_time<T: Sync, R: Send>(items: &[T], search: impl Fn(&T) -> R + Sync) -> Vec<R> {
+fn a_few_at_a_time<'a, T: Sync, R: Send>(items: &'a [T], search: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
     let taken = AtomicUsize::new(0);
     let next = || {
         let index = taken.fetch_add(1, Ordering::Relaxed);

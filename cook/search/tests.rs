@@ -20,7 +20,7 @@ fn search(mesh: &Mesh, asked: Asked) -> Shapes {
             .unwrap();
     let passages = PassageMap::of(&asset, &plan);
     let batch = &batches(&asset, &plan.alone, &passages)[0];
-    choice::shapes(&batch.job(&asset, &passages), &asset, batch.pieces[0], &[]).unwrap()
+    choice::shapes(&batch.job(&asset, &passages), batch.pieces[0]).unwrap()
 }
 
 fn names(shapes: &Shapes) -> Vec<&str> {

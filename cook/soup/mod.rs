@@ -16,7 +16,7 @@
 //! | Where a vertex might go, cheapest first | `targets` |
 //! | Whether it may | `contraction`, `cover` |
 //! | Passes of contractions, to a tolerance or a budget | `reduction` |
-//! | Ways that went shut or open for the walker | `mending` |
+//! | Ways that went shut or open for the walker | `testbed`, `mending` |
 //! | Convex pieces, for an engine that takes no mesh | `slabs` |
 
 mod contraction;
@@ -27,21 +27,23 @@ mod mending;
 mod reduction;
 mod slabs;
 mod targets;
+mod testbed;
 
 use std::sync::Arc;
 
-use forge_asset::{Hull, Shape};
-use forge_geometry::{Mesh, Transform};
+use forge_asset::Shape;
+use forge_geometry::Transform;
 
 use crate::error::{Error, Result};
 use crate::goal::{LEAST_ERROR_SHARE, rounded_up};
 use crate::plan::{Job, Shapes};
 use crate::remark::{Miss, Note, Shortfall};
-use demands::{Demand, Limits};
-pub use demands::{of_level, of_open_sides};
-use mending::Outcome;
-pub use mending::Testbed;
+pub use demands::{Demand, of_level, of_open_sides};
+use demands::Limits;
+pub use mending::{MOST_ROUNDS, Mender, Mends, TIDIED_ROUNDS};
 use reduction::Reduction;
+pub use slabs::Slabs;
+pub use testbed::{Outcome, Places, Testbed, shortfall};
 
 /// The count of faces falls with about this power of the tolerance, from 1 on a smooth surface to 2 where islands vanish.
 const COUNT_EXPONENT: f64 = 1.5;
@@ -49,45 +51,6 @@ const COUNT_EXPONENT: f64 = 1.5;
 const GROWTH: [f64; 2] = [1.08, 2.0];
 /// In diagonals. No budget that is worth asking for leaves a level nearer than this.
 const FIRST_SHARE: f64 = 5e-4;
-
-/// Mending makes new faces, which may have faults of their own. Production levels are sound after two to four rounds. From the
-/// second number on, what is put back is left as it is drawn.
-const MOST_ROUNDS: usize = 8;
-const TIDIED_ROUNDS: usize = 3;
-
-/// Of the tolerance, and at most in metres: the thickness of a slab. A thicker one would narrow the ways behind it.
-const THICKNESS_SHARE: f64 = 0.25;
-const MOST_THICKNESS: f64 = 0.003;
-
-/// Within the job's tolerance.
-pub fn cook_as_slabs(
-    job: &Job,
-    demands: &[Demand],
-    testbed: Option<&Testbed>,
-    most_vertices: usize,
-) -> Shapes {
-    let thickness = (THICKNESS_SHARE * job.tolerance).min(MOST_THICKNESS);
-    let limits = Limits::within(job.tolerance - 1.1 * thickness, job.recipe.clearance.walker);
-    let mut reduction = Reduction::new(job, demands, Limits { berth: thickness, ..limits });
-    reduction.run(0);
-    let slabs = |reduction: &Reduction| {
-        slabs::slabs(&reduction.mesh(), job.ups[0], thickness, most_vertices, reduction.passages())
-    };
-    let outcome = try_and_mend(&mut reduction, testbed, |reduction| {
-        let mut together = Mesh::default();
-        slabs(reduction).iter().for_each(|slab| together.append(slab));
-        (together, job.tolerance)
-    });
-    let hulls = slabs(&reduction).into_iter().map(|slab| Hull::of(Arc::new(job.space.leave(slab))));
-    let placed =
-        hulls.filter(|it| !it.is_flat).map(|it| (Shape::Hull(Arc::new(it)), Transform::IDENTITY));
-    Shapes {
-        placed: placed.collect(),
-        notes: vec![Note::Slabs],
-        shortfall: outcome.shortfall(job),
-        error: None,
-    }
-}
 
 /// With a `testbed`, the walker's ways are kept by trying them, as well as by the job's passages and pinches.
 pub fn cook(job: &Job, demands: &[Demand], testbed: Option<&Testbed>) -> Result<Shapes> {
@@ -104,15 +67,26 @@ pub fn cook(job: &Job, demands: &[Demand], testbed: Option<&Testbed>) -> Result<
     reduction.run(aim.unwrap_or(0));
 
     let most = goal.triangles().unwrap_or(usize::MAX);
-    let outcome = try_and_mend(&mut reduction, testbed, |reduction| {
+    let mut outcome: Option<Outcome> = None;
+    for round in 0..=MOST_ROUNDS {
         while reduction.count() > most && tolerance < diagonal {
             let growth = libm::pow(reduction.count() as f64 / most as f64, 0.5 / COUNT_EXPONENT);
             tolerance *= growth.clamp(GROWTH[0], GROWTH[1]);
             reduction.loosen(Limits::for_budget(tolerance, walker));
             reduction.run(most);
         }
-        (reduction.mesh(), tolerance)
-    });
+        let Some(testbed) = testbed else { break };
+        let found = testbed.try_mesh((reduction.mesh(), job.to_world), tolerance, outcome.as_ref());
+        let mender = Mender::new(testbed, job, job.to_world);
+        let mut mends = Mends::default();
+        outcome.insert(found).faults.iter().for_each(|fault| mender.mend(fault, &mut mends));
+        if round == MOST_ROUNDS || !reduction.limits().keeps_ways || !reduction.mend(mends) {
+            break;
+        }
+        if round < TIDIED_ROUNDS {
+            reduction.tidy();
+        }
+    }
 
     let mesh = reduction.mesh();
     let count = mesh.faces.len();
@@ -124,7 +98,7 @@ pub fn cook(job: &Job, demands: &[Demand], testbed: Option<&Testbed>) -> Result<
         && demands.iter().any(Demand::is_floor);
     let miss = Miss::of(tolerance, job.tolerance).filter(|_| aim.is_none());
     let may_sink = walker.is_some_and(|walker| limits.missing > walker.play());
-    let shortfall = match outcome.shortfall(job) {
+    let shortfall = match shortfall(outcome.iter().flat_map(|it| &it.faults), &job.recipe) {
         _ if count > most => Some(Shortfall::TooFewTriangles { count }),
         _ if loses_floors => Some(Shortfall::FloorsOverBudget { count }),
         of_walker => of_walker.or(miss.map(|miss| Shortfall::Triangles { count, miss })),
@@ -135,26 +109,4 @@ pub fn cook(job: &Job, demands: &[Demand], testbed: Option<&Testbed>) -> Result<
         notes: Vec::from_iter(may_sink.then_some(Note::WalkerMaySink { triangles: most })),
         shortfall,
     })
-}
-
-/// What the last trial found. `finish` comes before each trial, and gives the collider and the tolerance that it holds.
-fn try_and_mend(
-    reduction: &mut Reduction,
-    testbed: Option<&Testbed>,
-    mut finish: impl FnMut(&mut Reduction) -> (Mesh, f64),
-) -> Outcome {
-    let mut outcome: Option<Outcome> = None;
-    for round in 0..=MOST_ROUNDS {
-        let (collider, tolerance) = finish(reduction);
-        let Some(testbed) = testbed else { break };
-        let found = testbed.try_out(collider, tolerance, outcome.as_ref());
-        let mends = std::mem::take(&mut outcome.insert(found).mends);
-        if round == MOST_ROUNDS || !reduction.limits().keeps_ways || !reduction.mend(mends) {
-            break;
-        }
-        if round < TIDIED_ROUNDS {
-            reduction.tidy();
-        }
-    }
-    outcome.unwrap_or_default()
 }

@@ -150,9 +150,7 @@ impl<'a> Reduction<'a> {
         self.burdened_in.resize(self.faces.face_count(), 0);
         self.terms.passages =
             self.terms.passages.legs().iter().chain(ways.legs()).copied().collect();
-        // A way also decides which side a face beside it is thickened to.
-        let turns_slabs = self.terms.limits.berth > 0.0 && !ways.legs().is_empty();
-        !in_the_way.is_empty() || self.stoppers.len() > known || turns_slabs
+        !in_the_way.is_empty() || self.stoppers.len() > known
     }
 
     /// Contracts what [`Self::mend`] has put back.

@@ -4,17 +4,65 @@
 //! triangulation of simple polygons"). Each polygon is then thickened downward, so that floors stay exact. Where that would
 //! narrow a passage too far, it is thickened less, or the other way.
 
-use forge_geometry::{Mesh, Passages, convex_hull};
+use std::sync::Arc;
+
+use forge_asset::{Hull, Shape};
+use forge_geometry::{Mesh, Passages, Transform, convex_hull};
 use glam::DVec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::demands::{Demand, Limits};
+use super::mending::Mends;
+use super::reduction::Reduction;
+use crate::plan::{Job, Shapes};
+use crate::remark::Note;
+
+/// Of the tolerance, and at most in metres: the thickness of a slab. A thicker one would narrow the ways behind it.
+const THICKNESS_SHARE: f64 = 0.25;
+const MOST_THICKNESS: f64 = 0.003;
 /// Of the thickness: how far from its plane a corner of a polygon may lie. It is under a floor's tolerance.
 const FLATNESS: f64 = 0.01;
 /// Upward, in thicknesses: for a slab beside a passage. They are thin, since a sheet may have another passage behind it.
 const OTHER_THICKENINGS: [f64; 2] = [-0.25, 0.25];
 
+/// A surface whose slabs are within its job's tolerance, and which can still be mended.
+pub struct Slabs<'a> {
+    job: &'a Job,
+    reduction: Reduction<'a>,
+}
+
+impl<'a> Slabs<'a> {
+    pub fn new(job: &'a Job, demands: &'a [Demand]) -> Self {
+        let thickness = (THICKNESS_SHARE * job.tolerance).min(MOST_THICKNESS);
+        let limits = Limits::within(job.tolerance - 1.1 * thickness, job.recipe.clearance.walker);
+        let mut reduction = Reduction::new(job, demands, Limits { berth: thickness, ..limits });
+        reduction.run(0);
+        Self { job, reduction }
+    }
+
+    pub fn mend(&mut self, mends: Mends, tidies: bool) {
+        if self.reduction.mend(mends) && tidies {
+            self.reduction.tidy();
+        }
+    }
+
+    pub fn shapes(&self, most_vertices: usize) -> Shapes {
+        let Self { job, reduction } = self;
+        let thickness = reduction.limits().berth;
+        let slabs =
+            slabs(&reduction.mesh(), job.ups[0], thickness, most_vertices, reduction.passages());
+        let hulls = slabs.into_iter().map(|slab| Hull::of(Arc::new(job.space.leave(slab))));
+        let placed = |hull| (Shape::Hull(Arc::new(hull)), Transform::IDENTITY);
+        Shapes {
+            placed: hulls.filter(|hull| !hull.is_flat).map(placed).collect(),
+            notes: vec![Note::Slabs],
+            ..Shapes::default()
+        }
+    }
+}
+
 /// Each has at most `most_vertices`, or a triangle's six.
-pub fn slabs(
+fn slabs(
     mesh: &Mesh,
     up: DVec3,
     thickness: f64,

@@ -301,6 +301,17 @@ pub fn shortfall(shortfall: &Shortfall) -> String {
                 "its collider lets the walker through at ({x:.3}, {y:.3}, {z:.3}), where the art stops it; {advice}"
             )
         }
+        Shortfall::FalseStep { point, height, limit } => {
+            let advice = match limit {
+                Some(Limit::Triangles) => "raise --triangles",
+                _ => "lower the tolerance, or use --shape mesh",
+            };
+            let [x, y, z] = point.to_array();
+            format!(
+                "its collider has a step of {} at ({x:.3}, {y:.3}, {z:.3}) that the art does not have; {advice}",
+                readable(*height)
+            )
+        }
         Shortfall::Rounding(miss) => format!(
             "in f32, its collider is off by {}; raise the tolerance, or move the mesh nearer its origin",
             figures(miss)

@@ -56,17 +56,16 @@ pub struct Probes<'a> {
 
 impl<'a> Probes<'a> {
     pub fn of(scenery: &'a Scenery, walker: Walker) -> Self {
-        Self::of_items(scenery, walker, scenery.count())
+        Self::of_items(scenery, walker, 0..scenery.count())
     }
 
-    /// Of the first item alone.
-    pub fn of_first(scenery: &'a Scenery, walker: Walker) -> Self {
-        Self::of_items(scenery, walker, 1)
-    }
-
-    fn of_items(scenery: &'a Scenery, walker: Walker, count: usize) -> Self {
+    pub fn of_items(
+        scenery: &'a Scenery,
+        walker: Walker,
+        items: impl IntoIterator<Item = usize>,
+    ) -> Self {
         let distinct: FxHashMap<_, usize> =
-            (0..count).map(|item| (key(scenery, item), item)).collect();
+            items.into_iter().map(|item| (key(scenery, item), item)).collect();
         let of_mesh = |((address, exponent), item): ((usize, i32), usize)| {
             let pitch = libm::ldexp(PITCH * walker.radius, -exponent);
             ((address, exponent), on_mesh(scenery.placed(item).0, pitch))

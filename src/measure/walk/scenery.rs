@@ -70,16 +70,21 @@ impl Scenery {
 
     /// Which way a collider faces is the `engine` check's to judge, so all have two sides here.
     pub fn of_colliders(colliders: &[&Collider]) -> Self {
+        Self::of_shapes_among(&Vec::from_iter(colliders.iter().map(|it| (&it.shape, it.world))), &[])
+    }
+
+    /// Placed shapes, which are the first items, among art that stands for the other colliders.
+    pub fn of_shapes_among(shapes: &[(&Shape, DAffine3)], others: &[&Piece]) -> Self {
         let mut hulls = FxHashMap::default();
-        let mut scenery = Self::new(colliders.iter().map(|collider| {
-            let mesh = match &collider.shape {
+        let of_shapes = shapes.iter().map(|&(shape, world)| {
+            let mesh = match shape {
                 Shape::Mesh(mesh) => mesh.clone(),
                 Shape::Hull(hull) => {
                     let boundary = hulls.entry(Arc::as_ptr(hull));
                     boundary.or_insert_with(|| Arc::new(hull.boundary.clone())).clone()
                 }
                 Shape::Primitive(primitive) => {
-                    let stretch = forge_geometry::greatest_stretch(collider.world.matrix3);
+                    let stretch = forge_geometry::greatest_stretch(world.matrix3);
                     Arc::new(primitive.tessellate(SAG / stretch).0)
                 }
                 plane @ Shape::Plane { .. } => {
@@ -87,18 +92,14 @@ impl Scenery {
                     Arc::new(Mesh::rectangle(size.x, size.z))
                 }
             };
-            (mesh, collider.world, true)
-        }));
-        for (item, collider) in scenery.items.iter_mut().zip(colliders) {
-            item.is_convex = matches!(collider.shape, Shape::Hull(_) | Shape::Primitive(_));
+            (mesh, world, true)
+        });
+        let others = others.iter().map(|piece| (piece.mesh.clone(), piece.world, true));
+        let mut scenery = Self::new(of_shapes.chain(others));
+        for (item, (shape, _)) in scenery.items.iter_mut().zip(shapes) {
+            item.is_convex = matches!(shape, Shape::Hull(_) | Shape::Primitive(_));
         }
         scenery
-    }
-
-    /// A mesh collider, which is the first item, among art that stands for the other colliders.
-    pub fn of_mesh_among(mesh: Arc<Mesh>, world: DAffine3, others: &[&Piece]) -> Self {
-        let others = others.iter().map(|piece| (piece.mesh.clone(), piece.world, true));
-        Self::new(std::iter::once((mesh, world, true)).chain(others))
     }
 
     fn new(placed: impl Iterator<Item = (Arc<Mesh>, DAffine3, bool)>) -> Self {
