@@ -18,6 +18,8 @@ use crate::{Asset, Collider, Piece, Shape};
 
 /// In metres: how far the triangles of a round collider may stray from it.
 const SAG: f64 = 5e-4;
+/// In metres: a convex collider that is thinner stands for a sheet, and its rim is no foothold. A cook's slabs have 3 mm.
+const THINNEST_SOLID: f64 = 0.005;
 
 /// An *item* is an index into the pieces or the colliders that it was made of.
 pub struct Scenery {
@@ -47,6 +49,8 @@ struct Item {
     bounds: Aabb,
     is_two_sided: bool,
     is_convex: bool,
+    /// In the world, if it is convex and thin.
+    sheet_normal: Option<DVec3>,
 }
 
 /// Where a vertical line meets a face.
@@ -98,6 +102,8 @@ impl Scenery {
         let mut scenery = Self::new(of_shapes.chain(others));
         for (item, (shape, _)) in scenery.items.iter_mut().zip(shapes) {
             item.is_convex = matches!(shape, Shape::Hull(_) | Shape::Primitive(_));
+            let mesh = &scenery.models[item.model].mesh;
+            item.sheet_normal = item.is_convex.then(|| sheet_normal(mesh, item.world)).flatten();
         }
         scenery
     }
@@ -109,7 +115,7 @@ impl Scenery {
         for (mesh, world, is_two_sided) in placed {
             let model = *numbers.entry(Arc::as_ptr(&mesh)).or_insert(meshes.len());
             meshes.extend((model == meshes.len()).then_some(mesh));
-            items.push(Item { model, world, bounds: Aabb::EMPTY, is_two_sided, is_convex: false });
+            items.push(Item { model, world, bounds: Aabb::EMPTY, is_two_sided, is_convex: false, sheet_normal: None });
         }
         let mut copies = vec![0; meshes.len()];
         items.iter().for_each(|item| copies[item.model] += 1);
@@ -195,7 +201,7 @@ impl Scenery {
         let mut try_face = |triangle: &Triangle, item: usize| {
             let depth = triangle.cast(top, DVec3::NEG_Y).filter(|&depth| depth <= high - low);
             let Some(depth) = depth.filter(|_| triangle.has_area()) else { return };
-            let front = triangle.normal();
+            let front = self.items[item].sheet_normal.unwrap_or_else(|| triangle.normal());
             let normal =
                 if self.items[item].is_two_sided && front.y < 0.0 { -front } else { front };
             hits.push(Hit { point: at.with_y(high - depth), normal, item });
@@ -298,6 +304,13 @@ impl Scenery {
         };
         self.items_at(point).any(holds)
     }
+}
+
+/// That of its largest face, if the convex mesh is thinner than a solid across that.
+fn sheet_normal(mesh: &Mesh, world: DAffine3) -> Option<DVec3> {
+    let plane = mesh.placed(world).max_by(|a, b| a.area().total_cmp(&b.area()))?.plane();
+    let is_near = |&vertex: &DVec3| plane.height(world.transform_point3(vertex)).abs() < THINNEST_SOLID;
+    mesh.vertices.iter().all(is_near).then_some(plane.normal)
 }
 
 /// An item's transform, made ready for the many boxes of one query.

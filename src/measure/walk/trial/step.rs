@@ -15,6 +15,9 @@ const CRACK: [f64; 2] = [0.25, 0.5];
 /// In radii, outward from the edge: where the upper and the lower level are sounded.
 const UPPER: [f64; 8] = [-1.0, -0.67, -0.33, -0.1, -0.003, 0.05, 0.2, 0.4];
 const LOWER: [f64; 3] = [0.5, 0.75, 1.0];
+/// In radii: art that is this near an edge is as high as that. So a sheet that stands upright counts, which no sounding meets. For a
+/// person it is twice the thickness that a cook gives to such a sheet.
+const AT_EDGE: f64 = 0.02;
 /// In radii: a lower step is rounding.
 const LEAST_STEP: f64 = 1e-3;
 
@@ -52,14 +55,17 @@ fn step(trial: &Trial, edge: DVec3, outward: DVec3, item: usize) -> Option<Fault
     let is_covered =
         height(collision, -RUNS[0]).is_some_and(|top| top > edge.y + RUNS[0] * radius * 2.0);
 
-    let difference =
-        |scenery: &Scenery| Some(highest(scenery, &UPPER)? - highest(scenery, &LOWER)?);
-    let value = drop.min(difference(collision)? - difference(trial.art.scenery)?);
+    let art = trial.art.scenery;
+    let made = highest(collision, &UPPER)? - highest(collision, &LOWER)?;
+    let at_edge = art.nearest([edge; 2], AT_EDGE * radius, f64::MIN, |_| true);
+    let upper = highest(art, &UPPER)?.max(at_edge.map_or(f64::MIN, |(point, ..)| point.y));
+    let lower = highest(art, &LOWER)?;
+    let value = drop.min(made - (upper - lower));
     if is_covered || value < LEAST_STEP * radius {
         return None;
     }
     // The art must let the walker go over the place.
-    let foot = (edge + outward * (radius / 2.0)).with_y(highest(trial.art.scenery, &LOWER)?);
+    let foot = (edge + outward * (radius / 2.0)).with_y(lower);
     let start =
         trial.art.stand(foot, radius, trial.art.enough()).filter(|it| it.contact.is_none())?;
     let behind = trial.art.stand(start.foot - outward * radius, radius, trial.art.enough())?;
