@@ -76,7 +76,7 @@ impl<'a> Dependencies<'a> {
         unreadable: &[&Input],
         progress: &dyn Progress,
     ) -> String {
-        let mut depfile = Depfile::default();
+        let mut depfile = Depfile::new(&self.request.path);
         match &self.request.target {
             Some(target) => {
                 let needs = self.rules.into_iter().flat_map(|(_, needs)| needs);
