@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use forge_asset::measure::track::{Survey, SurveyedTrack};
 use forge_asset::physics::BodyKind;
-use forge_asset::{Asset, Collider, Coverage, NodeName, Piece, PieceId, Walker};
+use forge_asset::{Asset, Collider, Convention, Coverage, NodeName, Piece, PieceId, Walker};
 use forge_formats::Imported;
 use forge_formats::robot::JointKind;
 use forge_geometry::{Aabb, Surface};
@@ -105,9 +105,15 @@ impl<'a> Inspection<'a> {
         let own = self.coverage.own(piece);
         let is_solid = match own.is_empty() {
             true => !self.budgets(piece).is_exempt,
-            false => own.iter().any(|collider| collider.is_solid()),
+            false => own.iter().any(|it| it.is_solid() && !self.follows_animation(it)),
         };
         is_solid && self.asset.is_static(piece.node)
+    }
+
+    /// A name cannot say that a body moves, but such a collider goes where its art does.
+    fn follows_animation(&self, collider: &Collider) -> bool {
+        let is_animated = |owner: usize| self.asset.animated_above(owner).is_some();
+        collider.convention == Convention::Named && collider.owner.is_some_and(is_animated)
     }
 
     pub fn budgets(&self, piece: &Piece) -> Budgets {
@@ -229,7 +235,8 @@ impl<'a> Inspection<'a> {
         let asset = self.asset;
         let is_there = |piece: &&Piece| asset.scene_of(piece) == scene && self.is_fixture(piece);
         let is_fixed = |collider: &&Collider| {
-            collider.scene == scene && collider.is_solid() && asset.is_static(collider.node)
+            let stays = asset.is_static(collider.node) && !self.follows_animation(collider);
+            collider.scene == scene && collider.is_solid() && stays
         };
         let pieces = asset.pieces.iter().filter(is_there).collect();
         let colliders = asset.colliders.iter().filter(is_fixed).collect();

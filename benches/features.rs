@@ -1,6 +1,6 @@
 //! Every feature on a small and a large input, through the command and through Python, so that a slow one stands out.
 //!
-//! None of these inputs was used to tune a search. All run on every core.
+//! Only the avatars were used to tune a search. All run on every core.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

@@ -4,8 +4,8 @@ use forge_asset::{Asset, Shape};
 use forge_fixtures::levels::{self, CORRIDOR};
 use forge_fixtures::solids::block;
 use forge_fixtures::{Scene, props};
-use forge_geometry::{Mesh, Triangle};
-use glam::{DVec3, dvec3};
+use forge_geometry::{Mesh, Triangle, quasirandom};
+use glam::{DAffine3, DQuat, DVec3, dvec3};
 use serde_json::json;
 
 use crate::support::{Sandbox, assert_near, collider_surface};
@@ -190,4 +190,27 @@ fn slabs_leave_open_a_way_with_less_to_spare_than_their_thickness() {
         assert!(surface.cast(DVec3::Y, side, 1.0).unwrap().distance > 0.3);
     }
     sandbox.forge("audit out --target unreal").exits(0);
+}
+
+#[test]
+fn rubble_of_many_nodes_gets_no_step_or_shut_way_as_a_surface_or_as_convex_pieces() {
+    let rock = props::scan(600);
+    let rock = rock.clone().transformed(DAffine3::from_scale(rock.bounds().size().recip()));
+    let mut scene = Scene::of("Floor", &levels::slab([-4.0, 4.0], 0.0));
+    for index in 8..20 {
+        let random = quasirandom(index);
+        let size = 0.3 + random.y;
+        let height = if index % 3 == 0 { 2.0 } else { 0.1 * size };
+        let place = DAffine3::from_scale_rotation_translation(
+            DVec3::splat(size),
+            DQuat::from_rotation_y(index as f64),
+            dvec3(6.0 * random.x - 3.0, height, 3.0 * random.z - 1.5),
+        );
+        scene.art(&format!("Rock{index}"), &rock.clone().transformed(place));
+    }
+    let sandbox = Sandbox::with(&scene);
+    for target in ["gltf", "unreal"] {
+        sandbox.forge(&format!("cook model.glb -o out {WALKER} --target {target}")).exits(0);
+        sandbox.forge("audit out").exits(0);
+    }
 }

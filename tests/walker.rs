@@ -93,6 +93,20 @@ fn a_tile_whose_collider_stands_proud_is_a_step_of_that_height() {
 }
 
 #[test]
+fn the_rim_of_a_thin_hull_is_no_step_where_a_thick_one_is() {
+    let with_hull = |thickness: f64| {
+        let sheet = props::grid(1, 1, |u, v| dvec3(0.0, 0.2 * u, 2.0 * v - 1.0));
+        let mut scene = Scene::default();
+        scene.authored("Floor", &levels::slab([-3.0, 3.0], 0.0), &levels::slab([-3.0, 3.0], 0.0));
+        scene.art("Kerb", &sheet);
+        scene.art("UCX_Kerb_00", &block(dvec3(0.0, 0.0, -1.0), dvec3(thickness, 0.2, 1.0)));
+        scene
+    };
+    assert!(faults(&with_hull(0.003), "").is_empty());
+    assert_near(the_fault(&with_hull(0.1), "a step").number("value"), 0.2, 0.001);
+}
+
+#[test]
 fn steps_and_an_authored_ramp_over_them_both_pass() {
     for collider in [levels::flight(), levels::ramp_over_flight()] {
         let mut scene = levels::stairwell();

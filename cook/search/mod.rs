@@ -61,7 +61,10 @@ pub fn run<'a>(
 
 /// In parallel, with no more searches under way than there are threads. A thread that waits for a part of its own search takes
 /// up any other task meanwhile. With a task for each search, it would so begin hundreds, and hold the memory of them all.
-fn a_few_at_a_time<'a, T: Sync, R: Send>(items: &'a [T], search: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
+fn a_few_at_a_time<'a, T: Sync, R: Send>(
+    items: &'a [T],
+    search: impl Fn(&'a T) -> R + Sync,
+) -> Vec<R> {
     let taken = AtomicUsize::new(0);
     let next = || {
         let index = taken.fetch_add(1, Ordering::Relaxed);

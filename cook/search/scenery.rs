@@ -106,7 +106,11 @@ impl Source<'_, '_> {
 }
 
 /// A result for each of the batches, which all have a [walker](walker_of).
-pub fn cook<'a>(maker: &Maker<'a, '_>, batches: &[Batch<'a>], done: impl Fn() + Sync) -> Vec<Result<Built<'a>>> {
+pub fn cook<'a>(
+    maker: &Maker<'a, '_>,
+    batches: &[Batch<'a>],
+    done: impl Fn() + Sync,
+) -> Vec<Result<Built<'a>>> {
     let sources = a_few_at_a_time(batches, |batch| {
         let job = batch.job(maker.asset, maker.passages);
         job.art.solid();
@@ -127,7 +131,9 @@ pub fn cook<'a>(maker: &Maker<'a, '_>, batches: &[Batch<'a>], done: impl Fn() + 
     for (scene, walker) in levels {
         Level::new(maker, batches, scene, walker).mend(&mut drafts);
     }
-    let built = |Draft { source, shapes, .. }: Draft<'a, '_>| Ok(maker.place(source.batch, &source.job, shapes?));
+    let built = |Draft { source, shapes, .. }: Draft<'a, '_>| {
+        Ok(maker.place(source.batch, &source.job, shapes?))
+    };
     drafts.into_iter().map(built).collect()
 }
 
@@ -143,11 +149,14 @@ struct Level<'a> {
 impl<'a> Level<'a> {
     fn new(maker: &Maker<'a, '_>, batches: &[Batch<'a>], scene: usize, walker: Walker) -> Self {
         let own = batches.iter().zip(0..).filter(|(batch, _)| walker_of(batch) == Some(walker));
-        let mut members = Vec::from_iter(own.flat_map(|(it, at)| it.pieces.iter().map(move |&piece| (piece, at))));
+        let mut members = Vec::from_iter(
+            own.flat_map(|(it, at)| it.pieces.iter().map(move |&piece| (piece, at))),
+        );
         members.retain(|(piece, _)| maker.asset.scene_of(piece) == scene);
         let pieces = Vec::from_iter(members.iter().map(|(piece, _)| *piece));
         let surroundings = maker.surroundings(&pieces);
-        let tolerances = members.iter().map(|&(piece, at)| batches[at].recipe.metres(piece.diagonal));
+        let tolerances =
+            members.iter().map(|&(piece, at)| batches[at].recipe.metres(piece.diagonal));
         Self {
             tolerance: tolerances.fold(f64::MAX, f64::min),
             testbed: Testbed::new(walker, maker.asset, [pieces, surroundings]),
@@ -159,7 +168,10 @@ impl<'a> Level<'a> {
     fn mend(&self, drafts: &mut [Draft]) {
         let mut outcome: Option<Outcome> = None;
         for round in 0..=MOST_ROUNDS {
-            let placed = self.members.iter().flat_map(|&(piece, at)| drafts[at].placed(piece).map(move |it| (it, at)));
+            let placed = self
+                .members
+                .iter()
+                .flat_map(|&(piece, at)| drafts[at].placed(piece).map(move |it| (it, at)));
             let (shapes, owners): (Vec<_>, Vec<usize>) = placed.unzip();
             let found = self.testbed.try_shapes(&shapes, self.tolerance, outcome.as_ref());
             let faults = &outcome.insert(found).faults;
@@ -186,7 +198,8 @@ impl<'a> Level<'a> {
                 } else if is_due && !beside.is_empty() {
                     let mut mends = Mends::default();
                     for (piece, fault) in beside {
-                        Mender::new(&self.testbed, job, job.space.to_world(piece)).mend(fault, &mut mends);
+                        Mender::new(&self.testbed, job, job.space.to_world(piece))
+                            .mend(fault, round, &mut mends);
                     }
                     draft.mend(mends, round < TIDIED_ROUNDS);
                 }
@@ -196,7 +209,8 @@ impl<'a> Level<'a> {
 
     /// For each batch: the faults that it may have a part in, each with the instance that is there.
     fn beside<'f>(&self, faults: &'f [Fault], batches: usize) -> Vec<Vec<(&'a Piece, &'f Fault)>> {
-        let regions = Places::new(faults.iter().map(|it| Mender::region(&self.testbed, it)).collect());
+        let regions =
+            Places::new(faults.iter().map(|it| Mender::region(&self.testbed, it)).collect());
         let mut beside = vec![Vec::new(); batches];
         for &(piece, at) in &self.members {
             let near = regions.at(piece.bounds.grown(self.tolerance));

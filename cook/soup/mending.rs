@@ -9,14 +9,17 @@ use super::testbed::Testbed;
 use crate::plan::Job;
 
 /// Mending makes new faces, which may have faults of their own. Production levels are sound after two to four rounds. From the
-/// second number on, what is put back is left as it is drawn.
+/// second number on, what is put back is left as it is drawn. From the third on, so is all the art round a fault.
 pub const MOST_ROUNDS: usize = 8;
 pub const TIDIED_ROUNDS: usize = 3;
+const SPARING_ROUNDS: usize = 4;
 
 /// In radii: the clearance that a way is taken to have at most. Colliders leave it a tenth of what is over the radius.
 const WIDEST_WAY: f64 = 1.5;
 /// In radii: how far new faces are kept from a foothold that the art does not have. It is as far as a foot looks for ground.
 const BERTH: f64 = 0.35;
+/// In radii: a little more than the ground is sounded round a step.
+const SOUNDED: f64 = 1.05;
 
 /// In the job's frame.
 #[derive(Default)]
@@ -54,7 +57,10 @@ impl<'a> Mender<'a> {
         Aabb::around(points).grown(WIDEST_WAY * testbed.walker.radius)
     }
 
-    pub fn mend(&self, fault: &Fault, mends: &mut Mends) {
+    pub fn mend(&self, fault: &Fault, round: usize, mends: &mut Mends) {
+        if round >= SPARING_ROUNDS {
+            self.restore(fault, mends);
+        }
         let walker = self.testbed.walker;
         match fault.kind {
             FaultKind::Stopped { ref way, footings, .. } => {
@@ -79,6 +85,26 @@ impl<'a> Mender<'a> {
             }
             FaultKind::Fall { .. } => mends.stoppers.extend(self.floor_at(fault.point)),
         }
+    }
+
+    /// Makes the collider the same as the art wherever the trial looked. It is sure, and dear in faces.
+    fn restore(&self, fault: &Fault, mends: &mut Mends) {
+        let walker = self.testbed.walker;
+        let foot = match fault.kind {
+            FaultKind::Stopped { footings, .. } | FaultKind::Leak { footings, .. } => {
+                footings.on_art
+            }
+            FaultKind::Fall { .. } | FaultKind::Step | FaultKind::Slope { .. } => fault.point,
+        };
+        let reach = DVec3::Y * walker.step.max(walker.radius);
+        let radius = SOUNDED * walker.radius;
+        let place = self.leg([foot - reach, foot + reach], radius, radius);
+        let art = &self.job.art.surface;
+        let near = art.slots_in(Aabb::around(place.ends()).grown(place.clearance()));
+        let is_there =
+            |face: &Triangle| face.nearest_to_segment(place.ends()).1 <= place.clearance();
+        mends.stoppers.extend(near.map(|slot| art.triangles()[slot]).filter(is_there));
+        mends.ways.push(place);
     }
 
     fn mend_footing(&self, Footings { on_art, on_colliders }: Footings, mends: &mut Mends) {

@@ -38,8 +38,8 @@ use crate::error::{Error, Result};
 use crate::goal::{LEAST_ERROR_SHARE, rounded_up};
 use crate::plan::{Job, Shapes};
 use crate::remark::{Miss, Note, Shortfall};
-pub use demands::{Demand, of_level, of_open_sides};
 use demands::Limits;
+pub use demands::{Demand, of_level, of_open_sides};
 pub use mending::{MOST_ROUNDS, Mender, Mends, TIDIED_ROUNDS};
 use reduction::Reduction;
 pub use slabs::Slabs;
@@ -79,11 +79,12 @@ pub fn cook(job: &Job, demands: &[Demand], testbed: Option<&Testbed>) -> Result<
         let found = testbed.try_mesh((reduction.mesh(), job.to_world), tolerance, outcome.as_ref());
         let mender = Mender::new(testbed, job, job.to_world);
         let mut mends = Mends::default();
-        outcome.insert(found).faults.iter().for_each(|fault| mender.mend(fault, &mut mends));
-        if round == MOST_ROUNDS || !reduction.limits().keeps_ways || !reduction.mend(mends) {
+        let faults = &outcome.insert(found).faults;
+        faults.iter().for_each(|fault| mender.mend(fault, round, &mut mends));
+        if faults.is_empty() || round == MOST_ROUNDS || !reduction.limits().keeps_ways {
             break;
         }
-        if round < TIDIED_ROUNDS {
+        if reduction.mend(mends) && round < TIDIED_ROUNDS {
             reduction.tidy();
         }
     }

@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use forge_asset::{Hull, Shape};
-use forge_geometry::{Mesh, Passages, Transform, convex_hull};
+use forge_geometry::{Leg, Mesh, Passages, Transform, Triangle, convex_hull};
 use glam::DVec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -123,27 +123,32 @@ fn slabs(
         };
         // A sliver that has no volume lies within rounding of its neighbours.
         let Some(downward) = thickened(-1.0) else { continue };
-        let others = (intrusion(&downward, passages) > 0.0).then_some(OTHER_THICKENINGS);
+        let polygon = Vec::from_iter(
+            outline.windows(2).skip(1).map(|it| mesh.triangle([outline[0], it[0], it[1]])),
+        );
+        // A leg that the polygon itself stands in says nothing of which side is the better.
+        let is_clear = |leg: &&Leg| intrusion(polygon.iter().copied(), leg) <= 0.0;
+        let legs =
+            Vec::from_iter(passages.near(downward.bounds().grown(thickness)).filter(is_clear));
+        let worst = |slab: &Mesh| {
+            legs.iter().map(|leg| intrusion(slab.triangles(), leg)).fold(0.0, f64::max)
+        };
+        let others = (worst(&downward) > 0.0).then_some(OTHER_THICKENINGS);
         let choices =
             std::iter::once(downward).chain(others.into_iter().flatten().filter_map(thickened));
-        slabs.extend(
-            choices.min_by(|a, b| intrusion(a, passages).total_cmp(&intrusion(b, passages))),
-        );
+        slabs.extend(choices.min_by(|a, b| worst(a).total_cmp(&worst(b))));
     }
     slabs
 }
 
-/// How far a slab reaches into the passages.
-fn intrusion(slab: &Mesh, passages: &Passages) -> f64 {
-    let depths = passages.near(slab.bounds()).flat_map(|leg| {
-        slab.triangles().map(|face| leg.kept_radius() - face.nearest_to_segment(leg.ends()).1)
-    });
-    depths.fold(0.0, f64::max)
+/// How far the faces reach into the leg.
+fn intrusion(faces: impl Iterator<Item = Triangle>, leg: &Leg) -> f64 {
+    faces.map(|face| leg.kept_radius() - face.nearest_to_segment(leg.ends()).1).fold(0.0, f64::max)
 }
 
 #[cfg(test)]
 mod tests {
-    use forge_geometry::{Leg, Primitive};
+    use forge_geometry::Primitive;
 
     use super::*;
 

@@ -133,7 +133,10 @@ impl Places {
 }
 
 /// Of the gravest of the faults that are left.
-pub fn shortfall<'f>(faults: impl IntoIterator<Item = &'f Fault>, recipe: &Recipe) -> Option<Shortfall> {
+pub fn shortfall<'f>(
+    faults: impl IntoIterator<Item = &'f Fault>,
+    recipe: &Recipe,
+) -> Option<Shortfall> {
     let (clearance, limit) = (recipe.clearance, recipe.limit());
     let ranked = |&Fault { ref kind, point, value, .. }: &Fault| match kind {
         FaultKind::Stopped { .. } | FaultKind::Slope { .. } => {

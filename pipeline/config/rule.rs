@@ -79,7 +79,7 @@ impl Rule {
             return Err(Error::config(&place, "`role` is for whole nodes, not `materials`"));
         }
         if let Some(key) = settings.whole_file_key().filter(|_| is_for_parts) {
-            let text = format!("`{key}` is for whole files, not `nodes` or `materials`");
+            let text = format!("`{key}` is for whole files, not `nodes`, `materials` or `extras`");
             return Err(Error::config(&place, text));
         }
         Ok(Self { files, nodes, materials, extras, settings, place, written })

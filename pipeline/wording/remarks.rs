@@ -283,7 +283,8 @@ pub fn shortfall(shortfall: &Shortfall) -> String {
                 Some(Limit::Triangles) => "raise --triangles",
                 Some(Limit::Hulls) => "raise --hulls",
                 Some(Limit::Spheres) => "raise --spheres",
-                _ => "allow more parts with --max-hulls, or use --shape mesh",
+                Some(_) => "allow more parts with --max-hulls, or use --shape mesh",
+                None => "lower the tolerance, or use --shape mesh",
             };
             let [x, y, z] = point.to_array();
             format!(

@@ -133,6 +133,13 @@ impl<'a> Course<'a> {
             self.is_floor(top.normal).then_some(top.point.y)
         };
         let found = offsets.into_iter().find_map(floor);
+        // The floor that the way was found on holds the foot up here too, even if something stands over its edge.
+        let is_held =
+            |offset: DVec3| !self.floors(at + offset * (FOOT * radius), [at.y; 2]).is_empty();
+        let sinks = found.is_some_and(|height| height < at.y - LEAST_SPARE * radius);
+        if self.is_guided && sinks && offsets.into_iter().any(is_held) {
+            return Some(at.y);
+        }
         let bedrock = self.bedrock.filter(|height| (height - at.y).abs() <= reach);
         let keeps_height = || self.is_guided || self.is_beyond_level(at + DVec3::Y * reach);
         found.or(bedrock).or_else(|| keeps_height().then_some(at.y))

@@ -4,6 +4,7 @@
 //! copies stay in a hierarchy over the instances, with one over each distinct mesh below it. Its size then follows the unique
 //! geometry.
 
+use std::f64::consts::FRAC_1_SQRT_2;
 use std::sync::{Arc, OnceLock};
 
 use forge_geometry::{Aabb, Bvh, Mesh, Surface, Triangle};
@@ -20,6 +21,8 @@ use crate::{Asset, Collider, Piece, Shape};
 const SAG: f64 = 5e-4;
 /// In metres: a convex collider that is thinner stands for a sheet, and its rim is no foothold. A cook's slabs have 3 mm.
 const THINNEST_SOLID: f64 = 0.005;
+/// Of 45°: a face that is turned farther from its sheet is on the rim.
+const RIM_COSINE: f64 = FRAC_1_SQRT_2;
 
 /// An *item* is an index into the pieces or the colliders that it was made of.
 pub struct Scenery {
@@ -74,7 +77,10 @@ impl Scenery {
 
     /// Which way a collider faces is the `engine` check's to judge, so all have two sides here.
     pub fn of_colliders(colliders: &[&Collider]) -> Self {
-        Self::of_shapes_among(&Vec::from_iter(colliders.iter().map(|it| (&it.shape, it.world))), &[])
+        Self::of_shapes_among(
+            &Vec::from_iter(colliders.iter().map(|it| (&it.shape, it.world))),
+            &[],
+        )
     }
 
     /// Placed shapes, which are the first items, among art that stands for the other colliders.
@@ -115,7 +121,14 @@ impl Scenery {
         for (mesh, world, is_two_sided) in placed {
             let model = *numbers.entry(Arc::as_ptr(&mesh)).or_insert(meshes.len());
             meshes.extend((model == meshes.len()).then_some(mesh));
-            items.push(Item { model, world, bounds: Aabb::EMPTY, is_two_sided, is_convex: false, sheet_normal: None });
+            items.push(Item {
+                model,
+                world,
+                bounds: Aabb::EMPTY,
+                is_two_sided,
+                is_convex: false,
+                sheet_normal: None,
+            });
         }
         let mut copies = vec![0; meshes.len()];
         items.iter().for_each(|item| copies[item.model] += 1);
@@ -189,6 +202,11 @@ impl Scenery {
         (&self.models[model].mesh, world)
     }
 
+    /// If the item is convex, and so thin that it stands for a sheet.
+    pub(super) fn sheet_normal(&self, item: usize) -> Option<DVec3> {
+        self.items[item].sheet_normal
+    }
+
     pub(super) fn is_two_sided(&self, item: usize) -> bool {
         self.items[item].is_two_sided
     }
@@ -201,7 +219,11 @@ impl Scenery {
         let mut try_face = |triangle: &Triangle, item: usize| {
             let depth = triangle.cast(top, DVec3::NEG_Y).filter(|&depth| depth <= high - low);
             let Some(depth) = depth.filter(|_| triangle.has_area()) else { return };
-            let front = self.items[item].sheet_normal.unwrap_or_else(|| triangle.normal());
+            let front = triangle.normal();
+            let is_rim = |sheet: DVec3| sheet.dot(front).abs() < RIM_COSINE;
+            if self.items[item].sheet_normal.is_some_and(is_rim) {
+                return;
+            }
             let normal =
                 if self.items[item].is_two_sided && front.y < 0.0 { -front } else { front };
             hits.push(Hit { point: at.with_y(high - depth), normal, item });
@@ -309,7 +331,8 @@ impl Scenery {
 /// That of its largest face, if the convex mesh is thinner than a solid across that.
 fn sheet_normal(mesh: &Mesh, world: DAffine3) -> Option<DVec3> {
     let plane = mesh.placed(world).max_by(|a, b| a.area().total_cmp(&b.area()))?.plane();
-    let is_near = |&vertex: &DVec3| plane.height(world.transform_point3(vertex)).abs() < THINNEST_SOLID;
+    let is_near =
+        |&vertex: &DVec3| plane.height(world.transform_point3(vertex)).abs() < THINNEST_SOLID;
     mesh.vertices.iter().all(is_near).then_some(plane.normal)
 }
 

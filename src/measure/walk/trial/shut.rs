@@ -7,7 +7,7 @@
 
 use std::collections::HashSet;
 
-use crate::measure::walk::{Course, Obstacle, Stance};
+use crate::measure::walk::{Course, Obstacle, Scenery, Stance};
 use glam::DVec3;
 
 use super::{Blame, Fault, FaultKind, Footings, Trial, Tried};
@@ -85,18 +85,24 @@ fn walk_past(
     faults
 }
 
-/// The stance of a walk at which `other` leaves the least room, if that is too little, and the best that `other` has there.
+/// The stance of a walk in `open` at which `other` leaves the least room, if that is too little, and the best that `other` has there.
 fn tightest(
     trial: &Trial,
-    other: &Course,
+    [open, other]: [&Scenery; 2],
     walk: &[Stance],
     across: DVec3,
 ) -> Option<(Stance, Stance)> {
+    let best_in = |scenery: &Scenery, stance: &Stance| {
+        let course = trial.art.guided_through(scenery);
+        let start = course.stand(stance.foot, 0.0, course.enough())?;
+        Some(course.widest(start, across, trial.radius(), course.enough()))
+    };
     let blocked = |stance: &Stance| {
-        let start = other.stand(stance.foot, 0.0, other.enough())?;
-        let best = other.widest(start, across, trial.radius(), other.enough());
+        let best = best_in(other, stance)?;
         let (contact, _) = best.contact?;
-        (!(trial.is_at_ramp)(contact)).then_some((*stance, best))
+        // In foliage, a walker that is put down may find another foothold than one that walked there, in the very same scenery.
+        let is_fair = || best_in(open, stance).is_some_and(|it| it.contact.is_none());
+        (!(trial.is_at_ramp)(contact) && is_fair()).then_some((*stance, best))
     };
     walk.iter().filter_map(blocked).min_by(|a, b| a.1.clearance.total_cmp(&b.1.clearance))
 }
@@ -104,7 +110,8 @@ fn tightest(
 /// For a walk on the colliders. It must start or end where the art has room, or the walker would never be there.
 fn leaked(trial: &Trial, art: &Course, walk: &[Stance], across: DVec3) -> Option<Fault> {
     let radius = trial.radius();
-    let (on_colliders, best) = tightest(trial, art, walk, across)?;
+    let (on_colliders, best) =
+        tightest(trial, [trial.colliders.scenery, art.scenery], walk, across)?;
     let has_room = |end: &&Stance| {
         let stance = art.stand(end.foot, 0.0, art.enough());
         stance.is_some_and(|it| it.contact.is_none()) && !trial.is_buried(end.foot)
@@ -131,7 +138,8 @@ fn leaked(trial: &Trial, art: &Course, walk: &[Stance], across: DVec3) -> Option
 /// For a walk on the art.
 fn stopped(trial: &Trial, walk: &[Stance], across: DVec3) -> Option<Fault> {
     let radius = trial.radius();
-    let (on_art, best) = tightest(trial, &trial.colliders, walk, across)?;
+    let (on_art, best) =
+        tightest(trial, [trial.art.scenery, trial.colliders.scenery], walk, across)?;
     if trial.is_buried(on_art.foot) {
         return None;
     }

@@ -15,15 +15,16 @@ const CRACK: [f64; 2] = [0.25, 0.5];
 /// In radii, outward from the edge: where the upper and the lower level are sounded.
 const UPPER: [f64; 8] = [-1.0, -0.67, -0.33, -0.1, -0.003, 0.05, 0.2, 0.4];
 const LOWER: [f64; 3] = [0.5, 0.75, 1.0];
-/// In radii: art that is this near an edge is as high as that. So a sheet that stands upright counts, which no sounding meets. For a
-/// person it is twice the thickness that a cook gives to such a sheet.
+/// In radii: art that is this near an edge is as high as that, although the soundings may pass beside it. For a person it is twice
+/// the thickness that a cook gives to a sheet.
 const AT_EDGE: f64 = 0.02;
 /// In radii: a lower step is rounding.
 const LEAST_STEP: f64 = 1e-3;
 
 pub fn try_at(trial: &Trial, probe: &Probe, item: usize, tried: &mut Tried) {
     // Which way a collider faces is not asked here.
-    let normal = probe.normal * probe.normal.y.signum();
+    let normal = trial.colliders.scenery.sheet_normal(item).unwrap_or(probe.normal);
+    let normal = normal * normal.y.signum();
     let fault = match trial.art.is_floor(normal) {
         true => probe.beyond.and_then(level).and_then(|it| step(trial, probe.point, it, item)),
         false => level(normal).and_then(|downhill| slope(trial, probe.point, downhill, item)),
