@@ -131,16 +131,21 @@ pub fn readable_mass(kilograms: f64) -> String {
 }
 
 fn three_figures(value: f64, unit: &str) -> String {
-    let decimals = match value.abs() {
-        size if size < 5e-7 => 0,
-        size => (2.0 - libm::log10(size).floor()).clamp(0.0, 6.0) as usize,
-    };
+    if value.abs() < 5e-7 {
+        return format!("0 {unit}");
+    }
+    let decimals = (2.0 - libm::log10(value.abs()).floor()).clamp(0.0, 6.0) as usize;
     format!("{value:.decimals$} {unit}")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn rounding_noise_has_no_sign() {
+        assert_eq!([readable(-1e-16), readable(-0.002)], ["0 mm", "-2.00 mm"]);
+    }
 
     #[test]
     fn lengths_read_as_people_type_them() {

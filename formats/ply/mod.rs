@@ -3,7 +3,7 @@
 use forge_asset::{Error, Locate, OrInvalid, Result, require};
 use forge_geometry::Mesh;
 use glam::{DVec3, Vec2, Vec3, Vec4};
-use ply_rs_bw::parser::Parser;
+use ply_rs_bw::parser::{ParseError, Parser};
 use ply_rs_bw::ply::{Property, PropertyAccess, PropertyAccessResult};
 
 use crate::convert::{self, Budget, Material, MeshBuilder, Node, Scene, Textures, Vertex};
@@ -67,10 +67,13 @@ pub fn mesh(bytes: &[u8]) -> Result<Mesh> {
 
 fn scene(bytes: &[u8], files: &dyn Files) -> Result<Scene> {
     text::refuse_placeholder(bytes)?;
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let damaged = |error| {
+    let bytes = with_plain_lines(bytes);
+    let bytes = bytes.as_slice();
+    let damaged = |error: ParseError| {
+        let error = error.to_string();
+        let cause = error.lines().next().unwrap_or_default();
         Error::invalid(format!(
-            "the PLY is damaged or truncated, and must be exported again: {error}"
+            "the PLY is damaged or truncated, and must be exported again: {cause}"
         ))
     };
     let parser = Parser::<Element>::new();
@@ -104,4 +107,37 @@ fn scene(bytes: &[u8], files: &dyn Files) -> Result<Scene> {
     let mesh = scene.add_mesh(builder.finish(""));
     scene.add_node(Node::in_place("", None, mesh));
     Ok(scene)
+}
+
+/// The parser takes only UTF-8, and no blank line. The body of a binary file stays as it is.
+fn with_plain_lines(bytes: &[u8]) -> Vec<u8> {
+    let find = |word: &[u8], within: &[u8]| within.windows(word.len()).position(|it| it == word);
+    let header_end = find(b"end_header", bytes);
+    let binary_start = header_end.filter(|&end| find(b"format binary", &bytes[..end]).is_some());
+    let (text, rest) = bytes.split_at(binary_start.unwrap_or(bytes.len()));
+    let text = text::decode(text);
+    let lines = text.split(['\r', '\n']).filter(|line| !line.trim().is_empty());
+    lines.flat_map(|line| [line.as_bytes(), b"\n"]).chain([rest]).collect::<Vec<_>>().concat()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TRIANGLE: &str = "ply\nformat ascii 1.0\ncomment made by hand\nelement vertex 3\nproperty float x\nproperty float y\n\
+        property float z\nelement face 1\nproperty list uchar int vertex_indices\nend_header\n0 0 0\n2 0 0\n0 3 0\n3 0 1 2\n";
+
+    #[test]
+    fn blank_lines_other_line_ends_and_a_comment_in_another_encoding_change_nothing() {
+        let latin = TRIANGLE.bytes().map(|it| if it == b'h' { 0xfc } else { it });
+        let (header, body) = TRIANGLE.split_at(TRIANGLE.find("element").unwrap());
+        let spellings = [
+            TRIANGLE.replace('\n', "\r").into_bytes(),
+            TRIANGLE.replace('\n', "\r\n\r\n").into_bytes(),
+            latin.take(header.len()).chain(body.bytes()).collect(),
+        ];
+        for bytes in spellings {
+            assert_eq!(mesh(&bytes).unwrap().bounds().max, DVec3::new(2.0, 3.0, 0.0));
+        }
+    }
 }

@@ -1,5 +1,5 @@
 //! The spring step of `VRMC_springBone` 1.0, as plainly as it can be written. The other paths repeat its
-//! arithmetic operation for operation.
+//! arithmetic operation for operation, which is why it finds the nearest point of a capsule itself, in f32 and without branches.
 //!
 //! It is Verlet integration of each joint's *tail*, with constraints met by projection. From root to tip,
 //! for a joint at the *head* h, with the length l, the rest direction d, and its tail at x and before at x′:

@@ -175,13 +175,45 @@ fn each_finding_of_a_track_has_the_section_at_its_place() {
     let seen = Visit::PLAIN.run(&sandbox, "
         await click(link('finding', 'wall'));
         const labels = all('#charts text').map((it) => it.textContent);
-        return { context: text('.context'), title: text('figcaption'), labels, key: text('#charts .key') };");
+        const strokes = one('#charts path.art').getAttribute('d').split('M').length - 1;
+        return { strokes, context: text('.context'), title: text('figcaption'), labels, key: text('#charts .key') };");
     let place = seen["title"].as_str().unwrap().split_once("section ").unwrap().1;
     assert!(has(&seen["context"], &format!("lane 1 {place}")), "{seen}");
     for label in ["across the lane (mm)", "along the lane (m)", "over the floor (mm)", "0"] {
         assert!(seen["labels"].as_array().unwrap().contains(&label.into()), "{seen}");
     }
     assert_eq!(seen["key"], "artcolliderthis finding");
+    assert!(place == "at 1.000 m" && count(&seen["strokes"]) >= 8, "at the lane's end: {seen}");
+}
+
+#[test]
+fn going_to_an_opening_looks_through_it_at_what_blocks_it() {
+    let sandbox = with_samples(&["props/tube"]);
+    sandbox.forge("cook in -o out --hulls 1").exits(0);
+    sandbox.forge("audit out --tolerance 5mm --html report.html").exits(1);
+    let seen = Visit::PLAIN.run(&sandbox, "
+        await click(link('finding', 'opening'));
+        await click(one('#fault'));
+        const look = viewer.camera.getWorldDirection(new THREE.Vector3());
+        return { along: Math.abs(look.y), isHidden: one('#marker').matches('.behind'), red: pixels().red };");
+    assert!(seen["along"].as_f64() > Some(0.99) && seen["isHidden"] == false, "{seen}");
+    assert!(count(&seen["red"]) > 50, "{seen}");
+}
+
+#[test]
+fn on_a_phone_what_is_opened_comes_into_view() {
+    let sandbox = report_on(&["faulty"], "");
+    let seen = Visit { width: 390, ..Visit::PLAIN }.run(
+        &sandbox,
+        "
+        await click(link('asset', 'wall.glb'));
+        scrollTo(0, 0);
+        await click(link('finding', 'opening'));
+        await pause();
+        const [finding, view] = ['#finding', '#view'].map((it) => one(it).getBoundingClientRect());
+        return finding.top >= -1 && view.bottom <= innerHeight;",
+    );
+    assert_eq!(seen, true);
 }
 
 #[test]

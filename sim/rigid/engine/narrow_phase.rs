@@ -7,7 +7,7 @@
 //! | Any, and a box or a triangle whose face is under its nearest point | That face |
 //! | Any others | GJK, and EPA if they overlap |
 //!
-//! The searches are parry's, in the engine's precision. What is added here is that a face's normal is
+//! The searches are parry's, since `Surface` is in f64 alone and gives no depth of an overlap. What is added here is that a face's normal is
 //! preferred whenever it is nearly as good, and that a whole manifold is made at once, by `clip.rs`.
 
 use smallvec::smallvec;
