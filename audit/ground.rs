@@ -1,11 +1,12 @@
 //! Ground colliders that are thick on purpose, so that nothing fast falls through them.
 //!
 //! In: an artist's static convex collider that is wide and flat, and its art. Out: the *earth* under that art, as a watertight
-//! solid. Nothing can reach the earth, so the collider may fill it. A collider that holds a cellar is no such ground.
+//! solid. Nothing can reach the earth, so the collider may fill it. A collider that holds a cellar or a cave is no such ground, and
+//! neither is one that only wraps its art.
 
 use forge_asset::measure::surface_of;
 use forge_asset::{Asset, Collider, Piece, Shape};
-use forge_geometry::{Aabb, Surface, Triangle, open_edges};
+use forge_geometry::{Aabb, Polytope, Surface, Triangle, open_edges};
 use glam::DVec3;
 
 // In metres, and by judgement.
@@ -33,11 +34,29 @@ pub fn may_be_ground(asset: &Asset, collider: &Collider) -> bool {
 }
 
 pub fn is_ground(asset: &Asset, collider: &Collider) -> bool {
-    may_be_ground(asset, collider) && !holds_a_cellar(asset, collider)
+    may_be_ground(asset, collider)
+        && reaches_under_the_art(asset, collider)
+        && !holds_a_cellar(asset, collider)
 }
 
-/// A floor inside the collider that has art over its middle: any art if it is deep, and else a ceiling. One that is open to the sky
-/// shows as an error of the collider's top.
+/// Whether a corner of its lower half is clear of all art, as none of a hull's is that was made of that art.
+fn reaches_under_the_art(asset: &Asset, collider: &Collider) -> bool {
+    let corners = match &collider.shape {
+        Shape::Hull(hull) => hull.boundary.vertices.clone(),
+        shape => Polytope::from(shape.bounds()).corners().to_vec(),
+    };
+    let is_clear = |corner: DVec3| {
+        let near = Aabb::around([corner]).grown(SKIRT);
+        let mut faces = asset.pieces_in(near).flat_map(|piece| piece.mesh.placed(piece.world));
+        faces.all(|face| face.distance_squared(corner) > SKIRT * SKIRT)
+    };
+    let middle = bounds_of(collider).centre().y;
+    let placed = corners.into_iter().map(|corner| collider.world.transform_point3(corner));
+    placed.filter(|corner| corner.y < middle).any(is_clear)
+}
+
+/// A level floor inside the collider that has art over its middle: any art if it is deep, and else a ceiling. A sloping one counts
+/// if it has headroom under a ceiling. One that is open to the sky shows as an error of the collider's top.
 fn holds_a_cellar(asset: &Asset, collider: &Collider) -> bool {
     let bounds = bounds_of(collider);
     let deep = Aabb { min: bounds.min, max: bounds.max - DVec3::Y * LEAST_CRAWL_SPACE };
@@ -51,11 +70,15 @@ fn holds_a_cellar(asset: &Asset, collider: &Collider) -> bool {
         let cover = art.cast(floor.centre() + DVec3::Y * SKIRT, DVec3::Y, f64::MAX);
         cover.is_some_and(|cover| {
             let is_ceiling = art.triangles()[cover.slot].normal().y < 0.0;
-            floor.bounds().min.y <= bounds.max.y - LEAST_HEADROOM
-                || (is_ceiling && cover.distance + SKIRT >= LEAST_CRAWL_SPACE)
+            let has_ceiling = |room: f64| is_ceiling && cover.distance + SKIRT >= room;
+            let is_deep = floor.bounds().min.y <= bounds.max.y - LEAST_HEADROOM;
+            match floor.normal().y >= LEVEL_COSINE {
+                true => is_deep || has_ceiling(LEAST_CRAWL_SPACE),
+                false => is_deep && has_ceiling(LEAST_HEADROOM),
+            }
         })
     };
-    floors_in(&art, deep).filter(|floor| floor.normal().y >= LEVEL_COSINE).any(is_covered)
+    floors_in(&art, deep).any(is_covered)
 }
 
 /// Under the floors of `pieces`. The skirts lie `margin` lower, so that a top which overhangs the art's edge still counts.

@@ -94,6 +94,20 @@ fn ground_may_be_thick_where_nothing_can_reach() {
 }
 
 #[test]
+fn a_hull_that_seals_a_large_tilted_room_is_no_ground() {
+    let mut room = props::cuboid(dvec3(12.0, 4.0, 12.0), DVec3::ZERO);
+    room.faces.iter_mut().for_each(|face| face.reverse());
+    let tilt = glam::DAffine3::from_rotation_z(0.4);
+    for size in [1.0, 1.02] {
+        let mut scene = Scene::of("Room", &room.clone().transformed(tilt));
+        let hull = props::cuboid(size * dvec3(12.0, 4.0, 12.0), DVec3::ZERO);
+        scene.art("Room-convcolonly", &hull.transformed(tilt));
+        let run = Sandbox::with(&scene).forge("audit model.glb --tolerance 0.2 --csv -").exits(1);
+        assert_near(run.row("check", "filled").number("value"), 2.0, 0.05);
+    }
+}
+
+#[test]
 fn colliders_with_more_triangles_than_their_art_are_said() {
     let cook = |scene: &Scene| Sandbox::with(scene).forge("cook model.glb -o out").exits(0);
     let mut leaves = Scene::default();
