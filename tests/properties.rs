@@ -54,6 +54,14 @@ fn random_solids_and_sheets_agree_with_the_oracle() {
     runner::run();
 }
 
+/// A lane inside a closed solid, a wall that is out of the ball's reach, and hulls that seal large tilted rooms.
+#[test]
+fn rare_seeds_agree_with_the_oracle() {
+    for seed in [2114, 5014, 803, 1354] {
+        trial::Trial::new(seed).check().unwrap();
+    }
+}
+
 #[test]
 fn a_cook_holds_its_tolerance_and_a_second_changes_nothing() {
     for seed in 0..SEEDS {

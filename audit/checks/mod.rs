@@ -85,9 +85,13 @@ impl PartialOrd for Check {
     }
 }
 
+/// The one check whose name does not tell its unit goes by this between the machines of a cluster.
+const OF_SLIDE: &str = "travel of a slide";
+
 impl Serialize for Check {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name)
+        let is_slide = *self == Check::TRAVEL && self.unit == Check::TRAVEL_OF_SLIDE.unit;
+        serializer.serialize_str(if is_slide { OF_SLIDE } else { self.name })
     }
 }
 
@@ -96,7 +100,8 @@ impl<'de> Deserialize<'de> for Check {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| all().map(Check::name).collect());
         let name = String::deserialize(deserializer)?;
-        let check = all().find(|check| check.name == name);
+        let of_slide = (name == OF_SLIDE).then_some(Check::TRAVEL_OF_SLIDE);
+        let check = of_slide.or_else(|| all().find(|check| check.name == name));
         check.ok_or_else(|| de::Error::unknown_variant(&name, NAMES.as_slice()))
     }
 }
@@ -112,6 +117,10 @@ mod tests {
             // A baseline takes the first word of a quantity for its check.
             assert!(check.name.chars().all(|letter| letter.is_ascii_lowercase() || letter == '_'));
             assert_eq!(serde_json::from_value::<Check>(check.name.into()).unwrap(), check);
+        }
+        for check in [Check::TRAVEL, Check::TRAVEL_OF_SLIDE] {
+            let sent = serde_json::to_value(check).unwrap();
+            assert_eq!(serde_json::from_value::<Check>(sent).unwrap().unit, check.unit);
         }
         let error = serde_json::from_value::<Check>("fantom".into()).unwrap_err().to_string();
         assert!(

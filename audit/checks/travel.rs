@@ -18,6 +18,7 @@ impl Check {
         is_sampled: true,
         ..Self::new("travel", Release(0, 3))
     };
+    pub const TRAVEL_OF_SLIDE: Self = Self { unit: Unit::Metres, ..Self::TRAVEL };
 }
 
 /// Of the travel that the art has. A collider that is a little stout stops a joint a little early, and harms nothing.
@@ -58,7 +59,7 @@ fn judge(inspection: &Inspection, contacts: &Contacts, sweep: &Sweep) -> Finding
     let link = &links[sweep.link];
     let subject = if sweep.joint.name.is_empty() { &link.name } else { &sweep.joint.name };
     let check = match sweep.joint.kind {
-        JointKind::Slide => Check { unit: Unit::Metres, ..Check::TRAVEL },
+        JointKind::Slide => Check::TRAVEL_OF_SLIDE,
         _ => Check::TRAVEL,
     };
     let given = inspection.budgets_for(subject, None).of_check(check);

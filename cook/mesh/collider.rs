@@ -38,9 +38,14 @@ pub fn cook(
         Limits { tolerance, ..limits },
         Some(ups),
     );
-    Ok(decimated.map(|Decimated { mesh, tolerance }| Decimated {
-        mesh: space.leave(without_buried(mesh, art, tolerance + moved)),
-        tolerance: (tolerance + moved) / PROVEN_SHARE,
+    Ok(decimated.map(|Decimated { mesh, tolerance }| {
+        // A lane may run through a closed duct, which counts as solid.
+        let mesh = if limits.map.has_lanes() {
+            mesh
+        } else {
+            without_buried(mesh, art, tolerance + moved)
+        };
+        Decimated { mesh: space.leave(mesh), tolerance: (tolerance + moved) / PROVEN_SHARE }
     }))
 }
 

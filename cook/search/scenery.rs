@@ -70,6 +70,14 @@ struct Draft<'a, 'b> {
     slabs: Option<Slabs<'b>>,
 }
 
+/// A fault that is so near an instance that its collider may have a part in it.
+struct Suspicion<'a> {
+    fault: &'a Fault,
+    piece: &'a Piece,
+    /// The walker met this batch there, or none of the level's.
+    is_blamed: bool,
+}
+
 impl<'a, 'b> Draft<'a, 'b> {
     fn new(source: &'b Source<'a, 'b>) -> Self {
         let (job, floors) = (&source.job, source.floors.as_ref());
@@ -83,11 +91,27 @@ impl<'a, 'b> Draft<'a, 'b> {
         }
     }
 
-    /// Solid parts become slabs for that.
-    fn mend(&mut self, mends: Mends, tidies: bool) {
+    /// Solid parts become slabs for that. They are fewer, so those of a bystander are the last to go.
+    fn mend(&mut self, testbed: &Testbed, suspicions: &[Suspicion], round: usize) {
+        let is_blamed = suspicions.iter().any(|it| it.is_blamed);
+        if self.slabs.is_none() && !is_blamed && round < TIDIED_ROUNDS {
+            return;
+        }
+        let job = &self.source.job;
+        let mut mends = Mends::default();
+        for Suspicion { fault, piece, .. } in suspicions {
+            Mender::new(testbed, job, job.space.to_world(piece)).mend(fault, round, &mut mends);
+        }
         let slabs = self.slabs.get_or_insert_with(|| self.source.slabs());
-        slabs.mend(mends, tidies);
-        self.shapes = Ok(slabs.shapes(most_vertices(&self.source.job)));
+        slabs.mend(mends, round < TIDIED_ROUNDS);
+        self.shapes = Ok(slabs.shapes(most_vertices(job)));
+    }
+
+    fn fall_short(&mut self, suspicions: &[Suspicion]) {
+        let own = suspicions.iter().filter(|it| it.is_blamed).map(|it| it.fault);
+        if let Ok(shapes) = &mut self.shapes {
+            shapes.shortfall = soup::shortfall(own, &self.source.job.recipe);
+        }
     }
 
     /// Of one instance, in the world.
@@ -164,58 +188,52 @@ impl<'a> Level<'a> {
         }
     }
 
-    /// A fault that outlasts the rounds becomes the shortfall of a batch beside it.
+    /// A fault that outlasts the rounds becomes the shortfall of the batch that is blamed for it.
     fn mend(&self, drafts: &mut [Draft]) {
         let mut outcome: Option<Outcome> = None;
         for round in 0..=MOST_ROUNDS {
-            let placed = self
-                .members
-                .iter()
-                .flat_map(|&(piece, at)| drafts[at].placed(piece).map(move |it| (it, at)));
-            let (shapes, owners): (Vec<_>, Vec<usize>) = placed.unzip();
-            let found = self.testbed.try_shapes(&shapes, self.tolerance, outcome.as_ref());
-            let faults = &outcome.insert(found).faults;
-            let blamed = |fault: &Fault| match fault.blame {
-                Blame::Piece(item) => self.members.get(item).map(|(_, at)| *at),
-                Blame::Collider(item) => owners.get(item).copied(),
+            let of_member = |&(piece, at): &(&'a Piece, usize)| {
+                drafts[at].placed(piece).map(move |it| (it, at))
             };
-            let beside = self.beside(faults, drafts.len());
-            if beside.iter().all(Vec::is_empty) {
+            let (shapes, owners): (Vec<_>, Vec<usize>) =
+                self.members.iter().flat_map(of_member).unzip();
+            let found = self.testbed.try_shapes(&shapes, self.tolerance, outcome.as_ref());
+            let suspicions = self.suspicions(&outcome.insert(found).faults, &owners, drafts.len());
+            if suspicions.iter().all(Vec::is_empty) {
                 return;
             }
-            drafts.par_iter_mut().zip(beside).enumerate().for_each(|(at, (draft, beside))| {
-                let is_blamed = beside.iter().any(|(_, fault)| blamed(fault) == Some(at));
-                // Solid parts are fewer than slabs, so those of a bystander are the last to go.
-                let is_due = is_blamed || draft.slabs.is_some() || round >= TIDIED_ROUNDS;
-                let job = &draft.source.job;
-                if round == MOST_ROUNDS {
-                    let faults = beside.iter().map(|(_, fault)| *fault);
-                    let own = faults.filter(|fault| blamed(fault).is_none_or(|it| it == at));
-                    let left = soup::shortfall(own, &job.recipe);
-                    if let Ok(shapes) = &mut draft.shapes {
-                        shapes.shortfall = left.or(shapes.shortfall.take());
-                    }
-                } else if is_due && !beside.is_empty() {
-                    let mut mends = Mends::default();
-                    for (piece, fault) in beside {
-                        Mender::new(&self.testbed, job, job.space.to_world(piece))
-                            .mend(fault, round, &mut mends);
-                    }
-                    draft.mend(mends, round < TIDIED_ROUNDS);
-                }
+            let suspects = drafts.par_iter_mut().zip(suspicions).filter(|(_, all)| !all.is_empty());
+            suspects.for_each(|(draft, suspicions)| match round {
+                MOST_ROUNDS => draft.fall_short(&suspicions),
+                _ => draft.mend(&self.testbed, &suspicions, round),
             });
         }
     }
 
-    /// For each batch: the faults that it may have a part in, each with the instance that is there.
-    fn beside<'f>(&self, faults: &'f [Fault], batches: usize) -> Vec<Vec<(&'a Piece, &'f Fault)>> {
+    /// For each batch. `owners` has the batch of each shape that was tried.
+    fn suspicions<'f>(
+        &self,
+        faults: &'f [Fault],
+        owners: &[usize],
+        batches: usize,
+    ) -> Vec<Vec<Suspicion<'f>>>
+    where
+        'a: 'f,
+    {
+        let blamed = |fault: &Fault| match fault.blame {
+            Blame::Piece(item) => self.members.get(item).map(|(_, at)| *at),
+            Blame::Collider(item) => owners.get(item).copied(),
+        };
         let regions =
             Places::new(faults.iter().map(|it| Mender::region(&self.testbed, it)).collect());
-        let mut beside = vec![Vec::new(); batches];
+        let mut suspicions = Vec::from_iter((0..batches).map(|_| Vec::new()));
         for &(piece, at) in &self.members {
-            let near = regions.at(piece.bounds.grown(self.tolerance));
-            beside[at].extend(near.map(|index| (piece, &faults[index])));
+            for fault in regions.at(piece.bounds.grown(self.tolerance)).map(|index| &faults[index])
+            {
+                let is_blamed = blamed(fault).is_none_or(|batch| batch == at);
+                suspicions[at].push(Suspicion { fault, piece, is_blamed });
+            }
         }
-        beside
+        suspicions
     }
 }

@@ -47,7 +47,6 @@ pub fn floor(subject: &Subject, survey: &Survey) -> Option<Finding> {
 
 pub fn wall(subject: &Subject, survey: &Survey) -> Option<Finding> {
     let level = subject.level;
-    let budget = subject.budget(Check::WALL);
     let mut samples = Vec::new();
     for (position, Station { section, reach, .. }) in stations(survey) {
         for wall in section.walls.iter().flatten() {
@@ -57,10 +56,12 @@ pub fn wall(subject: &Subject, survey: &Survey) -> Option<Finding> {
             let high = wall.rim.map_or(low + survey.ball, |rim| rim.y);
             samples.extend(WALL_HEIGHTS.into_iter().filter_map(|share| {
                 let from = section.floor.with_y(low + share * (high - low));
+                let point = level.art.cast(from, toward, length)?.point;
+                let budget = budget_at(subject, survey, Check::WALL, point);
                 Some(Sample {
                     value: error_along(level, from, toward, length, budget)?,
                     budget,
-                    point: level.art.cast(from, toward, length)?.point,
+                    point,
                     on_lane: Some(position),
                     is_critical: level.collider.cast(from, toward, length).is_none(),
                 })
@@ -73,7 +74,6 @@ pub fn wall(subject: &Subject, survey: &Survey) -> Option<Finding> {
 
 pub fn rim(subject: &Subject, survey: &Survey) -> Option<Finding> {
     let level = subject.level;
-    let budget = subject.budget(Check::RIM);
     let mut samples = Vec::new();
     for (position, station) in stations(survey) {
         let walls = level.on_both(|side| station.walls_in(side, survey.ball));
@@ -82,6 +82,7 @@ pub fn rim(subject: &Subject, survey: &Survey) -> Option<Finding> {
             let Some(on_art) = art_walls[side].and_then(|wall| wall.rim) else { continue };
             let on_collider = collider_walls[side].and_then(|wall| wall.rim);
             let error = on_collider.unwrap_or(station.section.floor).y - on_art.y;
+            let budget = budget_at(subject, survey, Check::RIM, on_art);
             samples.push(Sample {
                 value: without_grazing(level, error, on_art, on_collider, budget),
                 budget,
@@ -99,16 +100,13 @@ pub fn rim(subject: &Subject, survey: &Survey) -> Option<Finding> {
 pub fn roof(subject: &Subject, survey: &Survey) -> Option<Finding> {
     let level = subject.level;
     let ball = survey.ball;
-    let tight = subject.budget(Check::ROOF);
-    let has_own_budget = subject.budgets.by_check.contains_key(&Check::ROOF);
     let mut least_clearance = f64::MAX;
     let mut samples = Vec::new();
     for (position, station) in stations(survey) {
         let from = station.section.floor + DVec3::Y * ball;
         let [on_art, on_collider] = level.on_both(|side| side.cast(from, DVec3::Y, f64::MAX));
         let Some(point) = on_art.or(on_collider).map(|roof| roof.point) else { continue };
-        let is_trim = !survey.zone.contains(point) && !has_own_budget;
-        let budget = if is_trim { TRIM_TOLERANCES * tight } else { tight };
+        let budget = budget_at(subject, survey, Check::ROOF, point);
         // A roof that only one of them has is as wrong as it is far from the other.
         let value = match (on_art, on_collider) {
             (None, _) => Some(-level.art.nearest(point, 0).distance),
@@ -128,6 +126,12 @@ pub fn roof(subject: &Subject, survey: &Survey) -> Option<Finding> {
         finding.add_context(&format!("least clearance {}", readable(least_clearance)));
     }
     Some(finding)
+}
+
+/// What the ball cannot touch is trim, as it is to the cook, unless the check has a budget of its own.
+fn budget_at(subject: &Subject, survey: &Survey, check: Check, point: DVec3) -> f64 {
+    let is_trim = !survey.zone.contains(point) && !subject.budgets.by_check.contains_key(&check);
+    subject.budget(check) * if is_trim { TRIM_TOLERANCES } else { 1.0 }
 }
 
 /// How much farther a ray goes to the collider than to the art. `None` if it misses the art.
