@@ -11,8 +11,8 @@ use forge_asset::{Stairs, Target};
 use forge_cook::{Lever, ShapeChoice};
 use forge_formats::UpAxis;
 use forge_pipeline::config::{
-    Capsule, Degrees, HullVertices, Metres, OutputFormat, Positive, Speed, StepHeight, Triangles,
-    TypedLength,
+    Capsule, Degrees, FileUnit, HullVertices, Metres, OutputFormat, Positive, Speed, StepHeight,
+    Triangles, TypedLength,
 };
 use forge_pipeline::{BackendChoice, Settings, Shard};
 use forge_sim::motion::POSE_NAMES;
@@ -457,8 +457,8 @@ impl Walking {
 #[derive(clap::Args)]
 pub struct Reading {
     /// One unit of a model whose file does not say, such as 1mm for an OBJ or an STL [default: 1m]
-    #[arg(long, value_name = "LEN", value_parser = unit)]
-    pub unit: Option<Metres>,
+    #[arg(long, value_name = "LEN")]
+    pub unit: Option<FileUnit>,
     /// The up axis of a model whose file does not say [default: y; z for mujoco and urdf]
     #[arg(long, ignore_case = true, value_parser = one_of::<UpAxis>(&["y", "z"]))]
     pub up: Option<UpAxis>,
@@ -479,12 +479,6 @@ where
         T::deserialize(name.to_lowercase().into_deserializer())
     };
     PossibleValuesParser::new(names).try_map(parse)
-}
-
-/// A length, or the name of one unit.
-fn unit(text: &str) -> Result<Metres, String> {
-    let is_name = text.trim().chars().all(char::is_alphabetic);
-    if is_name { format!("1{}", text.trim()).parse() } else { text.parse() }
 }
 
 fn rate(text: &str) -> Result<f64, &'static str> {

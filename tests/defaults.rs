@@ -150,6 +150,7 @@ fn an_unlikely_unit_and_an_idle_flag_are_said() {
     let sandbox = Sandbox::holding(vec![
         ("part.stl", binary_stl("", &part)),
         ("block.obj", obj("Block", &part).into()),
+        ("hall.obj", obj("Hall", &props::cuboid(DVec3::splat(600.0), DVec3::ZERO)).into()),
         ("crate.glb", Scene::of("Crate", &props::cube()).glb()),
     ]);
     for (flags, text) in [
@@ -158,6 +159,7 @@ fn an_unlikely_unit_and_an_idle_flag_are_said() {
             "large for an STL file; if that is wrong, say how long one unit of the file is, as in `--unit 1mm`",
         ),
         ("block.obj --body dynamic", "large for a dynamic body"),
+        ("hall.obj", "large for a file that states no unit"),
         ("crate.glb --unit 1mm", "--unit has no effect"),
         ("crate.glb --mass 2", "--mass has no effect"),
         ("crate.glb --max-slope 30", "--max-slope has no effect"),
@@ -174,6 +176,14 @@ fn an_unlikely_unit_and_an_idle_flag_are_said() {
         );
     }
     sandbox.forge("audit out/crate.glb --speed 2").exits(0).says("--speed has no effect");
+    sandbox
+        .forge("cook crate.glb -o out --walker 0.3x1.7 --stairs ramp")
+        .exits(0)
+        .says("no flight of stairs");
+
+    sandbox.write("forge.toml", "[defaults]\nunit = \"cm\"\n");
+    let size = sandbox.forge("measure hall.obj --csv -").exits(0).rows_where("quantity", "max_x");
+    assert_eq!(size[0].number("value"), 3.0);
 }
 
 #[test]

@@ -107,6 +107,19 @@ fn the_rim_of_a_thin_hull_is_no_step_where_a_thick_one_is() {
 }
 
 #[test]
+fn steps_under_a_cooked_ramp_are_no_side_that_godot_leaves_open() {
+    let mut scene = Scene::of("Floor", &levels::slab([-3.0, 6.0], 0.0));
+    let step = |at: f64| {
+        block(dvec3(0.28 * at, 0.0, 0.0), dvec3(0.28 * (at + 1.0), 0.18 * (at + 1.0), 1.0))
+    };
+    scene.art("Stairs", &props::joined((0..6).map(|it| step(f64::from(it)))));
+    scene.art("Wall", &block(dvec3(-3.0, 0.0, 1.0), dvec3(6.0, 2.5, 1.2)));
+    let sandbox = Sandbox::with(&scene);
+    sandbox.cook(&format!("{WALKER} --stairs ramp"));
+    sandbox.forge("audit out --target godot").exits(0);
+}
+
+#[test]
 fn steps_and_an_authored_ramp_over_them_both_pass() {
     for collider in [levels::flight(), levels::ramp_over_flight()] {
         let mut scene = levels::stairwell();

@@ -26,6 +26,7 @@ pub fn with_ramps(asset: &Asset, brief: &Brief, notes: &mut Vec<Remark<Note>>) -
         levels.extend(level.filter(|level| !levels.contains(level)));
     }
 
+    let is_asked = !levels.is_empty();
     let mut by_piece = BTreeMap::<PieceId, Vec<Flight>>::new();
     for (scene, walker) in levels {
         let is_there = |piece: &&Piece| asset.scene_of(piece) == scene && recipe(piece).is_some();
@@ -45,10 +46,10 @@ pub fn with_ramps(asset: &Asset, brief: &Brief, notes: &mut Vec<Remark<Note>>) -
         }
     }
     let count: usize = by_piece.values().map(Vec::len).sum();
+    notes.extend(is_asked.then(|| Remark::on_file(Note::Ramps(count))));
     if count == 0 {
         return None;
     }
-    notes.push(Remark::on_file(Note::Ramps(count)));
 
     let mut known = FxHashMap::default();
     let with_own_ramps = |piece: &Piece| {

@@ -21,6 +21,6 @@ pub use settings::OutputFormat;
 pub use settings::Settings;
 pub(crate) use unused::RuleUse;
 pub use values::{
-    Capsule, Count, Degrees, HullVertices, Metres, Positive, Speed, StepHeight, Triangles,
-    TypedLength,
+    Capsule, Count, Degrees, FileUnit, HullVertices, Metres, Positive, Speed, StepHeight,
+    Triangles, TypedLength,
 };

@@ -13,8 +13,8 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::values::{
-    Capsule, Degrees, Friction, HullVertices, Layers, Metres, Names, Positive, Restitution, Speed,
-    StepHeight, Triangles, TypedLength,
+    Capsule, Degrees, FileUnit, Friction, HullVertices, Layers, Metres, Names, Positive,
+    Restitution, Speed, StepHeight, Triangles, TypedLength,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -171,7 +171,7 @@ settings! {
     trigger: Option<bool> => Node,
     budgets: BTreeMap<Check, Length> => Node,
     /// One unit of a source that does not state its own.
-    unit: Option<Metres> => File,
+    unit: Option<FileUnit> => File,
     /// The up axis of a source that does not state its own.
     up: Option<UpAxis> => File,
     /// What a closed shell holds, where forge would judge otherwise.

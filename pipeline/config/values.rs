@@ -30,6 +30,29 @@ impl TryFrom<Length> for Metres {
     }
 }
 
+/// How long one unit of a file is: a length, or the name of a unit.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub struct FileUnit(pub f64);
+
+impl FromStr for FileUnit {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let is_name = text.trim().chars().all(char::is_alphabetic);
+        let length = if is_name { format!("1{}", text.trim()) } else { text.into() };
+        length.parse().map(|Metres(metres)| Self(metres))
+    }
+}
+
+impl TryFrom<toml::Value> for FileUnit {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+    }
+}
+
 /// A tolerance as it was typed.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(try_from = "toml::Value")]

@@ -25,6 +25,11 @@ const OF_RIGID_ART: [&str; 13] = [
     "density",
 ];
 
+const OWN_UNIT: &str =
+    "the file states its own unit, as glTF always does; if that is wrong, export it again";
+const OWN_UP: &str =
+    "the file states its own up axis, as glTF always does; if that is wrong, export it again";
+
 /// By key, the reason why. It does not matter here which of them were set.
 #[derive(Default)]
 pub struct IdleKeys(pub BTreeMap<String, String>);
@@ -32,8 +37,8 @@ pub struct IdleKeys(pub BTreeMap<String, String>);
 impl IdleKeys {
     pub fn of_model(asset: &Asset, cooked: &Cooked) -> Self {
         let mut idle = Self::default();
-        idle.add_if(asset.states_unit, &["unit"], "the file states its own unit");
-        idle.add_if(asset.states_up, &["up"], "the file states its own up axis");
+        idle.add_if(asset.states_unit, &["unit"], OWN_UNIT);
+        idle.add_if(asset.states_up, &["up"], OWN_UP);
         idle.add_if(true, &["replace"], "it is no robot");
         idle.add_if(
             !cooked.has_fitted_springs,
@@ -132,16 +137,8 @@ pub fn of_audit(asset: &Asset, given: &AuditFlags, findings: &[Finding]) -> Vec<
     let lacks = |check: Check| findings.iter().all(|finding| finding.check != check);
     let is_posed = asset.avatar.is_some() || asset.pieces.iter().any(|piece| piece.skin.is_some());
     let idle = [
-        (
-            "--unit",
-            flags.unit.is_some() && asset.states_unit && !given.has_collider,
-            "the file states its own unit",
-        ),
-        (
-            "--up",
-            flags.up.is_some() && asset.states_up && !given.has_collider,
-            "the file states its own up axis",
-        ),
+        ("--unit", flags.unit.is_some() && asset.states_unit && !given.has_collider, OWN_UNIT),
+        ("--up", flags.up.is_some() && asset.states_up && !given.has_collider, OWN_UP),
         ("--pose", given.has_poses && !is_posed, "it is no character"),
         ("--segments", given.segments && asset.avatar.is_none(), "it is no VRM avatar"),
         ("--speed", flags.speed.is_some() && lacks(Check::ROLL), "no ball is rolled on it"),

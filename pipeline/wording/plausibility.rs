@@ -13,6 +13,8 @@ const LARGEST_BODY_OF_ASSUMED_UNIT: f64 = 10.0;
 const LARGEST_BODY: f64 = 50.0;
 /// STL comes from CAD and from printing, which work in millimetres.
 const LARGEST_STL: f64 = 10.0;
+/// A table that is drawn in centimetres is longer, and most levels are shorter.
+const LARGEST_OF_ASSUMED_UNIT: f64 = 100.0;
 
 /// A model whose longest side is outside this range probably has the wrong unit.
 const LIKELY_SIZES: std::ops::RangeInclusive<f64> = 1e-3..=1e3;
@@ -54,11 +56,16 @@ pub fn of_cook(
             Some(asset.bounds().size().max_element()).filter(|&size| size > LARGEST_STL)?,
             "an STL file",
         ),
+        _ if is_assumed && asset.converted_unit.is_some() => (
+            Some(asset.bounds().size().max_element())
+                .filter(|&size| size > LARGEST_OF_ASSUMED_UNIT)?,
+            "a file that states no unit",
+        ),
         _ => return None,
     };
     let advice = match asset.states_unit {
         true => "export it again at its true scale",
-        false => "say how long one unit of the file is, as in `--unit 1mm`",
+        false => "say how long one unit of the file is, as in `--unit 1mm` or `--unit 1cm`",
     };
     Some(format!(
         "it measures {}, which is large for {what}; if that is wrong, {advice}",

@@ -73,6 +73,7 @@ fn note(note: &Note) -> String {
         Note::StairsTooSteep { degrees } => format!(
             "keeps its steps: at {degrees:.0}° a ramp would be too steep for the walker; raise max_slope"
         ),
+        Note::Ramps(0) => "no flight of stairs became a ramp; if it has any, check its unit and its up axis".into(),
         Note::Ramps(count) => format!("{count} of the flights of stairs became ramps"),
         Note::NoColliderByRules => "it gets no collider, as the rules say".into(),
         Note::Rewritten { target, extensions } => {

@@ -1,6 +1,6 @@
 //! The shapes that Godot 4.6 builds, in Jolt and in Godot Physics. After `GLTFPhysicsShape::from_dictionary`.
 
-use forge_asset::measure::walk::Contact;
+use forge_asset::measure::walk::{Contact, Scenery, flights};
 use forge_asset::measure::{ArtView, Collision};
 use forge_asset::physics::BodyKind;
 use forge_asset::{Collider, Coverage, Piece, Shape, Walker, readable};
@@ -167,7 +167,11 @@ fn open_sides(reading: &mut Reading, pieces: &[&Piece], colliders: &[&Collider])
     let made_for = colliders.iter().filter_map(|it| it.provenance.as_ref()).find(|it| it.contact);
     let walker = made_for.and_then(|it| it.walker).filter(Walker::is_sound);
     let mut touched = vec![Vec::new(); pieces.len()];
-    for side in walker.iter().flat_map(|&walker| Contact::of(&art, walker).sides) {
+    // Steps may lie under a ramp, which faces another way.
+    let stairs = walker.iter().flat_map(|&walker| flights(&Scenery::of_art(pieces), walker));
+    let ramps = Vec::from_iter(stairs.flat_map(|flight| flight.envelope()));
+    let is_clear = |side: &Side| !ramps.iter().any(|it| it.holds_if_convex(side.triangle.centre()));
+    for side in walker.iter().flat_map(|&walker| Contact::of(&art, walker).sides).filter(is_clear) {
         touched[art.face(side.face).piece as usize].push(side);
     }
     for (piece, touched) in pieces.iter().zip(touched) {
