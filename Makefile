@@ -54,6 +54,7 @@ test-engines: $(VENV)/installed $(filter $(UNPACKED_GODOT),$(GODOT))
 # Each builds forge for that system, and runs the main jobs and the baselines under Wine or qemu.
 test-windows: $(VENV)/installed samples
 	sh .ci/cross $(WINDOWS) --no-default-features
+	! x86_64-w64-mingw32-objdump -p target/$(WINDOWS)/debug/forge.exe | grep 'DLL Name: lib'
 	x86_64-w64-mingw32-gcc -shared -o target/$(WINDOWS)/debug/bcryptprimitives.dll tests/other_systems/wine_prng.c
 	WINEPREFIX=$(CURDIR)/target/wine WINEDEBUG=-all LC_ALL=C.UTF-8 \
 		FORGE_COMMAND="wine $(CURDIR)/target/$(WINDOWS)/debug/forge.exe" $(TEST_OTHER) tests/other_systems
