@@ -47,6 +47,7 @@ pub fn floor(subject: &Subject, survey: &Survey) -> Option<Finding> {
 
 pub fn wall(subject: &Subject, survey: &Survey) -> Option<Finding> {
     let level = subject.level;
+    let tight = subject.budget(Check::WALL);
     let mut samples = Vec::new();
     for (position, Station { section, reach, .. }) in stations(survey) {
         for wall in section.walls.iter().flatten() {
@@ -57,10 +58,10 @@ pub fn wall(subject: &Subject, survey: &Survey) -> Option<Finding> {
             samples.extend(WALL_HEIGHTS.into_iter().filter_map(|share| {
                 let from = section.floor.with_y(low + share * (high - low));
                 let point = level.art.cast(from, toward, length)?.point;
-                let budget = budget_at(subject, survey, Check::WALL, point);
+                let value = error_along(level, from, toward, length, tight)?;
                 Some(Sample {
-                    value: error_along(level, from, toward, length, budget)?,
-                    budget,
+                    value,
+                    budget: budget_for(subject, survey, Check::WALL, point, value),
                     point,
                     on_lane: Some(position),
                     is_critical: level.collider.cast(from, toward, length).is_none(),
@@ -82,10 +83,11 @@ pub fn rim(subject: &Subject, survey: &Survey) -> Option<Finding> {
             let Some(on_art) = art_walls[side].and_then(|wall| wall.rim) else { continue };
             let on_collider = collider_walls[side].and_then(|wall| wall.rim);
             let error = on_collider.unwrap_or(station.section.floor).y - on_art.y;
-            let budget = budget_at(subject, survey, Check::RIM, on_art);
+            let value =
+                without_grazing(level, error, on_art, on_collider, subject.budget(Check::RIM));
             samples.push(Sample {
-                value: without_grazing(level, error, on_art, on_collider, budget),
-                budget,
+                value,
+                budget: budget_for(subject, survey, Check::RIM, on_art, value),
                 point: on_art,
                 on_lane: Some(position),
                 is_critical: collider_walls[side].is_none(),
@@ -126,6 +128,12 @@ pub fn roof(subject: &Subject, survey: &Survey) -> Option<Finding> {
         finding.add_context(&format!("least clearance {}", readable(least_clearance)));
     }
     Some(finding)
+}
+
+/// An error that holds the lane's own budget is shown against that, wherever it is.
+fn budget_for(subject: &Subject, survey: &Survey, check: Check, point: DVec3, error: f64) -> f64 {
+    let tight = subject.budget(check);
+    if error.abs() <= tight { tight } else { budget_at(subject, survey, check, point) }
 }
 
 /// What the ball cannot touch is trim, as it is to the cook, unless the check has a budget of its own.
