@@ -90,7 +90,7 @@ const OF_SLIDE: &str = "travel of a slide";
 
 impl Serialize for Check {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let is_slide = *self == Check::TRAVEL && self.unit == Check::TRAVEL_OF_SLIDE.unit;
+        let is_slide = *self == Check::TRAVEL_OF_SLIDE;
         serializer.serialize_str(if is_slide { OF_SLIDE } else { self.name })
     }
 }
