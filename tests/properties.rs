@@ -54,10 +54,10 @@ fn random_solids_and_sheets_agree_with_the_oracle() {
     runner::run();
 }
 
-/// A lane inside a closed solid, a wall that is out of the ball's reach, and hulls that seal large tilted rooms.
+/// Lanes inside closed solids that are drawn from one side or from both, a wall that is out of the ball's reach, and hulls that seal large tilted rooms.
 #[test]
 fn rare_seeds_agree_with_the_oracle() {
-    for seed in [2114, 5014, 803, 1354] {
+    for seed in [2114, 1824, 4244, 7984, 5014, 803, 1354] {
         trial::Trial::new(seed).check().unwrap();
     }
 }

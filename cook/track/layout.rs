@@ -1,7 +1,6 @@
 //! The tolerance of a track from place to place, from the surveys of its pieces.
 
 use forge_asset::Piece;
-use forge_asset::measure::surface_of;
 use forge_asset::measure::track::{Port, Survey, TRIM_TOLERANCES};
 use forge_geometry::{Aabb, Bvh, Triangle};
 use glam::{DAffine3, DVec3};
@@ -35,10 +34,9 @@ struct SurveyedPiece {
 
 impl SurveyedPiece {
     fn new(piece: &Piece, ball: Option<f64>) -> Self {
-        let art = surface_of([piece]);
-        let survey = ball.map(|ball| Survey::of(&art, ball));
+        let survey = ball.map(|ball| Survey::of(&[piece], ball));
         Self {
-            bounds: art.bounds().grown(ball.unwrap_or(0.0)),
+            bounds: piece.bounds.grown(ball.unwrap_or(0.0)),
             is_past_limit: matches!(survey, Some(Err(_))),
             survey: survey.and_then(Result::ok).filter(|survey| !survey.lanes.is_empty()),
         }

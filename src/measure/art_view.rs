@@ -125,6 +125,19 @@ fn faces_of(piece: &Piece, number: u32, transform: DAffine3) -> impl Iterator<It
     )
 }
 
+/// Pieces that stand still in the world, with no other art around them, as a ball of that radius finds them.
+pub(super) fn art_apart(pieces: &[&Piece], ball: f64) -> Art {
+    let numbered = pieces.iter().zip(0..);
+    let faces = numbered.flat_map(|(piece, number)| faces_of(piece, number, piece.world));
+    let surroundings = Surroundings {
+        is_moving: vec![false; pieces.len()],
+        inside: pieces.iter().map(|piece| piece.inside).collect(),
+        ball: Some(ball),
+        ..Surroundings::default()
+    };
+    Art::new(faces.collect(), surroundings)
+}
+
 /// The triangles alone, in world space.
 pub fn surface_of<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> Surface {
     Surface::new(pieces.into_iter().flat_map(|piece| piece.mesh.placed(piece.world)))

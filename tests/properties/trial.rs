@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::fmt;
 
 use fastrand::Rng;
-use forge_asset::measure::surface_of;
 use forge_asset::measure::track::Survey;
 use forge_fixtures::Scene;
 use forge_fixtures::oracle::{Colliders, Errors, File, Truth};
@@ -151,7 +150,7 @@ impl Trial {
     /// Only the trim has the wider allowance. Where the ball rests, the art is within `limit` of the colliders.
     fn holds_its_lanes(&self, colliders: &Colliders, limit: f64) -> Outcome {
         let asset = self.sandbox.asset("model.glb");
-        let survey = |piece| Survey::of(&surface_of([piece]), self.ball()).ok();
+        let survey = |piece| Survey::of(&[piece], self.ball()).ok();
         let rests = asset.pieces.iter().filter_map(survey).flat_map(|it| it.rests);
         match rests.map(|[_, contact]| colliders.distance(contact)).fold(0.0, f64::max) {
             gap if gap > limit => Err(format!("the cook exits 0, but a lane is {gap} off")),

@@ -4,7 +4,7 @@
 //! It is like the layered heightfield from which Recast builds navigation meshes, but its heights are
 //! those of the ball's centre. That is configuration space, so the ball is a point from here on.
 
-use forge_geometry::{Surface, UnionFind, creases};
+use forge_geometry::{Art, Surface, UnionFind, creases};
 use glam::{DVec3, IVec2, Vec3Swizzles, dvec3};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -27,8 +27,6 @@ const HIGHEST_STEP: f64 = 0.05;
 pub const LOWEST_WALL: f64 = 0.15;
 /// In radii of the ball: from a drop of this much it falls.
 const LEAST_FALL: f64 = 0.5;
-/// A winding number that is 1 but for the error of its approximation.
-const ENCLOSED: f64 = 0.99;
 /// In columns: cells that drop the ball this near to each other belong to one opening.
 const OPENING_GAP: u32 = 2;
 /// Art with more columns than this, at about 450 bytes each, is first asked whether it is open ground.
@@ -76,22 +74,23 @@ struct Levels {
 }
 
 impl Floor {
-    /// Open ground has no lane, and so gets no cells.
-    pub fn of(art: &Surface, ball: f64) -> Result<Self> {
+    /// `ground` is the art, with any lids. No floor is inside the art's solid, and open ground, which has no lane, gets no cells.
+    pub fn of(ground: &Surface, art: &Art, ball: f64) -> Result<Self> {
         let pitch = ball / DENSITY as f64;
-        let bounds = art.bounds().grown(ball);
-        let plan_area: f64 = art.triangles().iter().map(|t| t.scaled_normal().y.abs() / 2.0).sum();
+        let bounds = ground.bounds().grown(ball);
+        let plan_area: f64 =
+            ground.triangles().iter().map(|t| t.scaled_normal().y.abs() / 2.0).sum();
         let margin_area = 4.0 * ball * bounds.size().xz().element_sum();
         let column_count = (plan_area + margin_area) / (pitch * pitch);
         let mut floor = Self { ball, pitch, cells: Vec::new() };
-        if column_count > MANY_COLUMNS && plan_area > OPEN_WIDTH * ball * sharp_length(art) {
+        if column_count > MANY_COLUMNS && plan_area > OPEN_WIDTH * ball * sharp_length(ground) {
             return Ok(floor);
         }
         limits::TRACK_CELLS.check(column_count as u64)?;
 
-        let grid = Grid { art, ball, origin: bounds.min.xz() + GRID_OFFSET * pitch, pitch };
+        let grid = Grid { art: ground, ball, origin: bounds.min.xz() + GRID_OFFSET * pitch, pitch };
         let last_column = (bounds.size().xz() / pitch).as_ivec2();
-        let slots: Vec<usize> = (0..art.triangles().len()).collect();
+        let slots: Vec<usize> = (0..ground.triangles().len()).collect();
         let mut columns = FxHashMap::<IVec2, Levels>::default();
         grid.visit([IVec2::ZERO, last_column], &slots, &mut |column, rests| {
             columns.insert(column, floor.add_cells(art, column, rests));
@@ -108,11 +107,11 @@ impl Floor {
     }
 
     /// Their sides are yet to be classified.
-    fn add_cells(&mut self, art: &Surface, column: IVec2, rests: Column) -> Levels {
+    fn add_cells(&mut self, art: &Art, column: IVec2, rests: Column) -> Levels {
         let mut cells = SmallVec::new();
         for (level, &rest) in rests.iter().enumerate() {
             let is_under_sky = level + 1 == rests.len();
-            let is_floor = rest.is_floor && (is_under_sky || !is_inside(art, &rest));
+            let is_floor = rest.is_floor && (is_under_sky || !art.solid().contains(rest.centre));
             cells.push(is_floor.then_some(self.cells.len()));
             if is_floor {
                 self.cells.push(Cell { column, rest, is_under_sky, beside: [Beside::Open; 4] });
@@ -181,13 +180,6 @@ impl Floor {
 
 fn sharp_length(art: &Surface) -> f64 {
     creases(art.triangles()).filter(|crease| crease.is_sharp).map(|crease| crease.length()).sum()
-}
-
-/// Inside a solid the ball lies on the back of a face. An open pipe winds round its lane as a solid
-/// would, but faces it. [`forge_geometry::solid`] is not asked, since lids are no part of the art that it knows.
-fn is_inside(art: &Surface, rest: &Rest) -> bool {
-    let is_on_back = art.triangles()[rest.slot].normal().dot(rest.normal) < 0.0;
-    is_on_back && art.winding_number(rest.centre) > ENCLOSED
 }
 
 /// What a ball that went straight on along its floor's plane would be in, or over, in another column.

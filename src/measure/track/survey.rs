@@ -1,4 +1,4 @@
-//! The lanes, ports and bores of one surface, for one ball.
+//! The lanes, ports and bores of some pieces, for one ball.
 
 use forge_geometry::Surface;
 use glam::DVec3;
@@ -8,7 +8,9 @@ use super::holes::{self, Bore};
 use super::lane::{Lane, Port, Station};
 use super::routes;
 use super::zone::Zone;
+use crate::Piece;
 use crate::error::Result;
+use crate::measure::art_view::art_apart;
 
 pub struct Survey {
     pub ball: f64,
@@ -24,14 +26,16 @@ pub struct Survey {
 
 impl Survey {
     /// Fails if the ball is so small that the grid would be past its limit.
-    pub fn of(art: &Surface, ball: f64) -> Result<Self> {
-        let floor = Floor::of(art, ball)?;
-        let (bores, lids) = holes::find(art, &floor);
+    pub fn of(pieces: &[&Piece], ball: f64) -> Result<Self> {
+        let art = art_apart(pieces, ball);
+        let drawn = &*art.surface;
+        let floor = Floor::of(drawn, &art, ball)?;
+        let (bores, lids) = holes::find(drawn, &floor);
         if lids.is_empty() {
-            return Ok(Self::on_ground(art, art, &floor, bores));
+            return Ok(Self::on_ground(drawn, drawn, &floor, bores));
         }
-        let ground = Surface::new(art.triangles().iter().copied().chain(lids));
-        Ok(Self::on_ground(art, &ground, &Floor::of(&ground, ball)?, bores))
+        let ground = Surface::new(drawn.triangles().iter().copied().chain(lids));
+        Ok(Self::on_ground(drawn, &ground, &Floor::of(&ground, &art, ball)?, bores))
     }
 
     /// `ground` is the art followed by its lids, and `floor` is the ground's.

@@ -6,7 +6,6 @@ use rayon::prelude::*;
 
 use super::survey::Survey;
 use crate::error::{Locate, Result};
-use crate::measure::surface_of;
 use crate::{Asset, Piece};
 
 /// Art that has been surveyed as one.
@@ -57,8 +56,7 @@ impl<'a> SurveyedTrack<'a> {
     }
 
     fn of(subject: String, pieces: Vec<&'a Piece>, ball: f64) -> Self {
-        let art = surface_of(pieces.iter().copied());
-        let survey = Survey::of(&art, ball).at(|| &subject);
+        let survey = Survey::of(&pieces, ball).at(|| &subject);
         Self { subject, pieces, survey }
     }
 }
