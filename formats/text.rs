@@ -12,6 +12,12 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     UTF_8.decode(bytes).0
 }
 
+/// For a format whose line ends matter. Classic Mac OS ends a line with a carriage return alone.
+pub fn decode_lines(bytes: &[u8]) -> Cow<'_, str> {
+    let text = decode(bytes);
+    if text.contains('\n') { text } else { text.replace('\r', "\n").into() }
+}
+
 /// Names the things that get saved in place of a model.
 pub fn refuse_placeholder(bytes: &[u8]) -> Result<()> {
     let start = bytes.trim_ascii_start();

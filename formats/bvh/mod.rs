@@ -32,8 +32,8 @@ struct BvhMotion {
 
 pub fn clip(name: &str, bytes: &[u8], bones: &BoneNames) -> Result<Clip> {
     text::refuse_placeholder(bytes)?;
-    let text = text::decode(bytes);
-    let lines = text.split(if text.contains('\n') { '\n' } else { '\r' }).zip(1..);
+    let text = text::decode_lines(bytes);
+    let lines = text.split('\n').zip(1..);
     let words =
         lines.flat_map(|(line, number)| line.split_whitespace().map(move |word| (word, number)));
     let mut words = Words { rest: words.peekable(), line: 1 };

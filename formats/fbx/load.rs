@@ -10,7 +10,7 @@ pub const BINARY_SIGNATURE: &[u8] = b"Kaydara FBX Binary";
 
 pub fn load_fbx(bytes: &[u8], options: LoadOpts) -> Result<SceneRoot> {
     text::refuse_placeholder(bytes)?;
-    let text = (!bytes.starts_with(BINARY_SIGNATURE)).then(|| text::decode(bytes));
+    let text = (!bytes.starts_with(BINARY_SIGNATURE)).then(|| text::decode_lines(bytes));
     require!(
         text.as_ref().is_none_or(|text| text.contains("FBX") || text.contains("Objects:")),
         "this is not an FBX file; export it again"

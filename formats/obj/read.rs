@@ -3,7 +3,6 @@
 //! Each `o` is a node, and its `g` groups are its children if it has several. In a file without `o`, each
 //! group is a node, however often the file returns to it. The file has no unit and no up axis.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use forge_asset::naming::{NamedCollider, Suffix};
@@ -38,7 +37,7 @@ pub fn objects(bytes: &[u8]) -> Result<Vec<Mesh>> {
 
 fn scene(bytes: &[u8], files: &dyn Files) -> Result<Scene> {
     text::refuse_placeholder(bytes)?;
-    let text = with_line_feeds(text::decode(bytes));
+    let text = text::decode_lines(bytes);
     // ZBrush ends its files with a zero byte.
     let text = text.trim_end_matches(|c: char| c == '\0' || c.is_whitespace());
     require!(
@@ -49,11 +48,6 @@ fn scene(bytes: &[u8], files: &dyn Files) -> Result<Scene> {
         error.place.extend(faulty_line(text).map(|line| format!("line {line}")));
         error
     })
-}
-
-/// Classic Mac OS ends a line with a carriage return alone.
-fn with_line_feeds(text: Cow<str>) -> Cow<str> {
-    if text.contains('\n') { text } else { text.replace('\r', "\n").into() }
 }
 
 fn parse(text: &str, files: &dyn Files) -> Result<Scene> {
@@ -175,7 +169,7 @@ impl Libraries {
         if self.text.is_empty() {
             self.folder = path[..path.rfind('/').map_or(0, |slash| slash + 1)].into();
         }
-        for (keyword, rest) in statements(&with_line_feeds(text::decode(bytes))) {
+        for (keyword, rest) in statements(&text::decode_lines(bytes)) {
             // ufbx fails the whole model over a material without a name.
             let is_nameless = keyword == "newmtl" && (rest.is_empty() || rest.starts_with('#'));
             self.text.extend([keyword, " ", if is_nameless { "unnamed" } else { rest }, "\n"]);

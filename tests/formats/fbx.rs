@@ -15,11 +15,12 @@ const METRES_Y_UP: Properties = &[
     ("CoordAxis", &[0.0]),
 ];
 
-/// As text and as binary, which must agree.
+/// As binary, and as text with either kind of line end, which must agree.
 #[track_caller]
 fn read_both(fbx: &Fbx) -> Imported {
     let asset = read("a.fbx", fbx.binary());
     assert!(glb(&asset) == glb(&read("A.FBX", fbx.text())));
+    assert!(glb(&asset) == glb(&read("a.fbx", fbx.text().replace('\n', "\r"))));
     asset
 }
 

@@ -59,7 +59,7 @@ fn id_of(element: &ufbx::Element) -> Option<i64> {
 fn edited(bytes: &[u8], edit: &Edit) -> Result<Vec<u8>> {
     match bytes.starts_with(BINARY_SIGNATURE) {
         true => binary::edited(bytes, edit),
-        false => text::edited(&crate::text::decode(bytes), edit),
+        false => text::edited(&crate::text::decode_lines(bytes), edit),
     }
 }
 
