@@ -145,15 +145,17 @@ fn a_mass_is_printed_measured_and_set() {
 }
 
 #[test]
-fn an_unlikely_unit_and_an_idle_flag_are_said() {
+fn an_unlikely_unit_or_axis_and_an_idle_flag_are_said() {
     let part = props::cuboid(DVec3::splat(60.0), DVec3::ZERO);
     let sandbox = Sandbox::holding(vec![
         ("part.stl", binary_stl("", &part)),
         ("block.obj", obj("Block", &part).into()),
         ("hall.obj", obj("Hall", &props::cuboid(DVec3::splat(600.0), DVec3::ZERO)).into()),
+        ("table.obj", obj("Table", &props::cuboid(DVec3::ONE, DVec3::Z / 2.0)).into()),
         ("crate.glb", Scene::of("Crate", &props::cube()).glb()),
     ]);
     for (flags, text) in [
+        ("table.obj", "stands on the plane z = 0, but was read with Y up; pass `--up z`"),
         (
             "part.stl",
             "large for an STL file; if that is wrong, say how long one unit of the file is, as in `--unit 1mm`",
@@ -170,7 +172,12 @@ fn an_unlikely_unit_and_an_idle_flag_are_said() {
             sandbox.forge(&format!("cook {flags} -o out")).exits(0).says(text);
         }
     }
-    for flags in ["part.stl --unit 1mm --body dynamic --mass 2", "block.obj"] {
+    for flags in [
+        "part.stl --unit 1mm --body dynamic --mass 2",
+        "block.obj",
+        "table.obj --up z",
+        "table.obj --up y",
+    ] {
         assert!(
             !sandbox.forge(&format!("cook {flags} -o out")).exits(0).stderr.contains("warning")
         );

@@ -198,7 +198,8 @@ impl<'a> CookRun<'a> {
         let idle_keys = IdleKeys::of_model(asset, &cooked).0;
         let format = Format::of(&model.name).map_or("", |format| format.name);
         let Said { notes, mut warnings, shortfalls } = Said::of(&cooked);
-        warnings.extend(plausibility::of_cook(asset, format, settings.of_whole_file(), &cooked));
+        warnings.extend(plausibility::of_size(asset, format, settings.of_whole_file(), &cooked));
+        warnings.extend(plausibility::of_up_axis(asset, settings));
         let Cooked { bytes, see_through, .. } = cooked;
         let mut files = Vec::new();
         if let Some(dialect) = settings.dialect(None) {
