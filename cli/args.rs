@@ -70,7 +70,9 @@ pub enum Command {
     #[command(after_help = "Example:\n  forge audit cooked --csv audit.csv")]
     Audit(Audit),
     /// Compare what forge makes of each model with a stored record
-    #[command(after_help = "Example:\n  forge baseline props --update\n  forge baseline props")]
+    #[command(
+        after_help = "A source is cooked in memory, with the settings in forge.toml. To hold what `forge cook` made with flags, name the cooked files.\n\nExample:\n  forge baseline cooked --update\n  forge baseline cooked"
+    )]
     Baseline(Baseline),
     /// Report the dimensions of models
     #[command(

@@ -20,7 +20,10 @@ fn recorded() -> Sandbox {
     sandbox.write("in/deep/tube.glb", Scene::of("Tube", &props::tube()).glb());
     sandbox.forge("baseline in").exits(1).says("missing");
     assert!(!sandbox.has("baselines"));
-    sandbox.forge("baseline in --update").exits(0).says("new record");
+    sandbox
+        .forge("baseline in --update")
+        .exits(0)
+        .says("new record (of a cook with default settings");
     sandbox
 }
 

@@ -24,6 +24,7 @@ pub struct Recorder<'a> {
 
 impl Recorder<'_> {
     /// A source is cooked first. Either way, every figure of a collider comes from the bytes of a cooked file.
+    /// Returns whether it was a source.
     pub fn fill(
         &self,
         record: &mut Record,
@@ -31,7 +32,7 @@ impl Recorder<'_> {
         source: &Source,
         bytes: Vec<u8>,
         meter: Meter,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let Self { project, clips, backend, .. } = *self;
         let settings = ModelSettings::new(project, model, self.overrides);
         let half = |share: f64| meter(share / 2.0);
@@ -41,8 +42,9 @@ impl Recorder<'_> {
         let mut asset = source.import_from(&bytes, &settings.assumptions())?;
         drop(bytes);
         record.add_measurements(&measure::of_asset(&asset, &settings, |point| point)?);
+        let is_source = !asset.is_cooked();
         match &mut robot {
-            _ if asset.is_cooked() => {}
+            _ if !is_source => {}
             Some(robot) => {
                 *robot = cook::robot::and_read_back(robot, source, &settings, &half)?;
                 asset = robot.import()?;
@@ -68,6 +70,6 @@ impl Recorder<'_> {
         if project.records_crowds && asset.avatar.is_some() {
             record.add_crowd_traces(&asset, project.crowd, backend)?;
         }
-        Ok(())
+        Ok(is_source)
     }
 }

@@ -110,9 +110,15 @@ pub fn run(
             return Ok(Comparison::Matches);
         }
         let mut record = Record::new(store.source_of(model));
-        recorder.fill(&mut record, model, &source, bytes, meter)?;
+        let is_source = recorder.fill(&mut record, model, &source, bytes, meter)?;
         let comparison = match store.compare(model, &record)? {
             None => Comparison::Matches,
+            // Whoever cooks with flags would take the record for one of that cook.
+            Some(change) if request.update && is_source && project.file.is_none() => {
+                Comparison::Updated(format!(
+                    "{change} (of a cook with default settings, as there is no forge.toml)"
+                ))
+            }
             Some(change) if request.update => Comparison::Updated(change),
             Some(change) => return Ok(Comparison::Differs(change)),
         };
