@@ -122,7 +122,7 @@ impl fmt::Display for Summary {
             writeln!(f, "and {more} more; --csv lists them all")?;
         }
         if let Some((file, finding)) = self.worst.first().filter(|_| !self.has_failures()) {
-            writeln!(f, "worst: {file}: {}", finding.describe())?;
+            writeln!(f, "narrowest pass: {file}: {}", finding.describe())?;
         }
         write!(f, "{}", self.counts().join("\n"))
     }
