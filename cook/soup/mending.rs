@@ -99,11 +99,8 @@ impl<'a> Mender<'a> {
         let reach = DVec3::Y * walker.step.max(walker.radius);
         let radius = SOUNDED * walker.radius;
         let place = self.leg([foot - reach, foot + reach], radius, radius);
-        let art = &self.job.art.surface;
-        let near = art.slots_in(Aabb::around(place.ends()).grown(place.clearance()));
-        let is_there =
-            |face: &Triangle| face.nearest_to_segment(place.ends()).1 <= place.clearance();
-        mends.stoppers.extend(near.map(|slot| art.triangles()[slot]).filter(is_there));
+        let near = self.contacts(place.ends(), place.clearance());
+        mends.stoppers.extend(near.map(|(_, _, face)| face));
         mends.ways.push(place);
     }
 
@@ -133,17 +130,24 @@ impl<'a> Mender<'a> {
         self.round([foot + DVec3::Y * walker.floor_tolerance(); 2], BERTH * walker.radius)
     }
 
-    /// The nearest face of the art within `reach` of the axis, in each of a few directions, turned to face it.
-    fn round(&self, axis: [DVec3; 2], reach: f64) -> Vec<Triangle> {
-        let (axis, reach) = (self.in_job(axis), self.stretch * reach);
+    /// The faces of the art within `reach` of the axis, each after its distance and its nearest point. All is in the job's frame.
+    fn contacts(
+        &self,
+        axis: [DVec3; 2],
+        reach: f64,
+    ) -> impl Iterator<Item = (f64, DVec3, Triangle)> {
         let art = &self.job.art.surface;
-        let with_contact = |slot: usize| {
+        art.slots_in(Aabb::around(axis).grown(reach)).filter_map(move |slot| {
             let face = art.triangles()[slot];
             let (point, distance) = face.nearest_to_segment(axis);
             (distance <= reach).then_some((distance, point, face))
-        };
-        let near = art.slots_in(Aabb::around(axis).grown(reach));
-        let mut contacts = Vec::from_iter(near.filter_map(with_contact));
+        })
+    }
+
+    /// The nearest face of the art within `reach` of the axis, in each of a few directions, turned to face it.
+    fn round(&self, axis: [DVec3; 2], reach: f64) -> Vec<Triangle> {
+        let (axis, reach) = (self.in_job(axis), self.stretch * reach);
+        let mut contacts = Vec::from_iter(self.contacts(axis, reach));
         contacts.sort_by(|a, b| a.0.total_cmp(&b.0));
 
         let mut directions = FxHashSet::default();

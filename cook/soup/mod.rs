@@ -77,16 +77,14 @@ pub fn cook(job: &Job, demands: &[Demand], testbed: Option<&Testbed>) -> Result<
         }
         let Some(testbed) = testbed else { break };
         let found = testbed.try_mesh((reduction.mesh(), job.to_world), tolerance, outcome.as_ref());
-        let mender = Mender::new(testbed, job, job.to_world);
-        let mut mends = Mends::default();
         let faults = &outcome.insert(found).faults;
-        faults.iter().for_each(|fault| mender.mend(fault, round, &mut mends));
         if faults.is_empty() || round == MOST_ROUNDS || !reduction.limits().keeps_ways {
             break;
         }
-        if reduction.mend(mends) && round < TIDIED_ROUNDS {
-            reduction.tidy();
-        }
+        let mender = Mender::new(testbed, job, job.to_world);
+        let mut mends = Mends::default();
+        faults.iter().for_each(|fault| mender.mend(fault, round, &mut mends));
+        reduction.mend(mends, round);
     }
 
     let mesh = reduction.mesh();

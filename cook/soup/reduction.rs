@@ -11,7 +11,7 @@ use super::contraction::{Contraction, Proof, Terms};
 use super::cover::Trial;
 use super::demands::{Demand, Limits};
 use super::faces::{Faces, Snapshot};
-use super::mending::Mends;
+use super::mending::{Mends, TIDIED_ROUNDS};
 use super::targets::{Pricer, Targets, across_crack};
 use crate::plan::{Job, Space};
 
@@ -111,8 +111,9 @@ impl<'a> Reduction<'a> {
         self.faces.mesh_with(&self.stoppers)
     }
 
-    /// Takes away the faces that stand in the ways, and puts back the art that they covered. Returns whether anything changed.
-    pub fn mend(&mut self, Mends { ways, stoppers }: Mends) -> bool {
+    /// Takes away the faces that stand in the ways, and puts back the art that they covered. In an early `round`, that is contracted
+    /// again.
+    pub fn mend(&mut self, Mends { ways, stoppers }: Mends, round: usize) {
         let known = self.stoppers.len();
         for stopper in stoppers.iter().map(|it| Triangle(it.0.map(|at| self.space.snap(at)))) {
             if !self.stoppers.contains(&stopper) {
@@ -150,12 +151,10 @@ impl<'a> Reduction<'a> {
         self.burdened_in.resize(self.faces.face_count(), 0);
         self.terms.passages =
             self.terms.passages.legs().iter().chain(ways.legs()).copied().collect();
-        !in_the_way.is_empty() || self.stoppers.len() > known
-    }
-
-    /// Contracts what [`Self::mend`] has put back.
-    pub fn tidy(&mut self) {
-        self.take_stage(f64::INFINITY, 0);
+        let has_changed = !in_the_way.is_empty() || self.stoppers.len() > known;
+        if has_changed && round < TIDIED_ROUNDS {
+            self.take_stage(f64::INFINITY, 0);
+        }
     }
 
     /// Until nothing more can go, or no more than `enough` faces are left. Faces are dropped only once the surface is light, since

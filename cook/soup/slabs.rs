@@ -40,10 +40,8 @@ impl<'a> Slabs<'a> {
         Self { job, reduction }
     }
 
-    pub fn mend(&mut self, mends: Mends, tidies: bool) {
-        if self.reduction.mend(mends) && tidies {
-            self.reduction.tidy();
-        }
+    pub fn mend(&mut self, mends: Mends, round: usize) {
+        self.reduction.mend(mends, round);
     }
 
     pub fn shapes(&self, most_vertices: usize) -> Shapes {

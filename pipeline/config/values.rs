@@ -9,6 +9,11 @@ use forge_asset::skeleton::BONES;
 use forge_asset::{Length, Walker};
 use serde::{Deserialize, Deserializer};
 
+/// A value of forge.toml is read as a flag's text is, whether or not it is in quotes.
+fn parse_value<T: FromStr>(value: &toml::Value) -> Result<T, T::Err> {
+    value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+}
+
 /// A positive length that belongs to no mesh, and so is no percentage.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "Length")]
@@ -27,29 +32,6 @@ impl TryFrom<Length> for Metres {
 
     fn try_from(length: Length) -> Result<Self, String> {
         length.absolute().map(Self)
-    }
-}
-
-/// How long one unit of a file is: a length, or the name of a unit.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(try_from = "toml::Value")]
-pub struct FileUnit(pub f64);
-
-impl FromStr for FileUnit {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let is_name = text.trim().chars().all(char::is_alphabetic);
-        let length = if is_name { format!("1{}", text.trim()) } else { text.into() };
-        length.parse().map(|Metres(metres)| Self(metres))
-    }
-}
-
-impl TryFrom<toml::Value> for FileUnit {
-    type Error = String;
-
-    fn try_from(value: toml::Value) -> Result<Self, String> {
-        value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
     }
 }
 
@@ -74,7 +56,7 @@ impl TryFrom<toml::Value> for TypedLength {
     type Error = String;
 
     fn try_from(value: toml::Value) -> Result<Self, String> {
-        value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+        parse_value(&value)
     }
 }
 
@@ -128,7 +110,7 @@ impl TryFrom<String> for Capsule {
     }
 }
 
-/// Declares a number that is parsed from its text, whether or not forge.toml has that in quotes.
+/// Declares a number that is parsed from its text.
 macro_rules! number {
     ($(#[$doc:meta])* $name:ident, $parse:expr) => {
         $(#[$doc])*
@@ -148,12 +130,21 @@ macro_rules! number {
             type Error = String;
 
             fn try_from(value: toml::Value) -> Result<Self, String> {
-                value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+                parse_value(&value)
             }
         }
     };
 }
 
+number!(
+    /// In metres: how long one unit of a file is. It is written as a length, or as the name of a unit.
+    FileUnit,
+    |text: &str| {
+        let is_name = text.trim().chars().all(char::is_alphabetic);
+        let length = if is_name { format!("1{}", text.trim()) } else { text.into() };
+        length.parse().map(|Metres(metres)| metres)
+    }
+);
 number!(
     /// In m/s.
     Speed,

@@ -294,20 +294,14 @@ pub fn shortfall(shortfall: &Shortfall) -> String {
             )
         }
         Shortfall::Leaks { point, limit } => {
-            let advice = match limit {
-                Some(Limit::Triangles) => "raise --triangles",
-                _ => "lower the tolerance, or use --shape mesh",
-            };
+            let advice = advice_for_walker(*limit);
             let [x, y, z] = point.to_array();
             format!(
                 "its collider lets the walker through at ({x:.3}, {y:.3}, {z:.3}), where the art stops it; {advice}"
             )
         }
         Shortfall::FalseStep { point, height, limit } => {
-            let advice = match limit {
-                Some(Limit::Triangles) => "raise --triangles",
-                _ => "lower the tolerance, or use --shape mesh",
-            };
+            let advice = advice_for_walker(*limit);
             let [x, y, z] = point.to_array();
             format!(
                 "its collider has a step of {} at ({x:.3}, {y:.3}, {z:.3}) that the art does not have; {advice}",
@@ -350,5 +344,12 @@ fn visitor(clearance: Clearance) -> &'static str {
         (Some(_), Some(_)) => "the ball or the walker",
         (Some(_), None) => "the ball",
         (None, _) => "the walker",
+    }
+}
+
+fn advice_for_walker(limit: Option<Limit>) -> &'static str {
+    match limit {
+        Some(Limit::Triangles) => "raise --triangles",
+        _ => "lower the tolerance, or use --shape mesh",
     }
 }

@@ -29,7 +29,7 @@ pub fn try_at(trial: &Trial, obstacles: &[Obstacle]) -> Tried {
 
     let on_colliders = trial.art.through(trial.colliders.scenery);
     let on_art = trial.art.guided_through(trial.art.scenery);
-    let judge = |walk: &[Stance], across: DVec3| leaked(trial, &on_art, walk, across);
+    let judge = |walk: &[Stance], across: DVec3| leaked(trial, walk, across);
     faults.extend(walk_past([&on_colliders, &on_art], &doubtful, judge));
     Tried { samples: obstacles.len() as u64, faults }
 }
@@ -108,7 +108,8 @@ fn tightest(
 }
 
 /// For a walk on the colliders. It must start or end where the art has room, or the walker would never be there.
-fn leaked(trial: &Trial, art: &Course, walk: &[Stance], across: DVec3) -> Option<Fault> {
+fn leaked(trial: &Trial, walk: &[Stance], across: DVec3) -> Option<Fault> {
+    let art = trial.art.guided_through(trial.art.scenery);
     let radius = trial.radius();
     let (on_colliders, best) =
         tightest(trial, [trial.colliders.scenery, art.scenery], walk, across)?;
