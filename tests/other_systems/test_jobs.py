@@ -33,10 +33,6 @@ def outputs(folder):
     return {it.relative_to(folder): it.read_bytes() for it in files}
 
 
-def test_the_baselines_match_bit_for_bit():
-    assert "records match" in forge(ROOT, "baseline", "--config", "fixtures/forge.toml")
-
-
 @pytest.mark.parametrize(
     ("sample", "flags"),
     [
@@ -58,3 +54,8 @@ def test_an_audit_finds_a_sealed_door(tmp_path):
     copy("faulty/wall.glb", tmp_path / "椅子 é.glb")
     printed = forge(tmp_path, "audit", "椅子 é.glb", "--html", "a.html", status=1)
     assert "椅子 é.glb: Wall: opening" in printed
+
+
+# This comes last, since the avatars' cooks are slow under qemu, which emulates each lane of a vector in software.
+def test_the_baselines_match_bit_for_bit():
+    assert "records match" in forge(ROOT, "baseline", "--config", "fixtures/forge.toml")
