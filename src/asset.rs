@@ -274,7 +274,7 @@ impl Asset {
 
     /// The node, then its ancestors.
     pub fn lineage(&self, node: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(node), |&below| self.nodes[below].parent)
+        crate::lineage(&self.nodes, node)
     }
 
     /// Whether forge has cooked the file.

@@ -4,6 +4,7 @@
 
 pub mod additions;
 mod adopt;
+mod ancestry;
 pub mod animation;
 mod asset;
 pub mod avatar;
@@ -24,6 +25,7 @@ pub mod skeleton;
 mod target;
 mod walker;
 
+pub use ancestry::{Ancestry, lineage};
 pub use asset::{
     Animated, Asset, DrawnMaterial, Influences, MaterialRun, Node, Piece, PieceId, Skin,
 };

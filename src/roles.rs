@@ -1,8 +1,6 @@
 //! Meshes that a rule calls colliders, as in a studio whose own loader knows them by a tag.
 
-use std::collections::BTreeMap;
-
-use crate::{Asset, Collider, NodeName, Piece};
+use crate::{Ancestry, Asset, Collider, NodeName, Piece};
 
 impl Asset {
     /// A copy in which those meshes are authored colliders and no art. `None` if there is none.
@@ -16,23 +14,9 @@ impl Asset {
             return Some(asset);
         }
 
-        // For each node that has art at or below it: that art's node, or `None` if there are several.
-        let mut art_below = BTreeMap::<usize, Option<usize>>::new();
-        for node in art.iter().map(|run| run[0].node) {
-            for above in self.lineage(node) {
-                let only = art_below.entry(above).or_insert(Some(node));
-                *only = only.filter(|&known| known == node);
-            }
-        }
-        // As for any collider, the nearest ancestor that has art decides, and a plain group of several meshes names no one.
-        let owner_of = |node: usize| {
-            let (above, only) =
-                self.lineage(node).find_map(|above| Some((above, *art_below.get(&above)?)))?;
-            only.or((asset.piece_at(above).is_some() || self.body_at.contains_key(&above))
-                .then_some(above))
-        };
+        let ancestry = Ancestry::new(&self.nodes, art.iter().map(|run| run[0].node));
         let colliders = tagged.into_iter().flatten().flat_map(|piece| {
-            let owner = owner_of(piece.node);
+            let owner = ancestry.owner(piece.node, |node| self.body_at.contains_key(&node));
             self.colliders_from(piece)
                 .into_iter()
                 .map(move |collider| Collider { owner, ..collider })

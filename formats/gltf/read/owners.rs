@@ -2,7 +2,7 @@
 
 use forge_asset::naming::NamedCollider;
 use forge_asset::physics::Body;
-use forge_asset::{Piece, Provenance};
+use forge_asset::{Ancestry, Piece, Provenance};
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 
@@ -13,8 +13,7 @@ pub struct Owners<'a> {
     bodies: &'a [Body],
     /// For each node that has art, the middle of that.
     centres: Vec<Option<DVec3>>,
-    /// For each node: how many nodes with art are at or below it, and one of them.
-    art_below: Vec<(usize, usize)>,
+    ancestry: Ancestry<'a>,
     /// Nodes with art, by their name and parent; `None` where that is ambiguous.
     by_place: FxHashMap<(&'a str, Option<usize>), Option<usize>>,
     by_name: FxHashMap<&'a str, Option<usize>>,
@@ -24,26 +23,20 @@ impl<'a> Owners<'a> {
     pub fn new(tree: &'a NodeTree, pieces: &[Piece], bodies: &'a [Body]) -> Self {
         let mut centres = vec![None; tree.nodes.len()];
         pieces.iter().for_each(|piece| centres[piece.node] = Some(piece.bounds.centre()));
-        let mut art_below = vec![(0, 0); tree.nodes.len()];
         let mut by_place = FxHashMap::default();
         let mut by_name = FxHashMap::default();
-        for &index in tree.order.iter().rev() {
+        for index in (0..centres.len()).filter(|&index| centres[index].is_some()) {
             let parent = tree.nodes[index].parent;
-            if centres[index].is_some() {
-                art_below[index] = (art_below[index].0 + 1, index);
-                let name = tree.written[index].name_or_mesh_name();
-                // `UCX_Rock` is the collider of `Rock_LOD0`.
-                let stem = name.strip_suffix("_LOD0");
-                for name in [name].into_iter().chain(stem) {
-                    by_place.entry((name, parent)).and_modify(|n| *n = None).or_insert(Some(index));
-                    by_name.entry(name).and_modify(|n| *n = None).or_insert(Some(index));
-                }
-            }
-            if let (Some(parent), (count @ 1.., one)) = (parent, art_below[index]) {
-                art_below[parent] = (art_below[parent].0 + count, one);
+            let name = tree.written[index].name_or_mesh_name();
+            // `UCX_Rock` is the collider of `Rock_LOD0`.
+            let stem = name.strip_suffix("_LOD0");
+            for name in [name].into_iter().chain(stem) {
+                by_place.entry((name, parent)).and_modify(|n| *n = None).or_insert(Some(index));
+                by_name.entry(name).and_modify(|n| *n = None).or_insert(Some(index));
             }
         }
-        Self { tree, bodies, centres, art_below, by_place, by_name }
+        let ancestry = Ancestry::new(&tree.nodes, pieces.iter().map(|piece| piece.node));
+        Self { tree, bodies, centres, ancestry, by_place, by_name }
     }
 
     /// A node with art, or one that holds several. `centre` is the middle of the collider.
@@ -65,7 +58,7 @@ impl<'a> Owners<'a> {
     fn by_body(&self, collider: usize) -> Option<usize> {
         let parent = self.tree.nodes[collider].parent?;
         let body = &self.bodies[self.bodies.binary_search_by_key(&parent, |it| it.node).ok()?];
-        Some(body.subject).filter(|&subject| self.art_below[subject].0 > 0)
+        Some(body.subject).filter(|&subject| self.ancestry.has_art_below(subject))
     }
 
     /// An index goes stale when another tool reorders the nodes. A name does not.
@@ -87,15 +80,8 @@ impl<'a> Owners<'a> {
         siblings.min_by(nearer).or_else(|| namesakes.min_by(nearer))
     }
 
-    /// The nearest ancestor that has art decides. A plain group of several meshes names no one.
     fn by_ancestry(&self, collider: usize) -> Option<usize> {
-        let mut lineage =
-            std::iter::successors(Some(collider), |&node| self.tree.nodes[node].parent);
-        let node = lineage.find(|&node| self.art_below[node].0 > 0)?;
-        let is_body = self.bodies.binary_search_by_key(&node, |body| body.node).is_ok();
-        match self.art_below[node] {
-            (1, only) => Some(only),
-            _ => (self.centres[node].is_some() || is_body || node == collider).then_some(node),
-        }
+        let is_body = |node: usize| self.bodies.binary_search_by_key(&node, |it| it.node).is_ok();
+        self.ancestry.owner(collider, is_body)
     }
 }

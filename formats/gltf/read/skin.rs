@@ -1,6 +1,6 @@
 //! Skins, and skinned meshes at rest.
 
-use forge_asset::{Influences, Node, Result, Skin, reject, require};
+use forge_asset::{Influences, Node, Result, Skin, lineage, reject, require};
 use glam::{DAffine3, DMat4};
 use serde::Deserialize;
 
@@ -76,12 +76,11 @@ pub fn read(
 
 /// The nearest node above all of the skeleton, if there is one.
 pub fn anchor(nodes: &[Node], skin: &Skin) -> Option<usize> {
-    let lineage = |node: usize| std::iter::successors(Some(node), |&below| nodes[below].parent);
     let mut joints = skin.joint_nodes();
-    let mut common: Vec<usize> = lineage(joints.next()?).collect();
+    let mut common: Vec<usize> = lineage(nodes, joints.next()?).collect();
     for joint in joints {
-        let meeting =
-            lineage(joint).find_map(|above| common.iter().position(|&node| node == above))?;
+        let meeting = lineage(nodes, joint)
+            .find_map(|above| common.iter().position(|&node| node == above))?;
         common.drain(..meeting);
     }
     common.into_iter().find(|&node| !nodes[node].is_joint)

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use forge_asset::avatar::{Constraint, ConstraintKind};
+use forge_asset::lineage;
 use glam::DVec3;
 
 use super::VrmReader;
@@ -39,9 +40,7 @@ pub fn read(reader: &mut VrmReader) -> Vec<Constraint> {
 
 /// The nodes whose rotations the constraint reads.
 fn inputs(reader: &VrmReader, constraint: &Constraint) -> Vec<usize> {
-    let above = |node: usize| {
-        std::iter::successors(reader.nodes[node].parent, |&at| reader.nodes[at].parent)
-    };
+    let above = |node: usize| lineage(reader.nodes, node).skip(1);
     match constraint.kind {
         ConstraintKind::Aim(_) => above(constraint.node).chain(above(constraint.source)).collect(),
         _ => vec![constraint.source],

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use forge_asset::Node;
 use forge_asset::avatar::Chain;
+use forge_asset::{Node, lineage};
 use glam::DVec3;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -105,8 +105,7 @@ impl<'a> VrmReader<'a> {
 
     /// Where `below` rests, in the axes of its ancestor `node`.
     pub fn offset(&self, node: usize, below: usize) -> DVec3 {
-        let path = std::iter::successors(Some(below), |&at| self.nodes[at].parent)
-            .take_while(|&at| at != node);
+        let path = lineage(self.nodes, below).take_while(|&at| at != node);
         path.fold(DVec3::ZERO, |point, at| self.nodes[at].local.affine().transform_point3(point))
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use forge_asset::avatar::{Chain, ColliderForm, SpringCollider, SpringJoint};
+use forge_asset::lineage;
 use glam::DVec3;
 use serde::Deserialize;
 
@@ -94,8 +95,7 @@ fn joints(reader: &mut VrmReader, spring: &str, claimed: &mut BTreeSet<usize>) -
     for (entry, pointer) in reader.items(&format!("{spring}/joints")).into_iter().enumerate() {
         let Some(tail) = reader.node(&format!("{pointer}/node")) else { continue };
         if let Some((entry, node, at)) = &head {
-            let mut above =
-                std::iter::successors(reader.nodes[tail].parent, |&n| reader.nodes[n].parent);
+            let mut above = lineage(reader.nodes, tail).skip(1);
             if !above.any(|ancestor| ancestor == *node) {
                 reader
                     .skip::<()>(&pointer, &format!("node {tail} is not under the joint before it"));

@@ -4,8 +4,8 @@
 
 use std::collections::BTreeMap;
 
-use forge_asset::Node;
 use forge_asset::avatar::{Chain, VrmVersion};
+use forge_asset::{Node, lineage};
 
 /// In bytes. A longer name of a joint has a hash in it, and tells nobody anything.
 const LONGEST_NAME: usize = 32;
@@ -81,8 +81,8 @@ fn place(
     version: VrmVersion,
 ) -> String {
     let root = chain.joints[0].node;
-    let mut lineage = std::iter::successors(Some(root), |&below| nodes[below].parent);
-    let above = lineage.find_map(|node| humanoid.iter().find(|(_, bone)| **bone == node));
+    let above =
+        lineage(nodes, root).find_map(|node| humanoid.iter().find(|(_, bone)| **bone == node));
     let (bone, origin) = above.map_or(("root", glam::DVec3::ZERO), |(name, &node)| {
         (name.as_str(), nodes[node].world.translation)
     });
