@@ -84,6 +84,7 @@ fn a_waiver_fails_when_it_is_outgrown_or_stale() {
         sandbox.forge("audit cooked --csv -")
     };
     assert_eq!(audit(1.1).exits(0).row("check", "phantom").text("verdict"), "waived");
+    audit(1.1).says("waived: crate.glb");
     audit(1.2).exits(1).says("worse than the ceiling");
     audit(1.0).exits(1).says("stale waiver at forge.toml:3");
     sandbox.remove("assets/crate.glb");

@@ -122,7 +122,11 @@ impl fmt::Display for Summary {
             writeln!(f, "and {more} more; --csv lists them all")?;
         }
         if let Some((file, finding)) = self.worst.first().filter(|_| !self.has_failures()) {
-            writeln!(f, "narrowest pass: {file}: {}", finding.describe())?;
+            let label = match finding.verdict {
+                Verdict::Pass => "narrowest pass",
+                other => other.name(),
+            };
+            writeln!(f, "{label}: {file}: {}", finding.describe())?;
         }
         write!(f, "{}", self.counts().join("\n"))
     }
