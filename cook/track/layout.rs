@@ -35,8 +35,10 @@ struct SurveyedPiece {
 impl SurveyedPiece {
     fn new(piece: &Piece, ball: Option<f64>) -> Self {
         let survey = ball.map(|ball| Survey::of(&[piece], ball));
+        // The piece's own bounds are loose where it is turned.
+        let corners = piece.mesh.placed(piece.world).flat_map(|triangle| triangle.0);
         Self {
-            bounds: piece.bounds.grown(ball.unwrap_or(0.0)),
+            bounds: Aabb::around(corners).grown(ball.unwrap_or(0.0)),
             is_past_limit: matches!(survey, Some(Err(_))),
             survey: survey.and_then(Result::ok).filter(|survey| !survey.lanes.is_empty()),
         }
